@@ -1,0 +1,46 @@
+// Package configs reads the user's settings and says where the product keeps its files.
+//
+// Every setting has a default, so a missing file is no error. A file that is
+// present is read strictly: an unknown key or a bad value is an [InputError].
+package configs
+
+import (
+	"errors"
+	"time"
+)
+
+// Settings is the whole settings file. Each field is one of its tables.
+type Settings struct {
+	Retrospective Retrospective `toml:"retrospective" json:"retrospective"`
+	Signals       Signals       `toml:"signals" json:"signals"`
+	Sources       Sources       `toml:"sources" json:"sources"`
+	Assembly      Assembly      `toml:"assembly" json:"assembly"`
+	Seat          Seat          `toml:"seat" json:"seat"`
+	Members       Members       `toml:"members" json:"members"`
+	Ollama        Ollama        `toml:"ollama" json:"ollama"`
+	Machine       Machine       `toml:"machine" json:"machine"`
+	// Lineages names the lineages of models that the built-in table cannot place.
+	Lineages map[string][]string `toml:"lineages" json:"lineages,omitempty"`
+}
+
+// Default returns the settings that hold when there is no file.
+func Default() Settings {
+	return Settings{
+		Retrospective: defaultRetrospective(),
+		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour)},
+		Seat:          Seat{MinimumTier: "rules-only"},
+		Ollama:        defaultOllama(),
+	}
+}
+
+func (s Settings) validate() error {
+	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly())
+}
+
+// keyError is a value that parses but cannot be used. Load adds its file and line.
+type keyError struct {
+	key     string // dotted, as in "assembly.context"
+	problem string
+}
+
+func (e *keyError) Error() string { return e.key + " " + e.problem }

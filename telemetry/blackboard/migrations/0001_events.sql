@@ -1,0 +1,4 @@
+CREATE TABLE projects (
+    id   INTEGER PRIMARY KEY,
+    root TEXT NOT NULL UNIQUE
+) STRICT;
