@@ -1,0 +1,108 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/ollama/ollama/api"
+)
+
+const (
+	// temperature is low enough to keep a small model on the facts, and high enough for seeds to differ.
+	temperature = 0.4
+	// longestCall bounds a call whose caller set no deadline.
+	longestCall = time.Hour
+)
+
+// Ollama is a client of one Ollama server.
+type Ollama struct {
+	api     *api.Client
+	backoff time.Duration
+}
+
+// NewOllama returns a client of the server at host.
+func NewOllama(host *url.URL) *Ollama {
+	return &Ollama{api: api.NewClient(host, HTTPClient()), backoff: firstBackoff}
+}
+
+// Chat asks a model. A prompt that does not fit the context is an [Overflow], never cut.
+func (o *Ollama) Chat(ctx context.Context, request Request, progress func(tokens int)) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, longestCall)
+	defer cancel()
+	return withRetries(ctx, o.backoff, func() (Reply, error) { return o.chat(ctx, request, progress) })
+}
+
+func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens int)) (Reply, error) {
+	var (
+		content strings.Builder
+		last    api.ChatResponse
+		chunks  int
+	)
+	err := o.api.Chat(ctx, ollamaRequest(request), func(chunk api.ChatResponse) error {
+		content.WriteString(chunk.Message.Content)
+		if last = chunk; !chunk.Done {
+			if chunks++; progress != nil {
+				progress(chunks)
+			}
+		}
+		return nil
+	})
+	reply := Reply{
+		Content: content.String(), PromptTokens: last.PromptEvalCount, OutputTokens: max(last.EvalCount, chunks),
+		Load: last.LoadDuration, Read: last.PromptEvalDuration, Write: last.EvalDuration,
+	}
+	switch {
+	case err != nil:
+		return reply, ollamaFault(err)
+	case !last.Done: // the client reports no error for an empty 503 or a stream that just ends
+		return reply, faultf(Unavailable, "Ollama ended its reply before it was done")
+	case last.DoneReason == "length":
+		return reply, faultf(CutOff, fmt.Sprintf("the reply reached its limit after %d tokens", reply.OutputTokens))
+	case last.DoneReason != "stop":
+		return reply, faultf(Broken, fmt.Sprintf("Ollama ended the reply with the reason %q", last.DoneReason))
+	case strings.TrimSpace(reply.Content) == "":
+		return reply, faultf(Empty, "the model wrote nothing")
+	}
+	return reply, nil
+}
+
+func ollamaRequest(request Request) *api.ChatRequest {
+	chat := &api.ChatRequest{
+		Model: request.Model, Format: request.Schema, Truncate: new(false), Shift: new(false),
+		Options: map[string]any{
+			"num_ctx": request.Context, "num_predict": request.MaxTokens,
+			"seed": request.Seed, "temperature": temperature,
+		},
+	}
+	if request.System != "" {
+		chat.Messages = append(chat.Messages, api.Message{Role: "system", Content: request.System})
+	}
+	chat.Messages = append(chat.Messages, api.Message{Role: "user", Content: request.Prompt})
+	if !request.MayThink { // never true: that is a 400 on a model that cannot think
+		chat.Think = &api.ThinkValue{Value: false}
+	}
+	return chat
+}
+
+func ollamaFault(err error) *Fault {
+	if text := err.Error(); strings.Contains(text, "context length") || strings.Contains(text, "context size") {
+		return &Fault{Kind: Overflow, Err: err}
+	}
+	if status, ok := errors.AsType[api.StatusError](err); ok {
+		return &Fault{Kind: kindOfStatus(status.StatusCode), Err: err}
+	}
+	if _, ok := errors.AsType[api.AuthorizationError](err); ok {
+		return &Fault{Kind: Account, Err: err}
+	}
+	return &Fault{Kind: Unavailable, Err: err} // the connection failed, or the runner died in mid-reply
+}
+
+// Unload frees the memory that a model holds.
+func (o *Ollama) Unload(ctx context.Context, model string) error {
+	request := &api.GenerateRequest{Model: model, KeepAlive: &api.Duration{}}
+	return o.api.Generate(ctx, request, func(api.GenerateResponse) error { return nil })
+}
