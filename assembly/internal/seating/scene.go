@@ -1,0 +1,142 @@
+package seating
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"dissonance/configs"
+	"dissonance/selector"
+	"dissonance/selector/hardware"
+	"dissonance/telemetry/blackboard"
+)
+
+// Scene is a situation as it was observed.
+type Scene struct {
+	selector.Situation
+	// Hardware is the probe's reading, with the sizes that settings replace.
+	Hardware hardware.Reading
+	// Notes are warnings about what could not be seen.
+	Notes []string
+}
+
+// Observe probes the machine and takes the inventory. A nil host has no models.
+func Observe(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use) (Scene, error) {
+	if err := checkAvoid(settings); err != nil {
+		return Scene{}, err
+	}
+	probed := make(chan hardware.Reading, 1)
+	if host == nil || IsLocal(host) {
+		go func() { probed <- hardware.Probe(ctx) }()
+	} else {
+		probed <- hardware.Reading{GPUs: []hardware.GPU{}, Cores: assumedCores}
+	}
+	scene := Scene{Situation: selector.Situation{
+		Team: team, Avoid: slices.Clone(settings.Seat.Avoid), Named: settings.Lineages,
+		Load:        selector.Load{Context: settings.Assembly.Context, Slots: settings.Ollama.Slots, KVType: settings.Ollama.KVType},
+		MinimumTier: selector.Tier(settings.Seat.MinimumTier), TimeBudget: time.Duration(settings.Assembly.TimeBudget),
+	}}
+	scene.Member, scene.RemoteMember = member(settings.Members.Model)
+	if host != nil {
+		var err error
+		if scene.Installed, err = Inventory(ctx, board, host); err != nil {
+			return Scene{}, err
+		}
+	}
+	scene.measure(<-probed, settings.Machine)
+	return scene, ctx.Err()
+}
+
+// assumedCores stands in for the processor of a host that cannot be probed.
+const assumedCores = 8
+
+// measure sets the machine from a reading and from the sizes that the user stated.
+func (s *Scene) measure(reading hardware.Reading, stated configs.Machine) {
+	s.Hardware, s.Machine, s.Notes = reading, reading.Machine(), reading.Warnings
+	if ram, ok := stated.RAM.Bytes(); ok {
+		s.Machine.RAM, s.Machine.Unknown = selector.Memory{Free: ram, Total: ram, Stated: true}, false
+		s.Hardware.RAMAvailable, s.Hardware.RAMTotal = ram, max(ram, reading.RAMTotal)
+	}
+	if vram, ok := stated.VRAM.Bytes(); ok {
+		s.Machine.VRAM, s.Machine.Unknown = selector.Memory{Free: vram, Total: vram, Stated: true}, false
+		s.Hardware.GPUs = []hardware.GPU{}
+		if vram > 0 {
+			s.Hardware.GPUs = []hardware.GPU{{Name: "as stated", VRAMTotal: vram, VRAMFree: vram, Unified: s.Machine.Unified}}
+		}
+	}
+	if s.Machine.Unknown {
+		s.Notes = append(s.Notes, "The memory of Ollama's machine cannot be seen from here, so every model is taken to fit. "+
+			"Set ram and vram under [machine] in settings to what it has free.")
+	}
+}
+
+// IsLocal reports whether host is this machine, by its name or by any of its addresses.
+func IsLocal(host *url.URL) bool {
+	name := strings.ToLower(host.Hostname())
+	ip := net.ParseIP(name)
+	if own, _ := os.Hostname(); name == "localhost" || strings.EqualFold(name, own) || ip.IsLoopback() {
+		return true
+	}
+	addresses, _ := net.InterfaceAddrs() // with none, the host counts as another machine
+	return slices.ContainsFunc(addresses, func(address net.Addr) bool {
+		network, ok := address.(*net.IPNet)
+		return ok && network.IP.Equal(ip)
+	})
+}
+
+// member splits members.model into an installed model's name or a remote one's.
+// An agent's own client, named with no model, runs its maker's models.
+func member(setting string) (installed, remote string) {
+	setting = strings.TrimSpace(setting)
+	provider, model, prefixed := strings.Cut(setting, ":")
+	switch provider = strings.ToLower(provider); {
+	case !prefixed:
+		return setting, ""
+	case provider == "openai": // any server may speak this protocol, so only the model's name counts
+		return "", model
+	case provider == "anthropic" || provider == "claude" || provider == "codex":
+		return "", setting
+	}
+	return setting, ""
+}
+
+// CheckMember returns an input error if the model that settings name for the members cannot play them.
+func (s Scene) CheckMember() error {
+	if s.Member == "" {
+		return nil
+	}
+	var names []string
+	for _, model := range s.Installed {
+		switch names = append(names, model.Name); {
+		case !selector.SameName(model.Name, s.Member):
+		case !model.Chat && !model.Cloud && model.Unreadable == "":
+			return configs.Invalidf("members.model is %q, which is not a chat model; name another or remove the setting", s.Member)
+		default:
+			return nil
+		}
+	}
+	return configs.Invalidf("members.model is %q, which is not installed: pull it with Ollama or remove the setting%s",
+		s.Member, configs.Guess(s.Member, names))
+}
+
+// checkAvoid refuses a lineage that no model could have: a slip there would avoid nothing, in silence.
+func checkAvoid(settings configs.Settings) error {
+	known := selector.KnownLineages()
+	for _, lineages := range settings.Lineages {
+		for _, lineage := range lineages {
+			known = append(known, selector.Lineage(lineage))
+		}
+	}
+	for _, lineage := range settings.Seat.Avoid {
+		if !slices.Contains(known, selector.Lineage(lineage)) {
+			problem := fmt.Sprintf("has %q, which is no built-in lineage and none under [lineages]", lineage)
+			return configs.Invalidf("seat.avoid %s%s", problem, configs.Guess(lineage, known))
+		}
+	}
+	return nil
+}

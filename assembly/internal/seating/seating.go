@@ -1,0 +1,94 @@
+// Package seating gathers what the selector decides on: the server, its
+// installed models, their measured speeds and the hardware.
+package seating
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"dissonance/configs"
+	"dissonance/selector"
+	"dissonance/telemetry/blackboard"
+)
+
+// Occupant is a model in a role.
+type Occupant struct {
+	Model, Digest string
+	Lineages      []string
+	Parameters    int64
+	// Tier is the one that the run has with this model in the seat.
+	Tier selector.Tier
+	// ReadSpeed and WriteSpeed are the expected tokens a second.
+	ReadSpeed, WriteSpeed float64
+	// Context is the run's, or the model's own limit where that is less.
+	Context int
+}
+
+// Plan is who sits where in one run.
+type Plan struct {
+	Avoid []string
+	// Seats is the seat, and then in order those that take over if it fails.
+	// It is empty if no model is usable.
+	Seats []Occupant
+	// Members is nil where the playbook or a remote model plays them.
+	Members *Occupant
+	// Viable is every viable local model, largest first.
+	Viable []Occupant
+	// Loaded names the models that were loaded before the run.
+	Loaded []string
+	// Notes are sentences for the report.
+	Notes []string
+	// Hint says how to get a usable model.
+	Hint string
+}
+
+// Survey chooses the seat and the members' model for a team. A nil host has no models.
+func Survey(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use) (Plan, error) {
+	scene, err := Observe(ctx, board, settings, host, team)
+	if err == nil && host != nil {
+		err = scene.CheckMember()
+	}
+	if err != nil {
+		return Plan{}, err
+	}
+	choice := selector.Choose(scene.Situation)
+	plan := Plan{Avoid: choice.Avoid, Notes: slices.Concat(choice.Notes, scene.Notes), Hint: Hint(scene.Situation)}
+	for _, seat := range choice.Seats {
+		plan.Seats = append(plan.Seats, occupant(seat))
+	}
+	if choice.Members != nil {
+		plan.Members = new(occupant(*choice.Members))
+	}
+	for _, candidate := range choice.Candidates {
+		if candidate.Viable {
+			plan.Viable = append(plan.Viable, occupant(candidate))
+		}
+	}
+	for _, model := range scene.Installed {
+		if model.Loaded != (selector.Residence{}) {
+			plan.Loaded = append(plan.Loaded, model.Name)
+		}
+	}
+	return plan, nil
+}
+
+func occupant(c selector.Candidate) Occupant {
+	return Occupant{
+		Model: c.Model, Digest: c.Digest, Lineages: c.Lineages, Parameters: c.Parameters, Tier: c.Tier,
+		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context,
+	}
+}
+
+// Hint says how to get a model that could take the seat.
+func Hint(situation selector.Situation) string {
+	if offer := selector.Suggest(situation); offer != nil {
+		return fmt.Sprintf("Run `dissonance setup` to get models that suit this machine, or `ollama pull %s` (%s) for the largest that fits.",
+			offer.Model, selector.Bytes(offer.Size))
+	}
+	if situation.Machine.Unknown {
+		return "Set ram and vram under [machine] in settings to what Ollama's machine has free, and run `dissonance setup`."
+	}
+	return "No model in the catalogue would fit. Free some memory, lower assembly.context or raise assembly.time_budget, and run `dissonance setup`."
+}

@@ -1,0 +1,104 @@
+package seating
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	"dissonance/selector"
+	"dissonance/telemetry/blackboard"
+)
+
+const (
+	keptCalls = 20
+	// speedLife lets a model that was timed on a busy day be tried again: one that is
+	// passed over as too slow is never timed anew.
+	speedLife = 30 * 24 * time.Hour
+	// leastTokens is the fewest tokens whose time says more of the model than of starting up.
+	leastTokens = 8
+)
+
+// RecordSpeed keeps the timings of one call, for later runs' time budgets.
+func RecordSpeed(ctx context.Context, board *blackboard.Board, digest string, readTokens int, read time.Duration, wroteTokens int, wrote time.Duration) error {
+	if readTokens < leastTokens || read <= 0 {
+		readTokens, read = 0, 0
+	}
+	if wroteTokens < leastTokens || wrote <= 0 {
+		wroteTokens, wrote = 0, 0
+	}
+	if digest == "" || readTokens+wroteTokens == 0 {
+		return nil
+	}
+	return board.Write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO speeds (digest, at, read_tokens, read_ms, wrote_tokens, wrote_ms)
+			VALUES (?, ?, ?, ?, ?, ?)`,
+			digest, time.Now().UnixMilli(), readTokens, 1000*read.Seconds(), wroteTokens, 1000*wrote.Seconds())
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `DELETE FROM speeds WHERE digest = ?1 AND id NOT IN
+				(SELECT id FROM speeds WHERE digest = ?1 ORDER BY id DESC LIMIT ?2)`, digest, keptCalls)
+		}
+		return err
+	})
+}
+
+// measuredSpeeds gives each digest's tokens over its time, in the calls that are recent at now.
+func measuredSpeeds(ctx context.Context, board *blackboard.Board, now time.Time) (map[string]selector.Speed, error) {
+	speeds := map[string]selector.Speed{}
+	return speeds, eachRow(ctx, board, func(rows *sql.Rows) error {
+		var digest string
+		var speed selector.Speed
+		err := rows.Scan(&digest, &speed.Read, &speed.Write)
+		speeds[digest] = speed
+		return err
+	}, `SELECT digest, coalesce(1000 * sum(read_tokens) / sum(read_ms), 0), coalesce(1000 * sum(wrote_tokens) / sum(wrote_ms), 0)
+		FROM speeds WHERE at >= ? GROUP BY digest`, now.Add(-speedLife).UnixMilli())
+}
+
+func knownFacts(ctx context.Context, board *blackboard.Board) (map[string]selector.Facts, error) {
+	known := map[string]selector.Facts{}
+	return known, eachRow(ctx, board, func(rows *sql.Rows) error {
+		var digest string
+		var text []byte
+		var facts selector.Facts
+		err := rows.Scan(&digest, &text)
+		if err == nil && json.Unmarshal(text, &facts) == nil { // a damaged row is asked for again
+			known[digest] = facts
+		}
+		return err
+	}, `SELECT digest, facts FROM model_facts WHERE reader = ?`, factsReader)
+}
+
+func keepFacts(ctx context.Context, board *blackboard.Board, models []selector.Model) error {
+	if len(models) == 0 {
+		return nil
+	}
+	return board.Write(ctx, func(tx *sql.Tx) error {
+		for _, model := range models {
+			text, err := json.Marshal(model.Facts)
+			if err == nil {
+				_, err = tx.ExecContext(ctx, `REPLACE INTO model_facts VALUES (?, ?, ?)`, model.Digest, factsReader, string(text))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func eachRow(ctx context.Context, board *blackboard.Board, scan func(*sql.Rows) error, query string, args ...any) error {
+	return board.Read(ctx, func(tx *sql.Tx) error {
+		rows, err := tx.QueryContext(ctx, query, args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			if err := scan(rows); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+}

@@ -1,0 +1,71 @@
+package selector
+
+import (
+	"fmt"
+	"slices"
+)
+
+// explain gives every viable candidate its tier and reason, and the choice its notes.
+func (s Situation) explain(choice *Choice, t team) {
+	for i := range choice.Candidates {
+		c := &choice.Candidates[i]
+		if c.Viable {
+			c.Tier = t.tier(*c)
+			c.Reason = s.reason(*c, *choice)
+		}
+		if choice.Members != nil && c.Model == choice.Members.Model {
+			if !c.Viable && !c.source.Cloud {
+				choice.note(fmt.Sprintf("%s plays the members as settings ask, but it %s.", c.Model, c.Reason))
+			}
+			c.Reason = "plays the members; " + c.Reason
+		}
+	}
+	if len(choice.Seats) == 0 {
+		return
+	}
+	choice.note(t.remark)
+	switch seat := choice.Seats[0]; seat.Tier {
+	case Unverified:
+		choice.note(t.doubt)
+		if !seat.based {
+			choice.note(fmt.Sprintf("Nothing shows which model %s is built on. %s", seat.Model, nameIt(seat.Model)))
+		}
+	case InLineage:
+		choice.note(fmt.Sprintf("No viable model is of another lineage: %s %s.", seat.Model, kinship(seat, choice.Avoid)))
+	}
+}
+
+func (c *Choice) note(text string) {
+	if text != "" {
+		c.Notes = append(c.Notes, text)
+	}
+}
+
+func (s Situation) reason(c Candidate, choice Choice) string {
+	place := slices.IndexFunc(choice.Seats, func(seat Candidate) bool { return seat.Model == c.Model })
+	switch {
+	case !c.Tier.AtLeast(s.MinimumTier):
+		return fmt.Sprintf("would be %s, and seat.minimum_tier is %s", c.Tier, s.MinimumTier)
+	case place == 0 && c.Tier == InLineage:
+		return "seated for want of another lineage; it " + kinship(c, choice.Avoid)
+	case place == 0 && !c.based:
+		return "seated, though the model that it is built on is unknown"
+	case place == 0:
+		return "seated: the largest viable model of another lineage"
+	case c.Tier == InLineage:
+		return kinship(c, choice.Avoid)
+	case c.Digest != "" && c.Digest == choice.Seats[0].Digest:
+		return "is a copy of the seat"
+	case !c.based:
+		return "is built on an unknown model, so it cannot be shown independent"
+	default:
+		return "is no larger than the seat"
+	}
+}
+
+func kinship(c Candidate, avoid []string) string {
+	if shared := common(c.Lineages, avoid); len(shared) > 0 {
+		return "has a lineage to avoid (" + Titles(shared) + ")"
+	}
+	return "has the same weights as a model of the team"
+}
