@@ -5,25 +5,40 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Load reads the settings file at path over the defaults. A missing file gives the defaults.
+// An error names the file, the line and the key, and the nearest right key or value.
 func Load(path string) (Settings, error) {
-	settings := Default()
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return settings, nil
+		return Default(), nil
 	}
-	if err == nil {
-		err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings)
+	if err == nil { // editors on Windows write a byte order mark, and PowerShell writes UTF-16
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	}
-	if err == nil {
+	if err != nil {
+		return Settings{}, Invalidf("cannot read the settings: %w; name another file with --config", err)
+	}
+	settings, file := Default(), index(path, text)
+	if err := file.checkUnits(); err != nil {
+		return Settings{}, &InputError{err}
+	}
+	if err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings); err == nil {
+		settings.Seat.MinimumTier = strings.ToLower(settings.Seat.MinimumTier)
+		settings.Ollama.KVType = strings.ToLower(settings.Ollama.KVType)
 		err = settings.validate()
 	}
 	if err != nil {
-		return Settings{}, Invalidf("%s: %w", path, err)
+		return Settings{}, &InputError{file.explain(err)}
+	}
+	if len(settings.Seat.Avoid) > 0 {
+		settings.Seat.avoidAt = file.where(file.lineOf("seat.avoid"))
 	}
 	return settings, nil
 }

@@ -18,6 +18,19 @@ type Seat struct {
 	Avoid []string `toml:"avoid" json:"avoid,omitempty"`
 	// MinimumTier forbids the tiers below it.
 	MinimumTier string `toml:"minimum_tier" json:"minimum_tier"`
+
+	avoidAt string // the file and line that set Avoid
+}
+
+// CheckAvoid returns an [InputError] if Avoid has a lineage that known rejects.
+// The table of lineages is not this package's, so Load cannot check it.
+func (s Seat) CheckAvoid(known func(lineage string) error) error {
+	for _, lineage := range s.Avoid {
+		if err := known(lineage); err != nil {
+			return Invalidf("%sseat.avoid: %w", s.avoidAt, err)
+		}
+	}
+	return nil
 }
 
 // Ollama describes the server, including what its API does not reveal.

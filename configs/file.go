@@ -1,0 +1,135 @@
+package configs
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A file knows where each key of a settings file is.
+type file struct {
+	path   string
+	lines  []string
+	places []place // in the file's order
+}
+
+type place struct {
+	key  string // dotted
+	line int
+	// bare is the value, if it is a number without quotes.
+	bare string
+}
+
+// index finds the tables and keys of text, as far as it parses.
+func index(path string, text []byte) *file {
+	f := &file{path: path, lines: strings.Split(string(text), "\n")}
+	var parser unstable.Parser
+	var table []string
+	for parser.Reset(text); parser.NextExpression(); {
+		expression, line, bare := parser.Expression(), 0, ""
+		var key []string
+		for parts := expression.Key(); parts.Next(); {
+			key, line = append(key, string(parts.Node().Data)), parser.Shape(parts.Node().Raw).Start.Line
+		}
+		if expression.Kind == unstable.KeyValue {
+			key = slices.Concat(table, key)
+			if value := expression.Value(); value.Kind == unstable.Integer || value.Kind == unstable.Float {
+				bare = string(value.Data)
+			}
+		} else {
+			table = key
+		}
+		f.places = append(f.places, place{strings.Join(key, "."), line, bare})
+	}
+	return f
+}
+
+// checkUnits refuses a bare number for a time or a size. The decoder would take `window = 7` as nanoseconds.
+func (f *file) checkUnits() error {
+	types := keyTypes()
+	for _, p := range f.places {
+		if t, known := types[strings.ToLower(p.key)]; known && p.bare != "" {
+			if value, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler); ok {
+				if err := value.UnmarshalText([]byte(p.bare)); err != nil {
+					return f.at(p.line, p.key+": "+err.Error()+", in quotes")
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// explain rewrites the errors of decoding and validation, one to a line.
+func (f *file) explain(err error) error {
+	var all []error
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		for _, unknown := range strict.Errors {
+			line, _ := unknown.Position()
+			all = append(all, f.at(line, unknownKey(unknown.Key())))
+		}
+		return errors.Join(all...)
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range joined.Unwrap() {
+			all = append(all, f.explain(one))
+		}
+		return errors.Join(all...)
+	}
+	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := decode.Position()
+		return f.at(line, f.misread(line, strings.TrimPrefix(decode.Error(), "toml: ")))
+	}
+	if wrong, ok := errors.AsType[*keyError](err); ok {
+		return f.at(f.lineOf(wrong.key), wrong.Error())
+	}
+	return f.at(0, err.Error())
+}
+
+func (f *file) at(line int, problem string) error { return errors.New(f.where(line) + problem) }
+
+func (f *file) where(line int) string {
+	if line == 0 {
+		return f.path + ": "
+	}
+	return fmt.Sprintf("%s:%d: ", f.path, line)
+}
+
+// lineOf finds a key, or else the nearest table or inline table around it.
+func (f *file) lineOf(key string) int {
+	if i := slices.IndexFunc(f.places, func(p place) bool { return strings.EqualFold(p.key, key) }); i >= 0 {
+		return f.places[i].line
+	}
+	if dot := strings.LastIndexByte(key, '.'); dot > 0 {
+		return f.lineOf(key[:dot])
+	}
+	return 0
+}
+
+// misread explains a line that is not TOML, or whose value is of the wrong type.
+func (f *file) misread(line int, problem string) string {
+	text := strings.TrimSpace(f.lines[min(max(line, 1), len(f.lines))-1])
+	if i := slices.IndexFunc(f.places, func(p place) bool { return p.line == line }); i >= 0 {
+		key := f.places[i].key
+		if kind := kindOf(key); kind != "" && strings.HasPrefix(problem, "cannot ") { // the decoder would name Go types
+			return key + " must be " + kind
+		}
+		return key + ": " + problem
+	}
+	switch problem = fmt.Sprintf("cannot read `%.80s`: %s", text, problem); {
+	case strings.ContainsAny(text, "“”‘’"):
+		return problem + `; use straight quotes (")`
+	case strings.Contains(text, `\`):
+		return problem + "; put text with backslashes in single quotes"
+	case strings.Contains(text, "=") && !strings.ContainsAny(text, `"'`):
+		return problem + "; put text in quotes"
+	case strings.Contains(strings.Split(text, "=")[0], ":"):
+		return problem + `; write key = "value", and put a key with a colon in quotes`
+	}
+	return problem
+}

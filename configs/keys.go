@@ -1,0 +1,102 @@
+package configs
+
+import (
+	"encoding"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// keyTypes returns the type of every table and setting, by its dotted key.
+func keyTypes() map[string]reflect.Type {
+	types := map[string]reflect.Type{}
+	var walk func(prefix string, t reflect.Type)
+	walk = func(prefix string, t reflect.Type) {
+		if t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
+		if t.Kind() != reflect.Struct {
+			return
+		}
+		for field := range t.Fields() {
+			if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); name != "" {
+				types[prefix+name] = field.Type
+				walk(prefix+name+".", field.Type)
+			}
+		}
+	}
+	walk("", reflect.TypeFor[Settings]())
+	return types
+}
+
+// unknownKey says that a key is no setting, and which was meant: one spelt
+// alike in its table, or else one of that name in another table.
+func unknownKey(parts []string) string {
+	key := strings.Join(parts, ".")
+	problem := key + " is not a setting"
+	if strings.EqualFold(key, "seat.model") {
+		return problem + ": the seat is chosen afresh for each run; steer it with seat.avoid"
+	}
+	table, name := splitKey(strings.ToLower(key))
+	var siblings, names []string
+	homes := map[string]string{}
+	for _, known := range slices.Sorted(maps.Keys(keyTypes())) {
+		knownTable, knownName := splitKey(known)
+		if names, homes[knownName] = append(names, knownName), known; knownTable == table {
+			siblings = append(siblings, knownName)
+		}
+	}
+	right := nearest(name, siblings)
+	switch {
+	case right != "" && homes[name] == "":
+		right = table + right
+	case nearest(name, names) != "":
+		right = homes[nearest(name, names)]
+	case len(siblings) > 0:
+		return problem + "; the keys there are " + strings.Join(siblings, ", ")
+	default:
+		return problem
+	}
+	return fmt.Sprintf("%s; did you mean %s?", problem, right)
+}
+
+// splitKey splits after the last dot.
+func splitKey(key string) (table, name string) {
+	dot := strings.LastIndexByte(key, '.') + 1
+	return key[:dot], key[dot:]
+}
+
+// kindOf says in words what a key's value must be, or is empty for an unknown key.
+func kindOf(key string) string {
+	key = strings.ToLower(key)
+	for known, t := range keyTypes() {
+		if known == key {
+			return describe(t)
+		}
+		if t.Kind() == reflect.Map && strings.HasPrefix(key, known+".") {
+			return describe(t.Elem()) + `, and a name with a dot in it needs quotes`
+		}
+	}
+	return ""
+}
+
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.String || reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return "text in quotes"
+	case kind == reflect.Slice && t.Elem().Kind() == reflect.Struct:
+		return "a list of tables, each headed in double brackets"
+	case kind == reflect.Slice:
+		return `a list, such as ["a", "b"]`
+	case kind == reflect.Struct || kind == reflect.Map:
+		return "a table, headed in single brackets"
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}
