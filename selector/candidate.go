@@ -62,7 +62,7 @@ func (s Situation) candidate(model Model, machine Machine) Candidate {
 		c.Placement, c.Reason, c.Speed = "cloud", "runs in the cloud, not on this machine", machine.speed(model, 1)
 		return c
 	case model.Unreadable != "":
-		c.Reason = "Ollama cannot describe it: " + model.Unreadable
+		c.Reason = "cannot be described by Ollama: " + model.Unreadable
 		return c
 	case !model.Chat:
 		c.Reason = "is not a chat model"

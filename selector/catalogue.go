@@ -42,33 +42,34 @@ func (s Situation) suggest(offers []Candidate) *Candidate {
 	return &seats[max(0, slices.IndexFunc(seats, func(c Candidate) bool { return strings.HasPrefix(c.Model, "qwen3:") }))]
 }
 
+// largestProposal keeps a first download within reason, however large the machine.
+const largestProposal = 25e9
+
 // Propose returns the catalogue models to pull so that the seat and the members each have a model,
-// of different lineages, within disk bytes. It proposes nothing for a place that is well filled.
+// of different lineages, within disk bytes. It proposes nothing where both are filled already.
 func Propose(s Situation, disk int64) (seat, members *Candidate) {
-	if s.Machine.Unknown {
+	choice := Choose(s)
+	var sitting *Candidate
+	if len(choice.Seats) > 0 && choice.Seats[0].based && choice.Seats[0].Tier != InLineage {
+		sitting = &choice.Seats[0]
+	}
+	configured := s.Member != "" || s.RemoteMember != ""
+	if s.Machine.Unknown || sitting != nil && (configured || choice.Members != nil) {
 		return nil, nil
 	}
-	choice, offers := Choose(s), s.offers()
-	var sitting Candidate
-	if len(choice.Seats) > 0 && choice.Seats[0].based && choice.Seats[0].Tier != InLineage {
-		sitting = choice.Seats[0]
-		if choice.Members != nil {
-			return nil, nil
-		}
-	} else {
-		// The members read and write three times as much as the seat, so it leaves them time and disk.
-		modest := slices.DeleteFunc(slices.Clone(offers), func(c Candidate) bool {
-			return c.seatTime() > s.TimeBudget/4 || c.Size > disk/2
-		})
-		if seat = s.suggest(modest); seat == nil {
-			return nil, nil
-		}
-		sitting, disk = *seat, disk-seat.Size
+	offers := s.offers()
+	// The members read and write three times as much as the seat, so it leaves them time and disk.
+	seat = s.suggest(slices.DeleteFunc(slices.Clone(offers), func(c Candidate) bool {
+		return c.seatTime() > s.TimeBudget/4 || c.Size > min(disk/2, largestProposal) ||
+			sitting != nil && c.Parameters <= sitting.Parameters
+	}))
+	if seat != nil {
+		sitting, disk = seat, disk-seat.Size
 	}
-	if s.Member != "" || s.RemoteMember != "" || s.membersBeside(sitting, choice.Candidates) != nil {
+	if sitting == nil || configured || s.membersBeside(*sitting, choice.Candidates) != nil {
 		return seat, nil
 	}
-	// A larger model than the seat would take the seat from it.
-	offers = slices.DeleteFunc(offers, func(c Candidate) bool { return c.Size > disk || c.Parameters > sitting.Parameters })
-	return seat, s.membersBeside(sitting, offers)
+	return seat, s.membersBeside(*sitting, slices.DeleteFunc(offers, func(c Candidate) bool {
+		return c.Size > min(disk, largestProposal) || c.Parameters >= sitting.Parameters // it would take the seat
+	}))
 }

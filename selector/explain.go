@@ -17,7 +17,7 @@ func (s Situation) explain(choice *Choice, t team) {
 			if !c.Viable && !c.source.Cloud {
 				choice.note(fmt.Sprintf("%s plays the members as settings ask, but it %s.", c.Model, c.Reason))
 			}
-			c.Reason = "plays the members; " + c.Reason
+			c.Reason = "plays the members, and " + c.Reason
 		}
 	}
 	if len(choice.Seats) == 0 {
@@ -47,11 +47,11 @@ func (s Situation) reason(c Candidate, choice Choice) string {
 	case !c.Tier.AtLeast(s.MinimumTier):
 		return fmt.Sprintf("would be %s, and seat.minimum_tier is %s", c.Tier, s.MinimumTier)
 	case place == 0 && c.Tier == InLineage:
-		return "seated for want of another lineage; it " + kinship(c, choice.Avoid)
+		return "is seated for want of another lineage, though it " + kinship(c, choice.Avoid)
 	case place == 0 && !c.based:
-		return "seated, though the model that it is built on is unknown"
+		return "is seated, though the model that it is built on is unknown"
 	case place == 0:
-		return "seated: the largest viable model of another lineage"
+		return "is seated as the largest viable model of another lineage"
 	case c.Tier == InLineage:
 		return kinship(c, choice.Avoid)
 	case c.Digest != "" && c.Digest == choice.Seats[0].Digest:

@@ -84,7 +84,7 @@ func bytesPer32(kvType string) int64 {
 func (m Model) held(load Load) int64 { return m.Size + m.cacheBytes(load) }
 
 // cpuNeed adds the runner and its working buffers.
-func (m Model) cpuNeed(load Load) int64 { return m.held(load)*105/100 + 64*mib }
+func (m Model) cpuNeed(load Load) int64 { return m.held(load)*105/100 + 80*mib }
 
 // gpuNeed adds more, because a GPU reserves its working buffers whole and has a runtime to load.
 func (m Model) gpuNeed(load Load) int64 { return m.held(load)*105/100 + 576*mib }

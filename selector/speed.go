@@ -2,6 +2,7 @@ package selector
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 )
 
@@ -9,6 +10,17 @@ import (
 type Speed struct {
 	Read  float64 `json:"read"`
 	Write float64 `json:"write"`
+}
+
+// String is "read/write".
+func (s Speed) String() string {
+	short := func(rate float64) string {
+		if rate < 10 {
+			return fmt.Sprintf("%.1f", rate)
+		}
+		return fmt.Sprintf("%.0f", rate)
+	}
+	return short(s.Read) + "/" + short(s.Write)
 }
 
 // A device reads at a rate set by its arithmetic, in parameters times tokens a second, and writes

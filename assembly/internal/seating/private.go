@@ -38,7 +38,6 @@ func startPrivate(ctx context.Context, program string, settings configs.Ollama) 
 	var log lastWords
 	command := exec.CommandContext(life, program, "serve")
 	command.Env = append(os.Environ(), "OLLAMA_HOST="+host.Host, "OLLAMA_NO_CLOUD=1",
-		"OLLAMA_NOPRUNE=1", // pruning at the start would delete what another server is still pulling
 		"OLLAMA_NUM_PARALLEL="+strconv.Itoa(settings.Slots), "OLLAMA_KV_CACHE_TYPE="+settings.KVType)
 	command.Stderr, command.WaitDelay = &log, stopTimeout
 	tether(command)

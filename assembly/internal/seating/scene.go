@@ -27,14 +27,15 @@ type Scene struct {
 
 // Observe probes the machine and takes the inventory. A nil host has no models.
 func Observe(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use) (Scene, error) {
-	if err := checkAvoid(settings); err != nil {
+	known := func(lineage string) error { return CheckLineage(lineage, settings.Lineages) }
+	if err := settings.Seat.CheckAvoid(known); err != nil {
 		return Scene{}, err
 	}
 	probed := make(chan hardware.Reading, 1)
 	if host == nil || IsLocal(host) {
 		go func() { probed <- hardware.Probe(ctx) }()
 	} else {
-		probed <- hardware.Reading{GPUs: []hardware.GPU{}, Cores: assumedCores}
+		probed <- unseen()
 	}
 	scene := Scene{Situation: selector.Situation{
 		Team: team, Avoid: slices.Clone(settings.Seat.Avoid), Named: settings.Lineages,
@@ -52,8 +53,8 @@ func Observe(ctx context.Context, board *blackboard.Board, settings configs.Sett
 	return scene, ctx.Err()
 }
 
-// assumedCores stands in for the processor of a host that cannot be probed.
-const assumedCores = 8
+// unseen is the reading of a host that cannot be probed: no memory, and a usual processor.
+func unseen() hardware.Reading { return hardware.Reading{GPUs: []hardware.GPU{}, Cores: 8} }
 
 // measure sets the machine from a reading and from the sizes that the user stated.
 func (s *Scene) measure(reading hardware.Reading, stated configs.Machine) {
@@ -124,19 +125,16 @@ func (s Scene) CheckMember() error {
 		s.Member, configs.Guess(s.Member, names))
 }
 
-// checkAvoid refuses a lineage that no model could have: a slip there would avoid nothing, in silence.
-func checkAvoid(settings configs.Settings) error {
+// CheckLineage refuses a lineage that no model could have: a slip there would avoid nothing, in silence.
+func CheckLineage(lineage string, named map[string][]string) error {
 	known := selector.KnownLineages()
-	for _, lineages := range settings.Lineages {
-		for _, lineage := range lineages {
-			known = append(known, selector.Lineage(lineage))
+	for _, lineages := range named {
+		for _, own := range lineages {
+			known = append(known, selector.Lineage(own))
 		}
 	}
-	for _, lineage := range settings.Seat.Avoid {
-		if !slices.Contains(known, selector.Lineage(lineage)) {
-			problem := fmt.Sprintf("has %q, which is no built-in lineage and none under [lineages]", lineage)
-			return configs.Invalidf("seat.avoid %s%s", problem, configs.Guess(lineage, known))
-		}
+	if slices.Contains(known, selector.Lineage(lineage)) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%q is no built-in lineage, and none under [lineages]%s", lineage, configs.Guess(lineage, known))
 }

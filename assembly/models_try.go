@@ -1,0 +1,71 @@
+package assembly
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"dissonance/assembly/internal/llm"
+	"dissonance/assembly/internal/seating"
+	"dissonance/selector"
+)
+
+const (
+	// trialTimeout leaves a large model time to load from a slow disk.
+	trialTimeout = 10 * time.Minute
+	trialPrompt  = `A team made 40 commits this week and reverted 9 of them. Say whether that is few or many, ` +
+		`and whether to look into it. Reply with JSON only, like {"reverts": "few", "next": "leave it"}.`
+	trialSchema = `{"type": "object", "required": ["reverts", "next"], "additionalProperties": false, "properties": {
+		"reverts": {"type": "string", "enum": ["few", "many"]},
+		"next": {"type": "string", "enum": ["leave it", "look into it"]}}}`
+)
+
+// Try loads a model of the roster as a run would, and asks it one small question with a schema.
+// It keeps the speed for later time budgets, and unloads the model unless it was loaded before.
+func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.Speed, error) {
+	i := slices.IndexFunc(roster.scene.Installed, func(model selector.Model) bool { return model.Name == name })
+	if i < 0 {
+		return selector.Speed{}, fmt.Errorf("%s is not installed", name)
+	}
+	model, client := roster.scene.Installed[i], llm.NewOllama(m.server.URL)
+	if model.Loaded == (selector.Residence{}) {
+		defer func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+			defer cancel()
+			_ = client.Unload(ctx, name) // failing that, Ollama unloads it after some minutes
+		}()
+	}
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	request := llm.Request{
+		Model: name, Prompt: trialPrompt, Schema: json.RawMessage(trialSchema), Seed: 1, Context: roster.Context, MaxTokens: 100,
+	}
+	reply, err := askTrial(ctx, client, request)
+	if kind := llm.KindOf(err); kind == llm.Empty || kind == llm.CutOff || err != nil && kind == "" {
+		request.MayThink, request.MaxTokens = true, 1500 // some models keep to a schema only if left to think
+		reply, err = askTrial(ctx, client, request)
+	}
+	if err != nil {
+		return selector.Speed{}, err
+	}
+	speed := selector.Speed{Read: perSecond(reply.PromptTokens, reply.Read), Write: perSecond(reply.OutputTokens, reply.Write)}
+	return speed, seating.RecordSpeed(ctx, m.board, model.Digest, reply.PromptTokens, reply.Read, reply.OutputTokens, reply.Write)
+}
+
+func askTrial(ctx context.Context, client *llm.Ollama, request llm.Request) (llm.Reply, error) {
+	reply, err := client.Chat(ctx, request, nil)
+	var answer struct{ Reverts string }
+	if err == nil && (json.Unmarshal([]byte(reply.Content), &answer) != nil || answer.Reverts != "few" && answer.Reverts != "many") {
+		err = fmt.Errorf("the reply does not keep to the schema: %.80q", reply.Content)
+	}
+	return reply, err
+}
+
+func perSecond(tokens int, took time.Duration) float64 {
+	if took <= 0 {
+		return 0
+	}
+	return float64(tokens) / took.Seconds()
+}
