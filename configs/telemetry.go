@@ -1,10 +1,21 @@
 package configs
 
-import "time"
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Retrospective says what the figures cover.
 type Retrospective struct {
 	Window Duration `toml:"window" json:"window"`
+	// Deliberation is a regular expression for the skills and subagents whose calls are deliberations.
+	Deliberation string `toml:"deliberation" json:"deliberation"`
+	// Aliases gives each agent's other names, such as the name that it commits under.
+	Aliases map[string][]string `toml:"aliases" json:"aliases,omitempty"`
 }
 
 // Signals tunes or mutes signals.
@@ -16,15 +27,80 @@ type Signals struct {
 }
 
 // Sources says where events come from.
-type Sources struct{}
+type Sources struct {
+	// Branch is the branch whose commits count. Empty means HEAD.
+	Branch string `toml:"branch" json:"branch,omitempty"`
+	// GitHub lists the folders of the projects whose reviews are fetched by running gh.
+	GitHub []string `toml:"github" json:"github,omitempty"`
+	// Files are read again at each import.
+	Files []FileSource `toml:"files" json:"files,omitempty"`
+	// SQLite are other frameworks' blackboards.
+	SQLite []SQLiteSource `toml:"sqlite" json:"sqlite,omitempty"`
+}
+
+// FileSource is a file or folder of events, in any known format, and the folder of its project.
+type FileSource struct {
+	Project string `toml:"project" json:"project"`
+	Path    string `toml:"path" json:"path"`
+}
+
+// SQLiteSource is a database and a query whose columns are named as an event's fields.
+type SQLiteSource struct {
+	// Project is the folder of the project that the rows belong to. Without it they are read only by `import PATH`.
+	Project string `toml:"project" json:"project,omitempty"`
+	Path    string `toml:"path" json:"path"`
+	Query   string `toml:"query" json:"query"`
+}
 
 func defaultRetrospective() Retrospective {
-	return Retrospective{Window: Duration(7 * 24 * time.Hour)}
+	return Retrospective{Window: Duration(7 * 24 * time.Hour), Deliberation: `council|critic(s|[^a-z]|$)|critique|dissent`}
 }
 
 func (s Settings) validateTelemetry() error {
 	if s.Retrospective.Window <= 0 {
 		return &keyError{"retrospective.window", `must be a positive time, such as "7d"`}
+	}
+	if _, err := regexp.Compile(s.Retrospective.Deliberation); err != nil {
+		return &keyError{"retrospective.deliberation", "must be a regular expression: " + err.Error()}
+	}
+	if err := s.Signals.validate(); err != nil {
+		return err
+	}
+	return s.Sources.validate()
+}
+
+func (s Signals) validate() error {
+	kinds := []string{"oversized-revert", "revert-war", "hot-spot", "topic", "recurring-error", "correction",
+		"stuck", "suspect", "oscillating", "overload", "single-lineage", "no-deliberation"}
+	unknown := func(key, kind string) error {
+		return &keyError{key, fmt.Sprintf("names %q, which is no kind of signal; the kinds are %s", kind, strings.Join(kinds, ", "))}
+	}
+	for _, entry := range s.Mute {
+		if kind, _, _ := strings.Cut(entry, ":"); !slices.Contains(kinds, strings.ToLower(kind)) {
+			return unknown("signals.mute", kind)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(s.MinCases)) {
+		if !slices.Contains(kinds, kind) {
+			return unknown("signals.min_cases", kind)
+		}
+		if s.MinCases[kind] < 1 {
+			return &keyError{"signals.min_cases." + kind, "must be at least 1"}
+		}
+	}
+	return nil
+}
+
+func (s Sources) validate() error {
+	for _, file := range s.Files {
+		if file.Project == "" || file.Path == "" {
+			return &keyError{"sources.files", "needs a project and a path in each entry"}
+		}
+	}
+	for _, database := range s.SQLite {
+		if database.Path == "" || database.Query == "" {
+			return &keyError{"sources.sqlite", "needs a path and a query in each entry"}
+		}
 	}
 	return nil
 }

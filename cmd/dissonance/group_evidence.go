@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func evidenceCommands(*app) []*cobra.Command { return nil }
+func evidenceCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{retroCommand(a), importCommand(a), recordCommand(a)}
+}

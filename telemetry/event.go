@@ -1,0 +1,171 @@
+package telemetry
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Kind is the sort of thing that an event records.
+type Kind string
+
+// The kinds of event that count towards figures.
+const (
+	Operation    Kind = "operation"
+	Verdict      Kind = "verdict"
+	Commit       Kind = "commit"
+	Revert       Kind = "revert"
+	Deliberation Kind = "deliberation"
+	Turn         Kind = "turn"
+	Note         Kind = "note"
+)
+
+// The kinds of event that readers keep for their own books. They are in no total.
+const (
+	// Merge is a merge commit, kept because a revert may name it.
+	Merge Kind = "merge"
+	// Result is the outcome of a call that has not been seen. It becomes an operation when the call is.
+	Result Kind = "result"
+	// Role names a subagent: its ID is the name that the subagent's events carry as their Agent.
+	Role Kind = "role"
+	// Skipped is a line that could not be read.
+	Skipped Kind = "skipped"
+)
+
+// Counts reports whether events of the kind record the team's work.
+func (k Kind) Counts() bool { return k != Merge && k != Result && k != Role && k != Skipped }
+
+// Outcome is how an operation ended, or what a verdict said.
+type Outcome string
+
+// The outcomes of an operation, then those of a verdict. An operation with no result yet has none.
+const (
+	OK       Outcome = "ok"
+	Failed   Outcome = "error"
+	Rejected Outcome = "rejected"
+	Block    Outcome = "block"
+	Pass     Outcome = "pass"
+	Unknown  Outcome = "unknown"
+)
+
+// The sources that the figures treat apart.
+const (
+	SourceGit    = "git"
+	SourceGitHub = "github"
+	// SourceNative is the source of an event that names none.
+	SourceNative = "native"
+)
+
+const (
+	// ModelSeparator joins the models of a commit that several worked on.
+	ModelSeparator = " + "
+	// SubagentPrefix starts the Agent of a subagent that is known by its id alone. See [Role].
+	SubagentPrefix = "subagent:"
+)
+
+// An Event is one thing that an agent, a reviewer or a person did.
+type Event struct {
+	ID           string    `json:"id"`
+	Time         time.Time `json:"time"`
+	Kind         Kind      `json:"kind"`
+	Agent        string    `json:"agent,omitempty"`
+	Model        string    `json:"model,omitempty"`
+	Task         string    `json:"task,omitempty"`
+	Subject      string    `json:"subject,omitempty"` // the tool, file or key; a commit's subject line
+	Outcome      Outcome   `json:"outcome,omitempty"`
+	Detail       string    `json:"detail,omitempty"`
+	Commit       string    `json:"commit,omitempty"`
+	Files        []string  `json:"files,omitempty"`
+	InputTokens  int64     `json:"input_tokens,omitempty"`
+	OutputTokens int64     `json:"output_tokens,omitempty"`
+	Ref          string    `json:"ref,omitempty"` // the event or commit that it undoes or reviews
+
+	// Source is the format that the event was read from.
+	Source string `json:"source,omitempty"`
+	// Author is the name behind a commit or review, which may be a person's.
+	Author string `json:"author,omitempty"`
+	// Size is the number of files changed. Files lists only the first of a large change.
+	Size int `json:"size,omitempty"`
+	// Delegate is the skill or subagent that an operation called.
+	Delegate string `json:"delegate,omitempty"`
+	// Batch is shared by verdicts that were asked for together, and by calls that were rejected together.
+	Batch string `json:"batch,omitempty"`
+}
+
+// What is kept of an event's text, in characters, and of its list of files.
+const (
+	maxName   = 200
+	maxDetail = 300
+	maxReason = 1000 // a revert's body holds its cause
+	maxFiles  = 100
+)
+
+// Stored returns the event as it is kept: identified, redacted and cut to short excerpts.
+func (e Event) Stored() Event {
+	if e.ID == "" {
+		e.ID = Digest(fmt.Sprintf("%d %q %q %d %d", e.Time.UnixNano(), []string{string(e.Kind), e.Agent, e.Model, e.Task,
+			e.Subject, string(e.Outcome), e.Detail, e.Commit, e.Ref}, e.Files, e.InputTokens, e.OutputTokens))
+	}
+	for _, key := range []*string{&e.ID, &e.Ref} {
+		if len(*key) > maxName || Redact(*key) != *key {
+			*key = Digest(*key)
+		}
+	}
+	for _, name := range []*string{&e.Agent, &e.Model, &e.Task, &e.Subject, &e.Commit, &e.Author, &e.Delegate} {
+		*name = Excerpt(*name, maxName)
+	}
+	if e.Kind == Revert {
+		e.Detail = Excerpt(e.Detail, maxReason)
+	} else {
+		e.Detail = Excerpt(e.Detail, maxDetail)
+	}
+	e.Size = max(e.Size, len(e.Files))
+	files := e.Files[:min(len(e.Files), maxFiles)]
+	e.Files = nil
+	for _, file := range files {
+		e.Files = append(e.Files, Excerpt(file, maxDetail))
+	}
+	if e.Source == "" {
+		e.Source = SourceNative
+	}
+	return e
+}
+
+// Digest is a short, stable id for text.
+func Digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Label is the event's short name in a report: a commit's hash, or the end of its id.
+func (e Event) Label() string {
+	if e.Commit != "" && e.Kind != Verdict && e.Kind != Operation {
+		if len(e.Commit) > 12 {
+			return string([]rune(e.Commit)[:min(7, len([]rune(e.Commit)))])
+		}
+		return e.Commit
+	}
+	if id := []rune(e.ID); len(id) > 16 {
+		return string(id[len(id)-8:])
+	}
+	return e.ID
+}
+
+// title is a commit's subject line. A recorded commit may carry it as its detail.
+func (e Event) title() string {
+	if e.Subject == "" {
+		return e.Detail
+	}
+	return e.Subject
+}
+
+func (e Event) example(text string) Example {
+	return Example{Ref: e.Label(), Time: e.Time, Agent: e.Agent, Text: clip(text, maxName)}
+}
+
+func sameCommit(a, b string) bool {
+	short := min(len(a), len(b))
+	return short > 0 && (a == b || short >= 7 && strings.EqualFold(a[:short], b[:short]))
+}

@@ -1,0 +1,99 @@
+package telemetry
+
+import (
+	"fmt"
+	"strings"
+
+	"dissonance/selector"
+)
+
+// Headline is the retrospective in two or three plain lines: the main figures, the lineages, and what is not measured.
+func (r Retrospective) Headline() []string {
+	if r.Empty() {
+		return []string{"No events in this window."}
+	}
+	lines := []string{strings.Join(r.mainFigures(), " · "), r.lineageLine()}
+	var missing []string
+	for _, figure := range r.NotMeasured {
+		missing = append(missing, figure.Figure)
+	}
+	switch {
+	case len(missing) == 0:
+		return lines
+	case len(r.Coverage) == 1 && r.Coverage[0].Source == SourceGit && len(missing) > 1:
+		return append(lines, "Git only: "+series(missing)+" are not measured.")
+	}
+	return append(lines, "Not measured: "+series(missing)+".")
+}
+
+func (r Retrospective) mainFigures() []string {
+	var parts []string
+	var previous Counts
+	lead := "window before "
+	if r.Window.Until.Sub(r.Window.Since) == 7*day {
+		lead = "last week "
+	}
+	if r.Previous != nil {
+		previous = *r.Previous
+	}
+	add := func(n int, noun string, before int) {
+		part := plural(n, noun)
+		if r.Previous != nil {
+			part, lead = fmt.Sprintf("%s (%s%d)", part, lead, before), ""
+		}
+		parts = append(parts, part)
+	}
+	if r.Commits.Measured {
+		add(r.Commits.Total, "commit", previous.Commits)
+		add(r.Reverts.Total, "revert", previous.Reverts)
+		if n := r.Reverts.Restores; n == 1 {
+			parts[len(parts)-1] += ", 1 a restore"
+		} else if n > 1 {
+			parts[len(parts)-1] += fmt.Sprintf(", %d of them restores", n)
+		}
+	}
+	if r.Operations.Measured {
+		add(r.Operations.Total, "operation", previous.Operations)
+		add(r.Operations.Errors, "error", previous.Errors)
+		if r.Operations.Rejections > 0 {
+			add(r.Operations.Rejections, "rejection", previous.Rejections)
+		}
+	}
+	if r.Verdicts.Measured {
+		add(r.Verdicts.Block, "block", previous.Blocks)
+		add(r.Verdicts.Pass, "pass", previous.Passes)
+	}
+	if r.Deliberations.Measured {
+		parts = append(parts, plural(r.Deliberations.Total, "deliberation"))
+	}
+	if len(parts) == 0 {
+		parts = append(parts, plural(r.Events, "event"))
+	}
+	return parts
+}
+
+func (r Retrospective) lineageLine() string {
+	over := fmt.Sprintf(" (known for %d of %s)", r.LineageKnown, plural(r.Events, "event"))
+	switch len(r.Lineages) {
+	case 0:
+		return "Lineage unknown: no event names a known model."
+	case 1:
+		return "One lineage: " + selector.Title(r.Lineages[0].Name) + over
+	}
+	var parts []string
+	for _, lineage := range first(r.Lineages, 4) {
+		parts = append(parts, selector.Title(lineage.Name)+" "+percent(lineage.Share))
+	}
+	return "Lineages: " + strings.Join(parts, ", ") + over
+}
+
+// percent never rounds a part to none or to all.
+func percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.01:
+		return "under 1%"
+	case share > 0.99 && share < 1:
+		return "over 99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}

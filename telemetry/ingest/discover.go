@@ -1,0 +1,178 @@
+package ingest
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dissonance/configs"
+	"dissonance/telemetry/blackboard"
+)
+
+// walk calls found for each file under dir with one of the extensions, and warns of folders that it cannot list.
+func (im *importer) walk(dir string, extensions []string, found func(path, state string)) {
+	_ = filepath.WalkDir(resolve(dir), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			im.report.warnf("%v", err)
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return filepath.SkipDir
+		case slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && !strings.HasSuffix(path, sidecarSuffix):
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				found(path, stateOf(info))
+			}
+		}
+		return nil
+	})
+}
+
+// discover imports the transcripts in the harnesses' own folders, each into the project that it was written in.
+// If only is set, it leaves those of every other project alone.
+func (im *importer) discover(ctx context.Context, only string) error {
+	const prefix = "found:"
+	projects, err := im.board.Projects(ctx)
+	if err != nil {
+		return err
+	}
+	byID, byRoot := map[int64]blackboard.Project{}, map[string]blackboard.Project{}
+	for _, p := range projects {
+		byID[p.ID], byRoot[p.Root] = p, p
+	}
+	// A transcript stays with the project that first had it, even when its worktree has been removed since.
+	owners := map[string]blackboard.Project{}
+	for key := range im.marks {
+		if owner, taken := owners[key.source]; !taken || key.project > owner.ID {
+			owners[key.source] = byID[key.project]
+		}
+	}
+	var jobs []job
+	for _, f := range formats() {
+		if f.homes == nil {
+			continue
+		}
+		for _, home := range f.homes() {
+			im.walk(home, []string{".jsonl", ".json", ".zst"}, func(path, state string) {
+				j := job{path: path, format: &f, mark: prefix + path, state: state, project: owners[prefix+path]}
+				if im.marks[markKey{j.project.ID, j.mark}] != state {
+					jobs = append(jobs, j)
+				} else if only == "" || only == j.project.Root {
+					im.report.Unchanged++
+				}
+			})
+		}
+	}
+	var wanted []job
+	for i, root := range rootsOf(ctx, jobs, projects) {
+		if root == "" || only != "" && root != only {
+			continue
+		}
+		if _, known := byRoot[root]; !known {
+			if byRoot[root], err = im.board.Project(ctx, root); err != nil {
+				return err
+			}
+		}
+		jobs[i].project = byRoot[root]
+		wanted = append(wanted, jobs[i])
+	}
+	return im.run(ctx, wanted)
+}
+
+// rootsOf gives the root of each job's project, or nothing for a file that names no working directory.
+func rootsOf(ctx context.Context, jobs []job, known []blackboard.Project) []string {
+	origins := make([]string, len(jobs))
+	inParallel(ctx, len(jobs), 16<<10, func(i int, buffer *bufio.Reader) {
+		in := &input{Reader: buffer, ctx: ctx, path: jobs[i].path}
+		_ = in.open(func() error { // a file that cannot be opened belongs to no project
+			origins[i] = jobs[i].format.origin(in)
+			return nil
+		})
+	})
+	roots := map[string]string{"": ""}
+	for _, project := range known {
+		roots[hashedOrigin(project.Root)] = project.Root
+	}
+	for i, origin := range origins {
+		root, seen := roots[origin]
+		if !seen && !ownCall(origin) && !strings.HasPrefix(origin, hashedPrefix) {
+			root, _ = rootOf(origin)
+			roots[origin] = root
+		}
+		if origins[i] = root; jobs[i].project.Root != "" && root != jobs[i].project.Root && !exists(origin) {
+			origins[i] = jobs[i].project.Root
+		}
+	}
+	return origins
+}
+
+// hashedPrefix starts the origin of a transcript that names its folder only by a hash.
+const hashedPrefix = "sha256:"
+
+func hashedOrigin(dir string) string {
+	return fmt.Sprintf("%s%x", hashedPrefix, sha256.Sum256([]byte(dir)))
+}
+
+func (im *importer) importPaths(ctx context.Context, project blackboard.Project, paths []string) error {
+	var jobs []job
+	var failures []error
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+			failures = append(failures, configs.Invalidf("cannot import %s: %w", path, errors.Unwrap(err)))
+		case !info.IsDir():
+			jobs = append(jobs, job{path: path, project: project, named: true})
+		case expand(path) == project.Root && isRepository(project):
+			failures = append(failures, im.syncGit(ctx, project))
+		default:
+			found := 0
+			im.walk(expand(path), []string{".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst"}, func(path, state string) {
+				if found++; im.marks[markKey{project.ID, path}] == state {
+					im.report.Unchanged++
+				} else {
+					jobs = append(jobs, job{path: path, project: project, mark: path, state: state})
+				}
+			})
+			if found == 0 {
+				failures = append(failures, configs.Invalidf("%s holds no .jsonl, .json or .csv file; for a repository's commits, run `dissonance import --project %[1]s`", path))
+			}
+		}
+	}
+	before := im.report.Files + im.report.Unchanged
+	err := errors.Join(append(failures, im.run(ctx, jobs))...)
+	if err == nil && len(jobs) > 0 && im.report.Files+im.report.Unchanged == before && im.report.Unchanged == 0 {
+		return configs.Invalidf("no file in %s could be read", strings.Join(paths, ", "))
+	}
+	return err
+}
+
+// syncSources imports the project's commits and the sources that settings give it.
+func (im *importer) syncSources(ctx context.Context, project blackboard.Project) error {
+	if err := im.syncGit(ctx, project); err != nil {
+		return err
+	}
+	var paths []string
+	for _, file := range im.settings.Sources.Files {
+		if isIn(project, file.Project) {
+			paths = append(paths, expand(file.Path))
+		}
+	}
+	for _, database := range im.settings.Sources.SQLite {
+		if isIn(project, database.Project) && !slices.Contains(paths, expand(database.Path)) {
+			paths = append(paths, expand(database.Path))
+		}
+	}
+	err := im.importPaths(ctx, project, paths)
+	if _, bad := errors.AsType[*configs.InputError](err); bad {
+		im.report.warnf("%v", err)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+package ingest
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A format is one kind of source file.
+type format struct {
+	name       string
+	recognises func(head) bool
+	read       func(*input) error
+	// homes and origin are set for the transcripts of an agent harness: the folders that it
+	// writes them to, and the working directory that one of them was written in.
+	homes  func() []string
+	origin func(*input) string
+}
+
+// formats lists every format, the more particular before the more general.
+func formats() []format {
+	return []format{
+		claudeFormat(),
+		nativeFormat(),
+	}
+}
+
+// headSize is how much of a file its format is recognised by.
+const headSize = 32 << 10
+
+// A head is the start of a file.
+type head struct {
+	path string
+	text []byte
+	// keys are those of the first JSON objects in it, at the top or in an array, in lower case.
+	keys map[string]bool
+}
+
+func newHead(path string, text []byte) head {
+	h := head{path: path, text: text, keys: map[string]bool{}}
+	note := func(value gjson.Result) {
+		if value.IsArray() {
+			value = value.Get("0")
+		}
+		value.ForEach(func(key, _ gjson.Result) bool {
+			h.keys[strings.ToLower(strings.TrimSpace(key.Str))] = true
+			return true
+		})
+	}
+	// An object at the start of a line is a record, or else the whole document.
+	const records = 5
+	rest := string(bytes.TrimSpace(text))
+	for n := 0; n < records && rest != ""; {
+		if rest[0] == '{' || rest[0] == '[' {
+			note(gjson.Parse(rest))
+			n++
+		}
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	return h
+}
+
+func (h head) has(keys ...string) bool {
+	for _, key := range keys {
+		if !h.keys[key] {
+			return false
+		}
+	}
+	return true
+}
+
+func recognise(h head) *format {
+	for _, f := range formats() {
+		if f.recognises(h) {
+			return &f
+		}
+	}
+	return nil
+}

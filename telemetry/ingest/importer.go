@@ -1,0 +1,202 @@
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"dissonance/configs"
+	"dissonance/telemetry"
+	"dissonance/telemetry/blackboard"
+)
+
+// An importer reads files on every core and writes what they give from one.
+type importer struct {
+	board    *blackboard.Board
+	settings configs.Settings
+	marks    map[markKey]string
+	report   Report
+}
+
+type markKey struct {
+	project int64
+	source  string
+}
+
+func newImporter(ctx context.Context, board *blackboard.Board, settings configs.Settings) (*importer, error) {
+	im := &importer{board: board, settings: settings, marks: map[markKey]string{}, report: Report{Warnings: []string{}}}
+	marks, err := board.Marks(ctx)
+	for _, mark := range marks {
+		im.marks[markKey{mark.Project, mark.Source}] = mark.State
+	}
+	return im, err
+}
+
+// A job is one file to read into one project.
+type job struct {
+	path    string
+	project blackboard.Project
+	format  *format   // nil where it must be recognised
+	stream  io.Reader // stands in for the file, where set
+	named   bool      // the user asked for this very file, so failing to read it is an error
+	// mark and state are the mark to leave once it is read.
+	mark, state string
+
+	// What came of it.
+	read, skipped int
+	warnings      []string
+	err           error
+}
+
+// readerVersion is part of each file's state. Raising it has every file read again.
+const readerVersion = 1
+
+func stateOf(info fs.FileInfo) string {
+	return fmt.Sprintf("%d %d %d", readerVersion, info.Size(), info.ModTime().UnixNano())
+}
+
+// inParallel calls work for each index below n, on every core, each with a read buffer of its own.
+func inParallel(ctx context.Context, n, bufferSize int, work func(i int, buffer *bufio.Reader)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0), 16) {
+		workers.Go(func() {
+			buffer := bufio.NewReaderSize(nil, bufferSize)
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				work(i, buffer)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (im *importer) run(ctx context.Context, jobs []job) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deliveries := make(chan blackboard.Delivery, 4)
+	go func() {
+		defer close(deliveries)
+		inParallel(ctx, len(jobs), 256<<10, func(i int, buffer *bufio.Reader) { im.read(ctx, &jobs[i], buffer, deliveries) })
+	}()
+	var batch []blackboard.Delivery
+	size := 0
+	store := func() {
+		if len(batch) > 0 && ctx.Err() == nil {
+			if err := im.deliver(ctx, batch...); err != nil {
+				cancel(err)
+			}
+		}
+		batch, size = nil, 0
+	}
+	for delivery := range deliveries {
+		if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= eventsPerFlush {
+			store()
+		}
+	}
+	store()
+	failures := []error{context.Cause(ctx)}
+	for _, j := range jobs {
+		failures = append(failures, im.account(j))
+	}
+	return errors.Join(failures...)
+}
+
+func (im *importer) deliver(ctx context.Context, deliveries ...blackboard.Delivery) error {
+	added, err := im.board.Deliver(ctx, deliveries...)
+	im.report.Added += added
+	return err
+}
+
+// account adds a finished job to the report, and returns its failure if that is one of the import's.
+func (im *importer) account(j job) error {
+	im.report.Read += j.read
+	im.report.Skipped += j.skipped
+	for _, warning := range j.warnings {
+		im.report.warnf("%s", warning)
+	}
+	switch {
+	case j.err == nil:
+		im.report.Files++
+	case errors.Is(j.err, context.Canceled):
+	case j.named:
+		return configs.Invalidf("%w", j.err)
+	default:
+		im.report.warnf("%v", j.err)
+	}
+	return nil
+}
+
+func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deliveries chan<- blackboard.Delivery) {
+	in := &input{Reader: buffer, ctx: ctx, path: j.path, settings: im.settings}
+	in.flush = func(events []telemetry.Event) { deliveries <- blackboard.NewDelivery(j.project, events) }
+	if j.stream != nil {
+		j.err = in.decode(j.stream, func() error { return in.parse(j.format) })
+	} else {
+		j.err = in.open(func() error { return in.parse(j.format) })
+	}
+	j.read, j.skipped, j.warnings = in.emitted, in.skipped, in.warnings
+	if j.err == nil {
+		delivery := blackboard.NewDelivery(j.project, in.events)
+		delivery.Source, delivery.State = j.mark, j.state
+		deliveries <- delivery
+	}
+}
+
+// open points the input at its file, unpacked, for as long as use runs.
+func (in *input) open(use func() error) error {
+	file, err := os.Open(in.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !strings.HasSuffix(strings.ToLower(in.path), ".zst") {
+		return in.decode(file, use)
+	}
+	unpacked, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(2*maxLine))
+	if err != nil {
+		return err
+	}
+	defer unpacked.Close()
+	return in.decode(unpacked, use)
+}
+
+func (in *input) decode(stream io.Reader, use func() error) error {
+	in.Reset(transform.NewReader(bufio.NewReaderSize(stream, headSize), unicode.BOMOverride(transform.Nop)))
+	return use()
+}
+
+// parse reads the input in a format, which it recognises if f is nil.
+func (in *input) parse(f *format) error {
+	if f == nil {
+		text, err := in.Peek(headSize)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return fmt.Errorf("%s: %w", in.path, err)
+		}
+		if text = bytes.TrimSpace(text); len(text) == 0 && err != nil || string(text) == "[]" {
+			in.warnings = append(in.warnings, in.path+" is empty")
+			return nil
+		}
+		if f = recognise(newHead(in.path, text)); f == nil {
+			return fmt.Errorf("%s is in no known format; an event file needs the fields time and kind (see `dissonance help import`)", in.path)
+		}
+	}
+	in.source = f.name
+	err := f.read(in)
+	if err == nil && in.skipped > 0 && in.emitted == 0 && f.homes == nil {
+		err = fmt.Errorf("%s: none of its records could be read", in.path)
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+// Package ingest reads git history, transcripts, reviews, traces and event files into the blackboard.
+//
+// Sources are only read. Every event has an id that follows from its content, and a file that has
+// changed is read again whole, so neither the order of imports nor their number changes a figure.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"dissonance/configs"
+	"dissonance/telemetry/blackboard"
+)
+
+// A Report says what an import did.
+type Report struct {
+	// Added is the number of events that were new.
+	Added int `json:"added"`
+	// Read is the number of events in what was read, whether new or known.
+	Read int `json:"read"`
+	// Files is the number of files read, and Unchanged the number left alone because they had been.
+	Files     int `json:"files"`
+	Unchanged int `json:"unchanged"`
+	// Skipped is the number of lines that could not be read.
+	Skipped  int      `json:"skipped"`
+	Warnings []string `json:"warnings"`
+}
+
+func (r *Report) warnf(format string, args ...any) {
+	const maxWarnings = 20
+	if len(r.Warnings) < maxWarnings {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+	} else if len(r.Warnings) == maxWarnings {
+		r.Warnings = append(r.Warnings, "further warnings are left out")
+	}
+}
+
+// Sync imports what is new for one project: its commits, its transcripts, and the sources that settings give it.
+// A transcript or configured source that cannot be read is a warning, so that the rest still counts.
+func Sync(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings) (Report, error) {
+	im, err := newImporter(ctx, board, settings)
+	if err != nil {
+		return Report{}, err
+	}
+	err = errors.Join(im.syncSources(ctx, project), im.discover(ctx, project.Root))
+	return im.report, err
+}
+
+// Discover is [Sync], but it also gives every other transcript that it finds to the project that it was written in.
+func Discover(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings) (Report, error) {
+	im, err := newImporter(ctx, board, settings)
+	if err != nil {
+		return Report{}, err
+	}
+	err = errors.Join(im.syncSources(ctx, project), im.discover(ctx, ""))
+	return im.report, err
+}
+
+// Import reads files and folders, in any known format, into one project.
+// A named file that cannot be read is an error, which does not keep the others from being imported.
+func Import(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, paths []string) (Report, error) {
+	im, err := newImporter(ctx, board, settings)
+	if err != nil {
+		return Report{}, err
+	}
+	err = im.importPaths(ctx, project, paths)
+	return im.report, err
+}
+
+// Stream reads events in the native JSON Lines. Name stands for the stream in messages.
+func Stream(ctx context.Context, board *blackboard.Board, project blackboard.Project, name string, stream io.Reader) (Report, error) {
+	im := &importer{board: board, report: Report{Warnings: []string{}}}
+	err := im.run(ctx, []job{{path: name, project: project, named: true, stream: stream, format: new(nativeFormat())}})
+	return im.report, err
+}

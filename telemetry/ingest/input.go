@@ -1,0 +1,146 @@
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"dissonance/configs"
+	"dissonance/telemetry"
+)
+
+// Limits on input. Real transcripts have lines of about 1 MB, nested under 20 deep.
+const (
+	maxLine  = 64 << 20
+	maxDepth = 200
+)
+
+var (
+	errTooLong = fmt.Errorf("it is longer than the limit of %d MB", maxLine>>20)
+	errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", maxDepth)
+	errNotJSON = errors.New("it is not valid JSON")
+	errStop    = errors.New("stop reading")
+)
+
+// An input is a file being read, and takes the events that come of it.
+type input struct {
+	*bufio.Reader
+	ctx      context.Context
+	path     string
+	source   string
+	settings configs.Settings
+	// flush takes events when there are many, so that a large file is never in memory whole.
+	flush func([]telemetry.Event)
+
+	events   []telemetry.Event
+	emitted  int
+	line     int
+	lastTime time.Time
+	skips    []telemetry.Event // those that wait for a time
+	skipped  int
+	warnings []string
+}
+
+const eventsPerFlush = 4000
+
+func (in *input) emit(e telemetry.Event) {
+	e.Source = in.source
+	if e.Kind.Counts() {
+		in.emitted++
+	}
+	in.at(e.Time)
+	if in.events = append(in.events, e); len(in.events) >= eventsPerFlush && in.flush != nil {
+		in.flush(in.events)
+		in.events = nil
+	}
+}
+
+// at notes the time that reading has reached. A skipped line takes that of its nearest good one.
+func (in *input) at(t time.Time) {
+	in.lastTime = t
+	for _, skip := range in.skips {
+		skip.Time = t
+		in.events = append(in.events, skip)
+	}
+	in.skips = nil
+}
+
+// skip records that the current line, or a record with this content, could not be read.
+func (in *input) skip(content []byte, cause error) {
+	const maxNamed, maxKept = 5, 10000
+	reason := telemetry.Excerpt(cause.Error(), 300)
+	if in.skipped++; in.skipped <= maxNamed {
+		in.warnings = append(in.warnings, fmt.Sprintf("%s:%d: skipped: %s", in.path, in.line, reason))
+	}
+	if in.skipped > maxKept {
+		return
+	}
+	in.skips = append(in.skips, telemetry.Event{
+		ID: "skipped:" + telemetry.Digest(string(content)), Kind: telemetry.Skipped, Source: in.source,
+		Subject: fmt.Sprintf("%s:%d", filepath.Base(in.path), in.line), Detail: reason,
+	})
+	if !in.lastTime.IsZero() {
+		in.at(in.lastTime)
+	}
+}
+
+// lines calls read for each line that is not blank, and skips those for which it returns an error.
+// A bad last line with no end is still being written: it is left for a later import.
+func (in *input) lines(read func(line []byte) error) error {
+	var long []byte
+	for in.ctx.Err() == nil {
+		line, err := in.ReadSlice('\n')
+		if len(long) > 0 || errors.Is(err, bufio.ErrBufferFull) {
+			if long = append(long, line...); len(long) > maxLine {
+				return configs.Invalidf("%s:%d: %w; remove the line and import again", in.path, in.line+1, errTooLong)
+			}
+			if errors.Is(err, bufio.ErrBufferFull) {
+				continue
+			}
+			line, long = long, long[:0]
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return fmt.Errorf("%s: %w", in.path, err)
+		}
+		in.line++
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			switch problem := read(line); {
+			case errors.Is(problem, errStop):
+				return nil
+			case errors.Is(problem, errNotJSON) && err != nil:
+				in.skipped++
+				in.warnings = append(in.warnings, fmt.Sprintf("%s:%d: skipped: the last line is unfinished", in.path, in.line))
+			case errors.Is(problem, telemetry.ErrAmbiguousTime):
+				return configs.Invalidf("%s:%d: %w", in.path, in.line, problem)
+			case problem != nil:
+				in.skip(line, problem)
+			}
+		}
+		if err != nil {
+			return nil
+		}
+	}
+	return in.ctx.Err()
+}
+
+// ownCall reports whether a transcript written in cwd was left by one of the product's own model calls.
+func ownCall(cwd string) bool {
+	return strings.Contains("/"+strings.ReplaceAll(cwd, `\`, "/"), "/dissonance-call-")
+}
+
+// taskOf names the task of work on a branch. The default branch holds any number of tasks,
+// so there each conversation is one.
+func taskOf(branch, conversation string) string {
+	switch branch {
+	case "", "main", "master", "trunk", "develop", "HEAD":
+		return cmp.Or(branch, "conversation") + "@" + conversation[max(0, len(conversation)-8):]
+	}
+	return branch
+}

@@ -1,0 +1,99 @@
+package ingest
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"dissonance/configs"
+	"dissonance/telemetry/blackboard"
+)
+
+// Locate returns the project around dir: its repository, from whichever worktree or subfolder, or else dir itself.
+func Locate(ctx context.Context, board *blackboard.Board, dir string) (blackboard.Project, error) {
+	abs, err := filepath.Abs(dir)
+	if info, statErr := os.Stat(abs); err != nil || statErr != nil || !info.IsDir() {
+		return blackboard.Project{}, configs.Invalidf("%s is not a folder; name the project's folder with --project", dir)
+	}
+	root, _ := rootOf(abs)
+	return board.Project(ctx, root)
+}
+
+// rootOf finds the repository that holds dir, which need not exist any more. It reads git's files
+// rather than run git, because transcripts name hundreds of folders.
+func rootOf(dir string) (root string, repository bool) {
+	if !filepath.IsAbs(dir) {
+		return dir, false // a path from another system
+	}
+	dir = resolve(dir)
+	for at := dir; ; at = filepath.Dir(at) {
+		if exists(filepath.Join(at, ".git", "HEAD")) || exists(filepath.Join(at, "HEAD")) && exists(filepath.Join(at, "objects")) && filepath.Base(at) != ".git" {
+			return at, true
+		}
+		if gitDir := pointer(filepath.Join(at, ".git"), "gitdir:"); gitDir != "" && exists(gitDir) {
+			common := pointer(filepath.Join(gitDir, "commondir"), "")
+			switch {
+			case common == "": // a submodule is a repository of its own
+				return at, true
+			case filepath.Base(common) == ".git":
+				return filepath.Dir(common), true
+			}
+			return common, true
+		}
+		if at == filepath.Dir(at) {
+			return dir, false
+		}
+	}
+}
+
+// pointer follows a file that holds a path after a prefix. It gives nothing if there is no such file.
+func pointer(file, prefix string) string {
+	text, _ := os.ReadFile(file)
+	path, ok := strings.CutPrefix(string(text), prefix)
+	if path = strings.TrimSpace(path); !ok || path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	return resolve(path)
+}
+
+// resolve follows the symbolic links in as much of an absolute path as exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// expand makes a path from settings absolute. It may start with ~ for the home folder.
+func expand(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		path = inHome(rest)
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return resolve(abs)
+	}
+	return path
+}
+
+func inHome(elements ...string) string {
+	home, _ := os.UserHomeDir()
+	return filepath.Join(append([]string{home}, elements...)...)
+}
+
+// isIn reports whether a folder from settings belongs to the project.
+func isIn(project blackboard.Project, dir string) bool {
+	root, _ := rootOf(expand(dir))
+	return dir != "" && root == project.Root
+}

@@ -1,0 +1,145 @@
+package ingest
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"dissonance/telemetry"
+	"dissonance/telemetry/internal/table"
+)
+
+//go:embed data/words.tsv
+var wordsTable string
+
+var words = sync.OnceValue(func() map[[2]string]string {
+	meanings := map[[2]string]string{}
+	for _, row := range table.Rows(wordsTable) {
+		for spelling := range strings.FieldsSeq(strings.Join(row[1:], " ")) {
+			meanings[[2]string{row[0], spelling}] = row[1]
+		}
+	}
+	return meanings
+})
+
+// meaning looks a word up in one of the tables of data/words.tsv, however it is cased or spaced.
+func meaning(table, word string) string {
+	if meant, ok := words()[[2]string{table, word}]; ok {
+		return meant
+	}
+	return words()[[2]string{table, spelling(word)}]
+}
+
+func spelling(word string) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(word), "-", " ")), "_")
+}
+
+// A record is an event's fields as text, by their own names: a JSON line, a CSV row or a query's row.
+type record map[string]string
+
+// set takes a field under any of its spellings, its own name before the others, and ignores an unknown one.
+func (r record) set(name, value string) {
+	field, value := meaning("field", name), strings.TrimSpace(value)
+	if field != "" && value != "" && (r[field] == "" || spelling(name) == field) {
+		r[field] = value
+	}
+}
+
+// namesEvent reports whether these column names are enough for an event.
+func namesEvent(names []string) bool {
+	has := func(field string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return meaning("field", name) == field })
+	}
+	return has("time") && has("kind")
+}
+
+// ParseEvent makes an event of fields that are named and spelt as in an event file.
+func ParseEvent(fields map[string]string) (telemetry.Event, error) {
+	r := record{}
+	for name, value := range fields {
+		r.set(name, value)
+	}
+	return r.event()
+}
+
+func (r record) event() (e telemetry.Event, err error) {
+	e = telemetry.Event{
+		ID: r["id"], Kind: telemetry.Kind(meaning("kind", r["kind"])), Agent: r["agent"], Model: r["model"], Task: r["task"],
+		Subject: r["subject"], Detail: r["detail"], Commit: r["commit"], Ref: r["ref"], Files: splitFiles(r["files"]),
+	}
+	switch {
+	case r["time"] == "":
+		return e, errors.New("it has no time")
+	case e.Kind == "":
+		return e, fmt.Errorf("the kind %q is none of operation, verdict, commit, revert, deliberation, turn and note", r["kind"])
+	}
+	if e.Time, err = telemetry.ParseTime(r["time"]); err != nil {
+		return e, err
+	}
+	if e.Outcome, err = outcomeOf(e.Kind, r["outcome"]); err != nil {
+		return e, err
+	}
+	if e.InputTokens, err = parseTokens(r["input_tokens"]); err != nil {
+		return e, err
+	}
+	if e.Kind == telemetry.Commit && telemetry.IsRevert(e.Subject) {
+		e.Kind = telemetry.Revert
+	}
+	e.OutputTokens, err = parseTokens(r["output_tokens"])
+	return e, err
+}
+
+func outcomeOf(kind telemetry.Kind, word string) (telemetry.Outcome, error) {
+	outcome := telemetry.Outcome(meaning(string(kind), word))
+	switch {
+	case kind == telemetry.Verdict && word == "":
+		return telemetry.Unknown, nil
+	case kind == telemetry.Verdict && outcome == "":
+		return "", fmt.Errorf("the outcome %q of a verdict is none of block, pass and unknown", word)
+	case kind == telemetry.Operation && outcome == "" && word != "":
+		return "", fmt.Errorf("the outcome %q of an operation is none of ok, error and rejected", word)
+	}
+	return outcome, nil
+}
+
+// maxTokens is more than any one reply has, and keeps sums from overflowing.
+const maxTokens = 1e10
+
+var groupedDigits = regexp.MustCompile(`^\d{1,3}(?:[,.' \x{a0}\x{202f}]\d{3})+$`)
+
+func parseTokens(text string) (int64, error) {
+	digits := cmp.Or(text, "0")
+	if len(digits) > 4 && groupedDigits.MatchString(digits) { // tokens are whole, so 1.234 is no fraction
+		digits = strings.Join(strings.FieldsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }), "")
+	}
+	n, err := strconv.ParseFloat(digits, 64)
+	if err != nil || !(n >= 0 && n <= maxTokens) || n != float64(int64(n)) {
+		return 0, fmt.Errorf("%q is not a number of tokens", text)
+	}
+	return int64(n), nil
+}
+
+// splitFiles reads a JSON array of paths, or paths separated by semicolons, commas, bars or line ends.
+func splitFiles(text string) []string {
+	var files []string
+	if strings.HasPrefix(text, `["`) || strings.HasPrefix(text, "[") && strings.Count(text, "[") < maxDepth && gjson.Valid(text) {
+		for _, file := range gjson.Parse(text).Array() {
+			files = append(files, file.String())
+		}
+		return files
+	}
+	for file := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";,|\n", r) }) {
+		if file = strings.TrimSpace(file); file != "" {
+			files = append(files, file)
+		}
+	}
+	return files
+}
