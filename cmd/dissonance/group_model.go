@@ -1,5 +1,61 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
 
-func modelCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+	"dissonance/cmd/dissonance/internal/setup"
+	"dissonance/configs"
+	"dissonance/selector"
+	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/ingest"
+)
+
+func modelCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{modelsCommand(a), lineageCommand(a), setupCommand(a), doctorCommand(a)}
+}
+
+// readTeam imports what is new, and returns the models that the project's agents used in the window.
+func (a *app) readTeam(ctx context.Context, settings configs.Settings, board *blackboard.Board, flags windowFlags) (setup.Sources, error) {
+	window, err := flags.window(settings)
+	if err != nil {
+		return setup.Sources{}, err
+	}
+	project, err := ingest.Locate(ctx, board, a.projectDir)
+	if err != nil {
+		return setup.Sources{}, err
+	}
+	report, err := ingest.Sync(ctx, board, project, settings)
+	if err != nil {
+		return setup.Sources{}, err
+	}
+	retro, err := board.Retrospective(ctx, project, window, settings)
+	sources := setup.Sources{Agents: len(retro.Agents), Problems: report.Warnings}
+	for _, model := range retro.Models {
+		sources.Team = append(sources.Team, selector.Use{Model: model.Name, Events: model.Events})
+	}
+	return sources, err
+}
+
+// withModels runs work on the models, for the team of the window. A private server lasts as long as work.
+func (a *app) withModels(ctx context.Context, flags windowFlags, stated configs.Machine, work func(*assembly.Models, []selector.Use) error) error {
+	settings, board, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	sources, err := a.readTeam(ctx, settings, board, flags)
+	if a.warnOf(ingest.Report{Warnings: sources.Problems}); err != nil {
+		return err
+	}
+	settings.Machine.RAM = cmp.Or(stated.RAM, settings.Machine.RAM)
+	settings.Machine.VRAM = cmp.Or(stated.VRAM, settings.Machine.VRAM)
+	models, err := assembly.OpenModels(ctx, board, settings)
+	if err != nil {
+		return err
+	}
+	defer models.Close()
+	return work(models, sources.Team)
+}

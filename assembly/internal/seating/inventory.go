@@ -102,5 +102,7 @@ func describe(ctx context.Context, client *api.Client, model *selector.Model) {
 	model.Facts = factsOf(shown)
 	if shown.RemoteHost != "" || shown.RemoteModel != "" {
 		model.Cloud, model.Remote = true, shown.RemoteModel
+	} else if len(shown.Capabilities) == 0 {
+		model.Unreadable = "it lists no capabilities; upgrade Ollama or pull the model again"
 	}
 }

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+	"dissonance/cmd/dissonance/internal/setup"
+	"dissonance/cmd/dissonance/internal/term"
+	"dissonance/configs"
+	"dissonance/selector"
+)
+
+type setupFlags struct {
+	window  windowFlags
+	fromHub string
+	yes     bool
+}
+
+func setupCommand(a *app) *cobra.Command {
+	var flags setupFlags
+	command := &cobra.Command{
+		Use:   "setup",
+		Short: "Get a seat and a member model that suit this machine",
+		Long: "Proposes two models of different lineages that fit this machine, downloads them if you agree,\n" +
+			"and writes a commented settings file if there is none. No other command downloads a model.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.withModels(command.Context(), flags.window, configs.Machine{}, func(models *assembly.Models, team []selector.Use) error {
+				return a.setUp(command.Context(), models, team, flags)
+			})
+		},
+	}
+	flags.window.add(command)
+	command.Flags().StringVar(&flags.fromHub, "from-hub", "", "import this `model` from Hugging Face, such as HuggingFaceTB/SmolLM2-1.7B-Instruct")
+	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "download without asking")
+	return command
+}
+
+func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selector.Use, flags setupFlags) error {
+	downloads, err := setup.Plan(ctx, models, team, flags.fromHub)
+	if err != nil {
+		return err
+	}
+	if downloads, err = a.agreed(downloads, flags.yes); err != nil {
+		return err
+	}
+	for _, download := range downloads {
+		bar := term.NewDownloadBar(a.errs, download.Model)
+		err := download.Get(ctx, models, bar.Show)
+		if bar.End(); err != nil {
+			return err
+		}
+	}
+	if wrote, err := configs.WriteDefault(a.configPath); err != nil {
+		return fmt.Errorf("cannot write the settings file: %w; choose another place with --config", err)
+	} else if wrote {
+		a.errs.Notef("Wrote %s, with every setting explained.", a.configPath)
+	}
+	roster, err := models.Roster(ctx, team)
+	if err != nil {
+		return err
+	}
+	return a.print(struct {
+		Downloaded []setup.Download     `json:"downloaded"`
+		Settings   string               `json:"settings"`
+		Seat       assembly.RosterPlace `json:"seat"`
+		Members    assembly.RosterPlace `json:"members"`
+	}{downloads, a.configPath, roster.Seat, roster.Members}, func() string { return term.Places(roster, a.out.Width()) })
+}
+
+// agreed says what would be downloaded, and returns it if the user consents.
+func (a *app) agreed(downloads []setup.Download, yes bool) ([]setup.Download, error) {
+	if len(downloads) == 0 {
+		a.errs.Notef("There is nothing to download.")
+		return downloads, nil
+	}
+	for _, d := range downloads {
+		role := ""
+		if d.Role != "" {
+			role = " for the " + d.Role
+		}
+		a.errs.Notef("To download%s: %s (%s), %s from %s", role, d.Model, selector.Titles(d.Lineages), selector.Bytes(d.Size), d.From)
+	}
+	switch {
+	case yes:
+	case !a.errs.CanAsk():
+		return nil, configs.Invalidf("nothing was downloaded, as there is no terminal to ask on; add --yes")
+	case !a.errs.Confirm("Download?"):
+		return []setup.Download{}, nil
+	}
+	return downloads, nil
+}
