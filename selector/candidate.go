@@ -40,10 +40,10 @@ type Candidate struct {
 
 // weigh sizes up each model, and returns them with the most parameters first.
 func (s Situation) weigh(models []Model) []Candidate {
-	machine := s.Machine.crediting(s.Installed, s.Load)
+	machine, pool := s.Machine.crediting(s.Installed, s.Load), newPool(s.Installed, s.Named)
 	candidates := make([]Candidate, len(models))
 	for i, model := range models {
-		candidates[i] = s.candidate(model, machine)
+		candidates[i] = s.candidate(model, pool.ancestry(model.Name, model), machine)
 	}
 	slices.SortFunc(candidates, func(a, b Candidate) int {
 		return cmp.Or(cmp.Compare(b.Parameters, a.Parameters), cmp.Compare(b.Size, a.Size), cmp.Compare(a.Model, b.Model))
@@ -51,8 +51,7 @@ func (s Situation) weigh(models []Model) []Candidate {
 	return candidates
 }
 
-func (s Situation) candidate(model Model, machine Machine) Candidate {
-	ancestry := model.ancestry(model.Name, s.Installed, s.Named)
+func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Candidate {
 	c := Candidate{
 		Model: model.Name, Digest: model.Digest, Lineages: ancestry.Lineages, Parameters: model.Parameters,
 		Size: model.Size, Context: model.context(s.Load), source: model, based: ancestry.based,

@@ -51,7 +51,7 @@ type Residence struct {
 
 // sameWeights reports whether one model is the other, a copy of it or derived from it.
 func (m Model) sameWeights(other Model) bool {
-	return SameName(m.Name, other.Name) || m.Digest != "" && m.Digest == other.Digest ||
+	return m.Name == other.Name || m.Digest != "" && m.Digest == other.Digest ||
 		m.Weights != "" && m.Weights == other.Weights
 }
 
@@ -59,7 +59,7 @@ func (m Model) sameWeights(other Model) bool {
 // behind a gateway's prefix, it gets the lineages of every model that shares its weights.
 func Trace(name string, installed []Model, named map[string][]string) Ancestry {
 	if model, ok := find(name, installed); ok {
-		return model.ancestry(name, installed, named)
+		return newPool(installed, named).ancestry(name, model)
 	}
 	return Resolve(name, named)
 }
@@ -75,9 +75,27 @@ func find(name string, installed []Model) (Model, bool) {
 	return Model{}, false
 }
 
-// ancestry pools the evidence on a model that is called name.
-func (m Model) ancestry(name string, installed []Model, named map[string][]string) Ancestry {
-	ancestry := Resolve(name, named)
+// A pool shares evidence among the installed models. It reads each name once, however many twins ask.
+type pool struct {
+	installed []Model
+	named     map[string][]string
+	resolved  map[string]Ancestry
+}
+
+func newPool(installed []Model, named map[string][]string) pool {
+	return pool{installed, named, map[string]Ancestry{}}
+}
+
+func (p pool) resolve(name string) Ancestry {
+	if _, ok := p.resolved[name]; !ok {
+		p.resolved[name] = Resolve(name, p.named)
+	}
+	return p.resolved[name]
+}
+
+// ancestry gathers the evidence on a model that is called name.
+func (p pool) ancestry(name string, m Model) Ancestry {
+	ancestry := p.resolve(name)
 	if trait, ok := traitOf("architecture", m.Architecture); ok {
 		ancestry.add(Clue{"architecture", m.Architecture, trait.lineages}, true)
 	}
@@ -88,9 +106,9 @@ func (m Model) ancestry(name string, installed []Model, named map[string][]strin
 	if trait, ok := traitOf("tokenizer", m.Tokenizer); ok {
 		ancestry.add(Clue{"tokenizer", m.Tokenizer, trait.lineages}, false)
 	}
-	for _, twin := range installed {
+	for _, twin := range p.installed {
 		if twin.Name != name && m.sameWeights(twin) {
-			other := Resolve(twin.Name, named)
+			other := p.resolve(twin.Name)
 			ancestry.add(Clue{"same weights as", twin.Name, other.Lineages}, other.based)
 		}
 	}

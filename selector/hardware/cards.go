@@ -15,10 +15,10 @@ type card struct{ maker, name, driver string }
 
 // listCards asks ghw. On Linux it reads the PCI bus, because a server has no /sys/class/drm,
 // and with an empty table of names, because pci.ids is often absent and is slow to parse.
-func listCards(ctx context.Context) ([]card, error) {
+func listCards(context.Context) ([]card, error) {
 	var cards []card
 	if runtime.GOOS == "windows" {
-		info, err := ghw.GPU(ctx, ghw.WithDisableWarnings())
+		info, err := ghw.GPU(ghw.WithDisableWarnings())
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +27,7 @@ func listCards(ctx context.Context) ([]card, error) {
 		}
 		return cards, nil
 	}
-	info, err := ghw.PCI(ctx, ghw.WithDisableWarnings(), ghw.WithDisableTopology(), ghw.WithPCIDB(&pcidb.PCIDB{}))
+	info, err := ghw.PCI(ghw.WithDisableWarnings(), ghw.WithDisableTopology(), ghw.WithPCIDB(&pcidb.PCIDB{}))
 	if err != nil {
 		return nil, err
 	}
