@@ -17,7 +17,7 @@ import (
 const (
 	bulkSize       = 25 // a commit with more files is about none of them
 	minBaseline    = 20 // earlier commits that it takes to speak of a rise
-	minRise        = 2.0
+	minRise        = 2.5
 	minSurprise    = 3.0 // in standard deviations of a count
 	maxSharedCases = 0.5 // of its cases that a signal may share with a stronger one of its kind
 )
@@ -89,10 +89,8 @@ func (c *Census) hotSpots(log *commitLog) []Signal {
 	var rising []*trend
 	for name, t := range c.fixesByPlace(log) {
 		n, expected := float64(len(t.now)), c.expected(t)
-		if len(t.now) >= c.minCases(HotSpot) && n >= minRise*expected && n-expected >= minSurprise*math.Sqrt(expected+1) {
-			// The log-likelihood ratio of a Poisson count, which weighs both the size of a rise and its steepness.
-			level := float64(t.earlier)/float64(c.covered(commitsIn)) + 0.5
-			t.name, t.surprise = name, n*math.Log(n/level)-(n-level)
+		t.name, t.surprise = name, (n-expected)/math.Sqrt(expected+1)
+		if len(t.now) >= c.minCases(HotSpot) && n >= minRise*expected && t.surprise >= minSurprise {
 			rising = append(rising, t)
 		}
 	}
