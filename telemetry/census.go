@@ -46,6 +46,9 @@ type Census struct {
 	rejections []Event
 	errors     errorClasses
 	reviews    map[string][]Review
+
+	// behind lists the events of the figures that no one event's fields decide. See [Census.Explain].
+	behind map[string][]string
 }
 
 // A period is the totals of one window.
@@ -66,7 +69,7 @@ func NewCensus(window Window, settings configs.Settings) (*Census, error) {
 	c := &Census{
 		window: Window{window.Since.UTC(), window.Until.UTC()}, settings: settings, deliberation: pattern,
 		aliases: map[string]string{}, days: map[int64]*Counts{}, tasks: map[string]bool{},
-		coverage: map[string]*Coverage{}, errors: errorClasses{}, reviews: map[string][]Review{},
+		coverage: map[string]*Coverage{}, errors: errorClasses{}, reviews: map[string][]Review{}, behind: map[string][]string{},
 	}
 	for _, agent := range sortedKeys(settings.Retrospective.Aliases) {
 		c.aliases[strings.ToLower(agent)] = agent
@@ -126,8 +129,7 @@ func (c *Census) Add(e Event) {
 		return
 	}
 	p := &c.periods[back]
-	if e.Kind == Operation && e.Delegate != "" && c.settings.Retrospective.Deliberation != "" &&
-		e.Outcome != Rejected && c.deliberation.MatchString(e.Delegate) {
+	if c.callsForDeliberation(e) {
 		p.deliberations++
 	}
 	switch {
@@ -146,6 +148,11 @@ func (c *Census) Add(e Event) {
 			source.Reasons = append(source.Reasons, e.Subject+": "+e.Detail)
 		}
 	}
+}
+
+func (c *Census) callsForDeliberation(e Event) bool {
+	return e.Kind == Operation && e.Delegate != "" && e.Outcome != Rejected &&
+		c.settings.Retrospective.Deliberation != "" && c.deliberation.MatchString(e.Delegate)
 }
 
 // Review takes a verdict, of any age, on a task that has more than one. A task's come in order of time.

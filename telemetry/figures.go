@@ -77,9 +77,11 @@ func (c *Census) countReverts(log *commitLog) Reverts {
 		reverts.Total++
 		if revert.restores() {
 			reverts.Restores++
+			c.note("restores", revert.Event)
 		}
 		if target := revert.target; target != nil {
 			reverts.Resolved++
+			c.note("resolved", revert.Event)
 			latencies = append(latencies, max(0, revert.Time.Sub(target.Time).Seconds()))
 			if target.Agent != "" && target.undoneBy == revert {
 				entry(c.periods[0].agents, target.Agent).Reverted++

@@ -64,6 +64,12 @@ func (c *Census) repeatedTasks(log *commitLog) []repeatedTask {
 			t.current = c.window.Contains(t.latest().Time)
 			t.class, t.why = t.classify(log)
 			tasks = append(tasks, t)
+			for _, v := range c.reviews[name] {
+				if t.current {
+					c.note("repeated", v.Event)
+					c.note(string(t.class), v.Event)
+				}
+			}
 		}
 	}
 	return tasks

@@ -133,6 +133,7 @@ func (c *Census) fixesByPlace(log *commitLog) map[string]*trend {
 }
 
 func (c *Census) describeHotSpot(t *trend, steepest bool) Signal {
+	c.note(string(HotSpot)+t.name, eventsOf(t.now)...)
 	s := newSignal(HotSpot, t.name, "fixes to "+t.name, eventsOf(t.now))
 	s.Earlier = c.perWindow(t.earlier, commitsIn)
 	s.Summary = fmt.Sprintf("%s had %s%s", t.name, plural(s.Count, "fix"), c.before(s.Earlier))

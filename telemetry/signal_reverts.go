@@ -58,7 +58,9 @@ func (c *Census) describeOversized(log *commitLog, cases []oversized) Signal {
 		targets, reverts = append(targets, target), append(reverts, o.revert)
 		smallest, largest, fixes = min(smallest, target.Size), max(largest, target.Size), fixes && target.fix
 		text := fmt.Sprintf("%s: %d files, reverted: %s", target.name(), target.Size, withoutPulls(target.title()))
+		c.note(string(OversizedRevert), target.Event, o.revert.Event)
 		if o.again != nil {
+			c.note(string(OversizedRevert), o.again.Event)
 			relanded++
 			text = fmt.Sprintf("%s: %d files, landed again with %d", target.name(), target.Size, o.again.Size)
 		}

@@ -64,6 +64,7 @@ func termsOf(subject string) []string {
 }
 
 func (c *Census) describeTopic(t *trend) Signal {
+	c.note(string(Topic)+t.name, eventsOf(t.now)...)
 	s := newSignal(Topic, t.name, "commit subjects that name "+t.name, eventsOf(t.now))
 	var reverts []*commit
 	fixes := 0

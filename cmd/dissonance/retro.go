@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dissonance/cmd/dissonance/internal/term"
+	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/ingest"
 )
@@ -16,6 +17,9 @@ func retroCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	flags.add(cmd)
+	explain := cmd.Flags().String("explain", "", "list the events behind a signal (F1), a figure (reverts), an agent, a model or a lineage")
+	limit := cmd.Flags().Int("limit", 200, "the most events that --explain lists, the latest kept; 0 lists all")
+	markdown := cmd.Flags().Bool("markdown", false, "print the result as Markdown")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		settings, board, project, err := a.project(ctx)
@@ -26,9 +30,19 @@ func retroCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if *limit < 0 || *markdown && a.json {
+			return configs.Invalidf("give a --limit of 0 or more, and only one of --json and --markdown")
+		}
 		report, err := ingest.Sync(ctx, board, project, settings)
 		if a.warnOf(report); err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("explain") {
+			explanation, err := board.Explain(ctx, project, window, settings, *explain, *limit)
+			if err != nil {
+				return err
+			}
+			return a.print(explanation, func() string { return term.Explanation(explanation, *markdown, a.out.Width()) })
 		}
 		retro, err := board.Retrospective(ctx, project, window, settings)
 		if err != nil {
@@ -38,7 +52,12 @@ func retroCommand(a *app) *cobra.Command {
 			telemetry.Retrospective
 			Hash string `json:"hash"`
 		}{retro, retro.Hash()}
-		return a.print(result, func() string { return term.Retro(project.Name, retro, a.out.Width()) })
+		return a.print(result, func() string {
+			if *markdown {
+				return term.RetroMarkdown(project.Name, retro)
+			}
+			return term.Retro(project.Name, retro, a.out.Width())
+		})
 	}
 	return cmd
 }

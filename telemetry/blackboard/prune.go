@@ -3,6 +3,7 @@ package blackboard
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"dissonance/telemetry"
 )
@@ -14,4 +15,32 @@ func (b *Board) Pin(ctx context.Context, project Project, window telemetry.Windo
 			project.ID, window.Back(telemetry.EarlierWindows).Since.UnixMilli(), window.Until.UnixMilli())
 		return err
 	})
+}
+
+// Prune removes a project's events from before a time, and returns how many of the team's work went.
+// With dryRun it only counts them.
+//
+// It keeps what a pinned window's retrospective reads: the events of the window and those before it,
+// the whole history of the tasks reviewed there, and the commits that reverts name. It also keeps what
+// was read from git, which the next import would bring back, and the roles of subagents.
+func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dryRun bool) (removed int, err error) {
+	const pinned = "EXISTS (SELECT 1 FROM pins WHERE project = ?1 AND events.time >= history AND events.time < until)"
+	const prunable = ` FROM events WHERE project = ?1 AND day <= ?2 / 86400000 AND time < ?2
+		AND source != 'git' AND kind != 'role' AND NOT ` + pinned + `
+		AND (kind = 'turn' OR task NOT IN (SELECT task FROM events WHERE project = ?1 AND kind = 'verdict' AND task != '' AND ` + pinned + `))
+		AND id NOT IN (SELECT ref FROM events WHERE project = ?1 AND kind = 'revert' AND ` + pinned + `)`
+	err = b.Write(ctx, func(tx *sql.Tx) error {
+		err := tx.QueryRowContext(ctx, "SELECT count(*)"+prunable+" AND "+counted, project.ID, before.UnixMilli()).Scan(&removed)
+		if err == nil && !dryRun {
+			_, err = tx.ExecContext(ctx, "DELETE"+prunable, project.ID, before.UnixMilli())
+		}
+		return err
+	})
+	return removed, err
+}
+
+// Compact rewrites the file, so that it shrinks and no longer holds the text of removed events.
+func (b *Board) Compact(ctx context.Context) error {
+	_, err := b.db.ExecContext(ctx, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+	return err
 }

@@ -15,32 +15,36 @@ import (
 
 // Retrospective computes a project's retrospective from one snapshot of its events.
 // It reads the window and the few before it, so older history does not slow it.
-func (b *Board) Retrospective(ctx context.Context, project Project, window telemetry.Window, settings configs.Settings) (telemetry.Retrospective, error) {
+func (b *Board) Retrospective(ctx context.Context, project Project, window telemetry.Window, settings configs.Settings) (retro telemetry.Retrospective, err error) {
+	err = b.Read(ctx, func(tx *sql.Tx) error {
+		census, err := newSnapshot(tx, project).census(ctx, window, settings)
+		if err == nil {
+			retro = census.Retrospective()
+		}
+		return err
+	})
+	return retro, err
+}
+
+func (s *snapshot) census(ctx context.Context, window telemetry.Window, settings configs.Settings) (*telemetry.Census, error) {
 	window = telemetry.Window{Since: window.Since.Truncate(time.Millisecond), Until: window.Until.Truncate(time.Millisecond)}
 	if !window.Since.Before(window.Until) {
-		return telemetry.Retrospective{}, configs.Invalidf("the window is empty; give a length such as --window 7d")
+		return nil, configs.Invalidf("the window is empty; give a length such as --window 7d")
 	}
 	census, err := telemetry.NewCensus(window, settings)
 	if err != nil {
-		return telemetry.Retrospective{}, err
+		return nil, err
 	}
-	err = b.Read(ctx, func(tx *sql.Tx) error {
-		s := newSnapshot(tx, project)
-		for back := range telemetry.EarlierWindows + 1 {
-			if err := s.tally(ctx, window.Back(back), back == 0, func(t telemetry.Tally) { census.Tally(back, t) }); err != nil {
-				return err
-			}
+	for back := range telemetry.EarlierWindows + 1 {
+		if err := s.tally(ctx, window.Back(back), back == 0, func(t telemetry.Tally) { census.Tally(back, t) }); err != nil {
+			return nil, err
 		}
-		history := telemetry.Window{Since: window.Back(telemetry.EarlierWindows).Since, Until: window.Until}
-		if err := s.notable(ctx, history, census.Add); err != nil {
-			return err
-		}
-		return s.reviews(ctx, history, census.Review)
-	})
-	if err != nil {
-		return telemetry.Retrospective{}, err
 	}
-	return census.Retrospective(), nil
+	history := telemetry.Window{Since: window.Back(telemetry.EarlierWindows).Since, Until: window.Until}
+	if err := s.notable(ctx, history, census.Add); err != nil {
+		return nil, err
+	}
+	return census, s.reviews(ctx, history, census.Review)
 }
 
 // A snapshot reads one project's events within a transaction.

@@ -34,18 +34,7 @@ func claudeFormat() format {
 			}
 			return homes
 		},
-		origin: func(in *input) (cwd string) {
-			var c cursor
-			var line claudeLine
-			_ = in.lines(func(text []byte) error { // what cannot be read names no folder
-				if line.parse(&c, text) == nil && line.cwd.String() != "" {
-					cwd = line.cwd.String()
-					return errStop
-				}
-				return nil
-			})
-			return cwd
-		},
+		origin: func(in *input) string { return in.firstText("cwd") },
 	}
 }
 
@@ -54,8 +43,6 @@ type claudeReader struct {
 	conversation
 	line claudeLine
 	at   time.Time
-	// asked is the message that made each call.
-	asked map[*telemetry.Event]string
 	// An inline subagent is known by its prompt, and its later lines by their parents.
 	roleByPrompt, roleByLine map[string]string
 	subagents                map[string]bool
@@ -65,7 +52,7 @@ func readClaude(in *input) error {
 	if strings.HasSuffix(in.path, sidecarSuffix) {
 		return nil // it is read with its transcript
 	}
-	r := claudeReader{asked: map[*telemetry.Event]string{}, roleByPrompt: map[string]string{}, roleByLine: map[string]string{}, subagents: map[string]bool{}}
+	r := claudeReader{roleByPrompt: map[string]string{}, roleByLine: map[string]string{}, subagents: map[string]bool{}}
 	var c cursor
 	var checked raw
 	own := false
@@ -147,7 +134,8 @@ func (r *claudeReader) readReply() {
 			named := gjson.GetManyBytes(block.input, "skill", "command")
 			e.Delegate, _, _ = strings.Cut(cmp.Or(named[0].Str, named[1].Str), " ")
 		}
-		r.asked[r.add(e)] = message
+		call := r.add(e)
+		r.batches[call] = message
 	}
 }
 
@@ -184,7 +172,7 @@ func (r *claudeReader) readResult(block claudeBlock) {
 	_, reason, _ := strings.Cut(text, "reason for the rejection:")
 	_, said, _ := strings.Cut(text, "the user said:")
 	feedback, _, _ := strings.Cut(cmp.Or(reason, said), "\n\nNote: The user's next message")
-	r.reject(call, r.asked[call], feedback)
+	r.reject(call, feedback)
 }
 
 // readNotification takes the report of a subagent that ran in the background.
@@ -210,7 +198,7 @@ func (r *claudeReader) readVerdict(call *telemetry.Event, report string) {
 	}
 	r.add(telemetry.Event{
 		ID: "verdict:" + call.ID, Kind: telemetry.Verdict, Time: r.at, Agent: call.Delegate, Task: call.Task,
-		Outcome: cmp.Or(outcome, telemetry.Unknown), Detail: telemetry.Excerpt(reason, 300), Batch: r.asked[call],
+		Outcome: cmp.Or(outcome, telemetry.Unknown), Detail: telemetry.Excerpt(reason, 300), Batch: r.batches[call],
 	})
 }
 

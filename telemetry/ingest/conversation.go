@@ -12,6 +12,8 @@ import (
 type conversation struct {
 	events []*telemetry.Event
 	byID   map[string]*telemetry.Event
+	// batches names the reply that made each call.
+	batches map[*telemetry.Event]string
 	// unanswered are the rejected calls that wait for the person's next message.
 	unanswered []*telemetry.Event
 }
@@ -21,7 +23,7 @@ func (c *conversation) add(e telemetry.Event) *telemetry.Event {
 	known := c.byID[e.ID]
 	if known == nil {
 		if c.byID == nil {
-			c.byID = map[string]*telemetry.Event{}
+			c.byID, c.batches = map[string]*telemetry.Event{}, map[*telemetry.Event]string{}
 		}
 		known = &e
 		c.byID[e.ID], c.events = known, append(c.events, known)
@@ -49,12 +51,11 @@ func fail(call *telemetry.Event, message string) {
 	}
 }
 
-// Calls that are rejected with no reply of the model between them are one batch.
-func (c *conversation) reject(call *telemetry.Event, batch, feedback string) {
+func (c *conversation) reject(call *telemetry.Event, feedback string) {
 	if call.Outcome == telemetry.Rejected {
 		return
 	}
-	call.Outcome, call.Batch, call.Detail = telemetry.Rejected, batch, telemetry.Excerpt(feedback, 300)
+	call.Outcome, call.Batch, call.Detail = telemetry.Rejected, c.batches[call], telemetry.Excerpt(feedback, 300)
 	if call.Detail == "" {
 		c.unanswered = append(c.unanswered, call)
 	}

@@ -17,6 +17,8 @@ type cursor struct {
 	at    int
 	depth int
 	err   error
+	// failedAt is where the error was met.
+	failedAt int
 }
 
 // walk calls member for each key of the object that is all of text, and reports whether it was well formed.
@@ -34,7 +36,7 @@ func (c *cursor) walk(text []byte, member func(key []byte)) error {
 
 func (c *cursor) fail(err error) {
 	if c.err == nil {
-		c.err = err
+		c.err, c.failedAt = err, c.at
 	}
 	c.at = len(c.text)
 }

@@ -127,6 +127,8 @@ func (im *importer) importPaths(ctx context.Context, project blackboard.Project,
 		switch {
 		case err != nil:
 			failures = append(failures, configs.Invalidf("cannot import %s: %w", path, errors.Unwrap(err)))
+		case expand(path) == expand(im.board.Path()):
+			failures = append(failures, configs.Invalidf("%s is the blackboard itself", path))
 		case !info.IsDir():
 			jobs = append(jobs, job{path: path, project: project, named: true})
 		case expand(path) == project.Root && isRepository(project):
@@ -167,6 +169,11 @@ func (im *importer) syncSources(ctx context.Context, project blackboard.Project)
 	for _, database := range im.settings.Sources.SQLite {
 		if isIn(project, database.Project) && !slices.Contains(paths, expand(database.Path)) {
 			paths = append(paths, expand(database.Path))
+		}
+	}
+	if slices.ContainsFunc(im.settings.Sources.GitHub, func(dir string) bool { return isIn(project, dir) }) {
+		if err := im.fetchReviews(ctx, project); err != nil {
+			return err
 		}
 	}
 	err := im.importPaths(ctx, project, paths)

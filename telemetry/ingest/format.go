@@ -21,8 +21,14 @@ type format struct {
 // formats lists every format, the more particular before the more general.
 func formats() []format {
 	return []format{
+		sqliteFormat(),
+		geminiFormat(),
+		codexFormat(),
 		claudeFormat(),
+		otelFormat(),
+		githubFormat(),
 		nativeFormat(),
+		csvFormat(),
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"dissonance/configs"
 	"dissonance/telemetry"
 )
@@ -128,6 +130,17 @@ func (in *input) lines(read func(line []byte) error) error {
 		}
 	}
 	return in.ctx.Err()
+}
+
+// firstText is the first string that any line has at a path.
+func (in *input) firstText(path string) (text string) {
+	_ = in.lines(func(line []byte) error { // what cannot be read has none
+		if text = gjson.GetBytes(line, path).Str; text != "" {
+			return errStop
+		}
+		return nil
+	})
+	return text
 }
 
 // ownCall reports whether a transcript written in cwd was left by one of the product's own model calls.

@@ -1,8 +1,10 @@
 package ingest
 
 import (
+	"errors"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"dissonance/telemetry"
 )
@@ -12,7 +14,7 @@ func nativeFormat() format {
 	return format{
 		name: telemetry.SourceNative,
 		recognises: func(h head) bool {
-			return h.has("kind") && !h.has("name") || namesEvent(slices.Collect(maps.Keys(h.keys)))
+			return h.has("kind") || namesEvent(slices.Collect(maps.Keys(h.keys)))
 		},
 		read: readNative,
 	}
@@ -21,7 +23,7 @@ func nativeFormat() format {
 func readNative(in *input) error {
 	var c cursor
 	fields := record{}
-	return in.lines(func(line []byte) error {
+	return in.values(func(line raw) error {
 		clear(fields)
 		err := c.walk(line, func(key []byte) {
 			switch value := c.value(); {
@@ -39,6 +41,11 @@ func readNative(in *input) error {
 }
 
 func (in *input) emitRecord(r record) error {
+	for _, value := range r {
+		if !utf8.ValidString(value) {
+			return errors.New("it is not UTF-8 text; save the file as UTF-8")
+		}
+	}
 	e, err := r.event()
 	if err == nil {
 		in.emit(e)

@@ -1,0 +1,136 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"dissonance/telemetry"
+	"dissonance/telemetry/blackboard"
+)
+
+func githubFormat() format {
+	return format{
+		name: telemetry.SourceGitHub,
+		recognises: func(h head) bool {
+			return h.has("reviews") || h.has("node_id", "user") || h.has("state", "submittedat") || h.has("state", "submitted_at") ||
+				!h.has("kind") && (h.has("number") || h.has("additions") || h.has("author", "body") || h.has("body", "comments") ||
+					h.has("data") && (bytes.Contains(h.text, []byte(`"pullRequest`)) || bytes.Contains(h.text, []byte(`"reviews"`))))
+		},
+		read: readGitHub,
+	}
+}
+
+func readGitHub(in *input) error {
+	r := reviewReader{in: in}
+	err := in.values(func(value raw) error {
+		r.visit(gjson.ParseBytes(value), "")
+		return nil
+	})
+	switch {
+	case err == nil && !r.found && in.skipped == 0:
+		return fmt.Errorf("%s has no field of reviews; save them with `gh pr list --state all --json number,reviews`", in.path)
+	case r.unnumbered:
+		in.warnings = append(in.warnings, in.path+": its reviews have no pull request number, so they belong to no task; add number to --json")
+	}
+	return err
+}
+
+// A reviewReader finds reviews wherever the shape of the file puts them.
+type reviewReader struct {
+	in                *input
+	found, unnumbered bool
+}
+
+var pullURL = regexp.MustCompile(`/pulls?/(\d+)`)
+
+func (r *reviewReader) visit(value gjson.Result, pull string) {
+	if value.IsObject() {
+		if m := pullURL.FindStringSubmatch(firstOf(value, "pull_request_url", "html_url", "url").Str); m != nil {
+			pull = m[1]
+		}
+		pull = cmp.Or(firstOf(value, "number", "pullRequest.number").String(), pull)
+		if state, at := value.Get("state").Str, firstOf(value, "submittedAt", "submitted_at").Str; state != "" && at != "" {
+			r.found = true
+			if err := r.read(value, strings.ToUpper(state), at, pull); err != nil {
+				r.in.skip([]byte(value.Raw), err)
+			}
+			return
+		}
+	}
+	value.ForEach(func(key, member gjson.Result) bool {
+		r.found = r.found || key.Str == "reviews"
+		if member.Type == gjson.JSON && key.Str != "latestReviews" && key.Str != "comments" {
+			r.visit(member, pull)
+		}
+		return true
+	})
+}
+
+func (r *reviewReader) read(review gjson.Result, state, submitted, pull string) error {
+	at, err := telemetry.ParseTime(submitted)
+	if err != nil {
+		return err
+	}
+	login := firstOf(review, "author.login", "user.login").Str
+	e := telemetry.Event{
+		Time: at, Kind: telemetry.Verdict, Author: strings.TrimSuffix(login, "[bot]"), Commit: firstOf(review, "commit.oid", "commit_id").Str,
+		Task: "#" + pull, Detail: openingOf(review.Get("body").Str),
+	}
+	if agent, _ := identify(login, ""); agent != "" || review.Get("author.__typename").Str == "Bot" {
+		e.Agent = e.Author
+	}
+	if pull == "" {
+		r.unnumbered, e.Task, pull = true, "", firstOf(review, "node_id", "id").String()
+	}
+	switch state {
+	case "CHANGES_REQUESTED":
+		e.Outcome = telemetry.Block
+	case "APPROVED":
+		e.Outcome = telemetry.Pass
+	default:
+		e.Kind, e.Subject, e.Detail = telemetry.Note, "review comment", ""
+	}
+	// Not every shape has the review's id, but all have these. A dismissed review stays the verdict that it was.
+	e.ID = "github:" + telemetry.Digest(fmt.Sprint(pull, " ", e.Author, " ", at.Unix()))
+	r.in.emit(e)
+	return nil
+}
+
+// openingOf is a review's first line of prose.
+func openingOf(body string) string {
+	for line := range strings.Lines(body) {
+		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "<>#|`") {
+			return strings.Clone(strings.ReplaceAll(line, "**", ""))
+		}
+	}
+	return ""
+}
+
+// fetchReviews imports the reviews of the pull requests that changed last, by running gh in the project.
+func (im *importer) fetchReviews(ctx context.Context, project blackboard.Project) error {
+	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(limited, "gh", "pr", "list", "--state", "all", "--search", "sort:updated-desc", "--limit", "300", "--json", "number,reviews")
+	cmd.Dir, cmd.WaitDelay = project.Root, time.Second
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%w: %s", err, telemetry.Excerpt(string(exit.Stderr), 300))
+	}
+	if err != nil {
+		im.report.warnf("no reviews were fetched: gh: %v; install gh and run `gh auth login`, or change sources.github", err)
+		return ctx.Err()
+	}
+	if string(bytes.TrimSpace(out)) == "[]" {
+		return nil
+	}
+	return im.run(ctx, []job{{path: "gh pr list", project: project, stream: bytes.NewReader(out), format: new(githubFormat())}})
+}

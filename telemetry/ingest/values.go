@@ -1,0 +1,102 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tidwall/gjson"
+
+	"dissonance/telemetry"
+)
+
+// values calls read for each JSON value of the input, whether it has one a line, is one indented
+// document, or is several documents in a row. The items of a top-level array are values.
+func (in *input) values(read func(value raw) error) error {
+	start, _ := in.Peek(headSize) // a failure to read is met again below
+	first, _, ended := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
+	if first = bytes.TrimSpace(first); ended && bytes.ContainsAny(first[len(first)-1:], "[{,") {
+		return in.document(read)
+	}
+	var c cursor
+	return in.lines(func(line []byte) error {
+		values := c.split(line)
+		if c.err != nil {
+			return c.err
+		}
+		for _, value := range values {
+			if err := in.judge(value, read(value)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (in *input) document(read func(value raw) error) error {
+	text, err := io.ReadAll(io.LimitReader(in, maxLine+1))
+	if err == nil && len(text) > maxLine {
+		err = fmt.Errorf("%w for one document; save it as JSON Lines, or in parts", errTooLong)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", in.path, err)
+	}
+	var c cursor
+	values := c.split(text)
+	if c.err != nil {
+		return fmt.Errorf("%s:%d: %w", in.path, 1+bytes.Count(text[:c.failedAt], []byte("\n")), c.err)
+	}
+	counted := 0
+	in.line = 1
+	for _, value := range values {
+		offset := cap(text) - cap(value)
+		in.line, counted = in.line+bytes.Count(text[counted:offset], []byte("\n")), offset
+		if err := in.judge(value, read(value)); errors.Is(err, errStop) {
+			break
+		} else if err != nil {
+			return fmt.Errorf("%s:%d: %w", in.path, in.line, err)
+		}
+	}
+	return nil
+}
+
+// judge skips a record that could not be read, and returns only a problem that ends the reading.
+// An ambiguous time does: the file's other times may be spelt the same way and only look clear.
+func (in *input) judge(content []byte, problem error) error {
+	if problem == nil || errors.Is(problem, errStop) || errors.Is(problem, telemetry.ErrAmbiguousTime) {
+		return problem
+	}
+	in.skip(content, problem)
+	return nil
+}
+
+// split checks text and returns its values.
+func (c *cursor) split(text []byte) (values []raw) {
+	for *c = (cursor{text: text}); c.peek() != 0 || c.at < len(text); {
+		if c.peek() == '[' {
+			c.array(func() { values = append(values, c.value()) })
+		} else {
+			values = append(values, c.value())
+		}
+	}
+	return values
+}
+
+// firstOf is the first of these fields that the object has a value for.
+func firstOf(object gjson.Result, paths ...string) gjson.Result {
+	for _, path := range paths {
+		if value := object.Get(path); value.Type != gjson.Null && value.Raw != `""` {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+// tokens adds up counts of tokens.
+func tokens(counts ...gjson.Result) (sum int64) {
+	for _, count := range counts {
+		sum += max(0, min(count.Int(), maxTokens))
+	}
+	return sum
+}
