@@ -8,6 +8,8 @@ type Assembly struct {
 	Context int `toml:"context" json:"context"`
 	// TimeBudget is how long a run may be expected to take.
 	TimeBudget Duration `toml:"time_budget" json:"time_budget"`
+	// ReviewPeriod is how long a change is given to show its effect.
+	ReviewPeriod Duration `toml:"review_period" json:"review_period"`
 }
 
 // Members chooses the model that plays the assembly's members.
@@ -24,6 +26,8 @@ func (s Settings) validateAssembly() error {
 		return &keyError{"assembly.context", "must be at least 2048 tokens"}
 	case a.TimeBudget <= 0:
 		return &keyError{"assembly.time_budget", `must be a positive time, such as "1h"`}
+	case a.ReviewPeriod < Duration(day):
+		return &keyError{"assembly.review_period", `must be at least a day, such as "4w"`}
 	}
 	return nil
 }

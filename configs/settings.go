@@ -27,7 +27,7 @@ type Settings struct {
 func Default() Settings {
 	return Settings{
 		Retrospective: defaultRetrospective(),
-		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour)},
+		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour), ReviewPeriod: Duration(28 * day)},
 		Seat:          Seat{MinimumTier: "rules-only"},
 		Ollama:        defaultOllama(),
 	}

@@ -1,5 +1,51 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
 
-func assemblyCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+	"dissonance/assembly/run"
+	"dissonance/cmd/dissonance/internal/term"
+)
+
+func assemblyCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		conveneCommand(a), showCommand(a), ratifyCommand(a), rejectCommand(a), listCommand(a), resumeCommand(a), cancelCommand(a),
+	}
+}
+
+// hold carries out a run with live progress, and prints it. A run that stopped
+// short is printed only as JSON: for a person, the error says it all.
+func (a *app) hold(ctx context.Context, sitting *assembly.Sitting) (run.Run, error) {
+	meter := term.NewMeter(a.errs)
+	a.errs.Notef("Run %s", sitting.ID())
+	r, err := sitting.Hold(ctx, meter.Show)
+	meter.Close()
+	if err == nil {
+		return r, a.printDocument(r, r.Report(), false)
+	}
+	if a.json && r.ID != "" {
+		_ = a.print(r, nil) // the run's own error matters more
+	}
+	return r, err
+}
+
+// printDocument writes a result as JSON, or its document as Markdown or for the terminal.
+func (a *app) printDocument(result any, document run.Document, markdown bool) error {
+	return a.print(result, func() string {
+		if markdown {
+			return term.Clean(document.Markdown())
+		}
+		return term.Document(document, a.out.Width())
+	})
+}
+
+// refIn returns the run that the arguments name, which is the latest if they name none.
+func refIn(args []string) string {
+	if len(args) == 0 {
+		return assembly.Latest
+	}
+	return args[0]
+}

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"dissonance/assembly/run"
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
 )
@@ -39,6 +40,10 @@ func exitCode(err error) int {
 	switch {
 	case err == nil:
 		return 0
+	case errors.Is(err, run.ErrDecided) || errors.Is(err, run.ErrTextChanged):
+		return 4
+	case errors.Is(err, run.ErrSeatUnfilled):
+		return 3
 	case errors.As(err, &input):
 		return 2
 	default:

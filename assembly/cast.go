@@ -1,0 +1,117 @@
+package assembly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"dissonance/assembly/internal/ledger"
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/seating"
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/selector"
+	"dissonance/telemetry"
+)
+
+// castAssembly seats the roles that still have work to do.
+func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retrospective) (protocol.Cast, error) {
+	if s.spec.NoModel {
+		return s.rulesOnly("--no-model was given")
+	}
+	drafted, err := s.session.Finished(ctx, protocol.StepTriad)
+	dissented, other := s.session.Finished(ctx, protocol.StepDissent)
+	if err = errors.Join(err, other); err != nil {
+		return protocol.Cast{}, err
+	}
+	// Members who have spoken keep their lineage out of the seat, whoever plays them from here on.
+	pool, err := s.openPool(ctx, retrospective, s.earlier.Members.Lineages)
+	if err != nil {
+		return protocol.Cast{}, err
+	}
+	if len(pool.plan.Seats) == 0 && !dissented {
+		return s.withoutSeat(ctx, pool)
+	}
+	record, err := ledger.Read(ctx, s.board, time.Now())
+	cast := protocol.Cast{
+		Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
+	}
+	if err == nil && (!drafted || s.earlier.Members.Model != "") {
+		cast.Members, err = s.members(pool, dissented)
+	}
+	if err != nil {
+		return cast, err
+	}
+	for _, seat := range pool.plan.Seats {
+		cast.Seats = append(cast.Seats, pool.local(seat))
+	}
+	if !dissented {
+		s.takeSeat(cast.Seats[0], pool.plan)
+	}
+	if m := cast.Members; m != nil {
+		s.session.Result.Members = run.Members{Model: m.Model, Digest: m.Digest, Lineages: m.Lineages}
+	}
+	s.session.Tell("seat: %s; members: %s", s.session.Result.Seat, s.session.Result.Members)
+	return cast, s.session.Save(ctx)
+}
+
+func (s *Sitting) takeSeat(seat protocol.Player, plan seating.Plan) {
+	s.session.Result.Seat = run.Seat{Model: seat.Model, Digest: seat.Digest, Tier: seat.Tier, Lineages: seat.Lineages, Avoided: plan.Avoid}
+	s.session.Note(plan.Notes...)
+}
+
+// members returns the model that plays the members, or nil for the playbook. A resumed run keeps
+// its model where it can, and otherwise takes one that leaves a finished seat's tier true.
+func (s *Sitting) members(pool *pool, dissented bool) (*protocol.Player, error) {
+	var choices []seating.Occupant
+	if pool.plan.Members != nil {
+		choices = append(choices, *pool.plan.Members)
+	}
+	before := s.earlier.Members.Model
+	if before != "" && s.settings.Members.Model == "" {
+		same := slices.DeleteFunc(slices.Clone(pool.plan.Viable), func(o seating.Occupant) bool { return o.Model != before })
+		choices = slices.Concat(same, choices)
+	}
+	if seat := s.earlier.Seat; dissented && seat.Tier != selector.InLineage {
+		choices = slices.DeleteFunc(choices, func(o seating.Occupant) bool {
+			return o.Model != before && (o.Model == seat.Model || len(o.Lineages) == 0 || sharesLineage(o.Lineages, seat.Lineages))
+		})
+	}
+	switch {
+	case len(choices) == 0 && before == "":
+		return nil, nil
+	case len(choices) == 0:
+		return nil, fmt.Errorf("%s, which plays the members, is not available, and no other model can stand in: %s", before, pool.why())
+	case before != "" && choices[0].Model != before:
+		s.session.Note(fmt.Sprintf("%s played the members until the run was resumed.", before))
+	}
+	return new(pool.local(choices[0])), nil
+}
+
+func sharesLineage(a, b []string) bool {
+	return slices.ContainsFunc(a, func(lineage string) bool { return slices.Contains(b, lineage) })
+}
+
+// withoutSeat allows a first look with no model. Once a model has been seated on
+// this blackboard, having none is a failure, and must not pass for a result.
+func (s *Sitting) withoutSeat(ctx context.Context, pool *pool) (protocol.Cast, error) {
+	seated, err := store.EverSeated(ctx, s.board)
+	if err != nil {
+		return protocol.Cast{}, err
+	}
+	if seated || s.spec.Unattended || len(pool.plan.Viable) > 0 {
+		s.session.Result.Seat = run.Seat{}
+		return protocol.Cast{}, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, pool.why())
+	}
+	s.session.Note("No model was usable: " + pool.why())
+	return s.rulesOnly(pool.why())
+}
+
+func (s *Sitting) rulesOnly(why string) (protocol.Cast, error) {
+	if minimum := selector.Tier(s.settings.Seat.MinimumTier); !selector.RulesOnly.AtLeast(minimum) {
+		return protocol.Cast{}, fmt.Errorf("%w: seat.minimum_tier is %s, and %s", run.ErrSeatUnfilled, minimum, why)
+	}
+	return protocol.Cast{RulesOnly: true}, nil
+}

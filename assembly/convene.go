@@ -1,0 +1,145 @@
+package assembly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"dissonance/assembly/internal/ledger"
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+	"dissonance/telemetry/ingest"
+)
+
+// longestRulesFile is how much of each instructions file is read.
+const longestRulesFile = 256 << 10
+
+func (s *Sitting) assemble(ctx context.Context) (ending, error) {
+	frozen, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (protocol.Frozen, error) { return s.freeze(ctx) })
+	if err != nil {
+		return ending{}, err
+	}
+	s.session.Result.Evidence = &frozen.Evidence
+	if err := s.session.Save(ctx); err != nil {
+		return ending{}, err
+	}
+	retrospective := frozen.Evidence.Retrospective
+	s.session.Tell("frozen as %.12s; signals: %d", frozen.Evidence.Hash, len(retrospective.Signals))
+	if len(frozen.Agenda) == 0 {
+		return ending{run.Quiet, whyQuiet(retrospective)}, nil
+	}
+	cast, err := s.castAssembly(ctx, retrospective)
+	if err != nil {
+		return ending{}, err
+	}
+	return ending{status: run.Pending}, protocol.Assemble(ctx, s.session, frozen, cast)
+}
+
+func whyQuiet(retrospective telemetry.Retrospective) string {
+	why := "its signals have passed, or have been decided on before"
+	switch {
+	case retrospective.Empty():
+		why = "nothing happened in this window"
+	case len(retrospective.Signals) == 0:
+		why = "no signal fired"
+	}
+	return why + ", so no model was called. `dissonance convene --force` holds an assembly anyway."
+}
+
+// freeze imports what is new and gathers all that the assembly will know.
+func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error) {
+	report, err := ingest.Sync(ctx, s.board, s.project, s.settings)
+	for _, warning := range report.Warnings {
+		s.session.Tell("warning: %s", warning)
+	}
+	if err != nil {
+		return frozen, err
+	}
+	if err := s.board.Pin(ctx, s.project, s.spec.Window); err != nil {
+		return frozen, err
+	}
+	evidence := &frozen.Evidence
+	if evidence.Retrospective, err = s.board.Retrospective(ctx, s.project, s.spec.Window, s.settings); err != nil {
+		return frozen, err
+	}
+	evidence.Hash = evidence.Retrospective.Hash()
+	if evidence.Rules, err = readRules(s.project.Root); err != nil {
+		s.session.Tell("warning: %s", err)
+	}
+	decided, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Decided: true})
+	if err != nil {
+		return frozen, err
+	}
+	outcomes, err := ledger.Read(ctx, s.board, time.Now())
+	if err != nil {
+		return frozen, err
+	}
+	evidence.Precedents = precedents(decided, outcomes)
+	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
+	return frozen, err
+}
+
+// readRules reads the project's standing instructions. A link that leads out of the project is not followed.
+func readRules(root string) (rules []run.Rule, err error) {
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md"} {
+		text, failure := readInside(root, name)
+		if failure != nil && !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, fmt.Errorf("the rules in %s were not read: %w", name, failure))
+		}
+		rules = playbook.AppendRules(rules, name, strings.TrimPrefix(string(text), "\ufeff"))
+	}
+	return rules, err
+}
+
+func readInside(root, name string) ([]byte, error) {
+	file, err := os.OpenInRoot(root, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, longestRulesFile))
+}
+
+func precedents(decided []run.Run, outcomes run.Ledger) (list []run.Precedent) {
+	for _, r := range decided {
+		for _, p := range r.Packages {
+			precedent := run.Precedent{
+				ID: fmt.Sprintf("P%d", len(list)+1), Run: r.ID, Package: p.Number, Time: r.Decision.Time, Title: p.Title,
+				Remedy: p.Remedy, Domain: p.Domain, Fate: r.Decision.FateOf(p.Number), Reason: r.Decision.Reason,
+				Deferred: p.Disposition == run.Defer,
+			}
+			for _, entry := range outcomes.Outcomes {
+				if entry.Run == r.ID && entry.Package == p.Number && entry.Result != run.Waiting {
+					precedent.Outcome = entry.Result
+				}
+			}
+			if r.Protocol == run.Assembly {
+				list = append(list, precedent)
+			}
+		}
+	}
+	return list
+}
+
+// settledConditions are the standing conditions that a decided assembly held. They are context from then on.
+func settledConditions(decided []run.Run) (kinds []telemetry.SignalKind) {
+	for _, r := range decided {
+		if r.Protocol != run.Assembly || r.Evidence == nil {
+			continue
+		}
+		for _, signal := range r.Evidence.Retrospective.Signals {
+			if signal.Kind.Standing() {
+				kinds = append(kinds, signal.Kind)
+			}
+		}
+	}
+	return kinds
+}

@@ -1,0 +1,155 @@
+package playbook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+)
+
+const (
+	// longestAgenda is the three packages of a triad and two in reserve.
+	longestAgenda = 5
+	// unmeasured is the kind of the stand-in signal of a forced run that has no other.
+	unmeasured telemetry.SignalKind = "unmeasured"
+	// WeekFact is the id of the window's totals.
+	WeekFact = "F0"
+)
+
+// An Item is a signal with what could be done about it.
+type Item struct {
+	Signal telemetry.Signal `json:"signal"`
+	// Drafts are the remedies still open, the preferred one first.
+	Drafts []Draft `json:"drafts"`
+	// Mute mends the instrument instead: it is for a signal that is noise.
+	Mute *Draft `json:"mute,omitempty"`
+}
+
+// Agenda returns the signals that deserve a package, by rank. An empty agenda is a quiet week.
+//
+// It leaves out remedies that a person has decided on or that the project already follows,
+// signals that repeat a higher one, and standing conditions that a decided run has held.
+// Resolved signals alone do not call an assembly. With force there is always an item.
+func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) ([]Item, error) {
+	remedies, err := loadRemedies()
+	if err != nil {
+		return nil, err
+	}
+	window := evidence.Retrospective.Window
+	period := run.Metric{WindowDays: wholeDays(window.Until.Sub(window.Since)), ReviewDays: wholeDays(review)}
+	var agenda []Item
+	for _, signal := range evidence.Retrospective.Signals {
+		repeats := slices.ContainsFunc(agenda, func(item Item) bool { return 2*shared(signal, item.Signal) > len(signal.Events) })
+		if repeats || len(agenda) == longestAgenda || (slices.Contains(settled, signal.Kind) && !force) {
+			continue
+		}
+		item, err := newItem(signal, remedies, evidence, period)
+		if err != nil {
+			return nil, err
+		}
+		if len(item.Drafts) > 0 {
+			agenda = append(agenda, item)
+		}
+	}
+	switch {
+	case slices.ContainsFunc(agenda, func(item Item) bool { return item.Signal.Resolved == "" || force }):
+		return agenda, nil
+	case !force:
+		return nil, nil
+	}
+	item, err := newItem(weekSignal(evidence.Retrospective), remedies, run.Evidence{}, period)
+	item.Mute = nil
+	return []Item{item}, err
+}
+
+func wholeDays(d time.Duration) int { return max(1, int(d.Round(24*time.Hour).Hours()/24)) }
+
+func weekSignal(retrospective telemetry.Retrospective) telemetry.Signal {
+	verdicts := retrospective.Verdicts
+	return telemetry.Signal{
+		ID: WeekFact, Kind: unmeasured, Summary: "No signal is open in this window, and the run was forced.",
+		Metric: telemetry.Metric{Kind: unmeasured, Name: "recorded verdicts", Rises: true, Value: verdicts.Block + verdicts.Pass},
+	}
+}
+
+func newItem(signal telemetry.Signal, remedies []remedy, evidence run.Evidence, period run.Metric) (Item, error) {
+	item := Item{Signal: signal}
+	var removals []Draft
+	for _, remedy := range remedies {
+		if !remedy.suits(signal) {
+			continue
+		}
+		draft, err := remedy.draft(signal, period)
+		if err != nil {
+			return item, err
+		}
+		if rule, ok := ruleLike(draft.Change, evidence.Rules, sameRule); ok {
+			removals = append(removals, removalDraft(signal, rule, remedy.Name, period))
+		} else {
+			item.Drafts = append(item.Drafts, draft)
+		}
+	}
+	decided := func(draft Draft) bool {
+		return slices.ContainsFunc(evidence.Precedents, func(p run.Precedent) bool {
+			return p.Remedy == draft.Remedy && (p.Fate != run.FateDeclined || !p.Deferred)
+		})
+	}
+	if item.Drafts = slices.DeleteFunc(item.Drafts, decided); len(item.Drafts) > 0 {
+		item.Drafts = append(item.Drafts, slices.DeleteFunc(removals, decided)...)
+	}
+	mute, err := muteDraft(signal, period)
+	if !decided(mute) {
+		item.Mute = &mute
+	}
+	return item, err
+}
+
+func removalDraft(signal telemetry.Signal, rule run.Rule, name string, period run.Metric) Draft {
+	draft := newDraft(signal, "remove-"+name, period, 1)
+	draft.Action, draft.Change = run.RemoveRule, rule.Text
+	draft.Title = fmt.Sprintf("Remove a rule in %s that has not stopped %s", rule.File, signal.Metric.Name)
+	draft.Facts = append(draft.Facts, rule.ID)
+	draft.Weakness = run.Objection{
+		Kind: run.UnverifiedAssumption, Text: "The rule may be new, or there might be more cases without it.",
+		Check: "See when the rule was added, and whether the agents behind these cases read it.",
+	}
+	return draft
+}
+
+func muteDraft(signal telemetry.Signal, period run.Metric) (Draft, error) {
+	var setting struct {
+		Signals struct {
+			Mute []string `toml:"mute"`
+		} `toml:"signals"`
+	}
+	setting.Signals.Mute = []string{signalKey(signal)}
+	text, err := toml.Marshal(setting)
+	draft := newDraft(signal, "mute", period, 0)
+	draft.Action, draft.Title, draft.Change = run.Tune, "Mute the signal "+signalKey(signal), strings.TrimSpace(string(text))
+	draft.Metric.Name, draft.Metric.Rises = "reports of this signal", false
+	draft.Metric.Baseline, draft.Metric.Value, draft.Metric.Target = 1, 1, 0
+	draft.Weakness = run.Objection{
+		Kind: run.SideEffect, Text: "A muted signal stays silent when it is right, too.",
+		Check: "Read the cases with `dissonance retro --explain " + signal.ID + "` and confirm that each is harmless.",
+	}
+	return draft, err
+}
+
+// shared counts the events that two signals both rest on.
+func shared(a, b telemetry.Signal) int {
+	if a.Kind.Standing() || b.Kind.Standing() {
+		return 0
+	}
+	n := 0
+	for _, event := range a.Events {
+		if slices.Contains(b.Events, event) {
+			n++
+		}
+	}
+	return n
+}

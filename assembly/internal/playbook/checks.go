@@ -1,0 +1,129 @@
+package playbook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+)
+
+// fewCases is the count below which one case more or less changes the picture.
+const fewCases = 3
+
+// A Proposal is a package with the signal that it answers.
+type Proposal struct {
+	Draft
+	Signal telemetry.Signal `json:"signal"`
+}
+
+// Check runs the built-in checks. Every package gets at least one objection, its weakest point first.
+func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
+	var all []run.Objection
+	for i, p := range proposals {
+		found := slices.Concat(tooFew(p), resolved(p), sameEvents(p, proposals[:i]), invented(p),
+			blindMetric(p), alreadyARule(p, evidence.Rules), namesNothing(p))
+		slices.SortStableFunc(found, func(a, b run.Objection) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
+		if len(found) == 0 {
+			found = objection(p.Weakness.Kind, run.Minor, p.Weakness.Text, p.Weakness.Check)
+		}
+		for _, o := range found {
+			o.Package, o.Source, o.Facts = p.Number, run.FromChecks, append([]string{p.Signal.ID}, o.Facts...)
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+// Doubtful reports whether the checks would question the signal itself, whatever is proposed for it.
+func (item Item) Doubtful() bool {
+	p := Proposal{Signal: item.Signal}
+	return len(tooFew(p))+len(resolved(p)) > 0
+}
+
+func objection(kind run.ObjectionKind, severity run.Severity, text, check string) []run.Objection {
+	return []run.Objection{{Kind: kind, Severity: severity, Text: text, Check: check}}
+}
+
+func tooFew(p Proposal) []run.Objection {
+	if p.Signal.Count >= fewCases || p.Signal.Kind.Standing() || p.Signal.Kind == unmeasured || p.Action == run.Tune {
+		return nil
+	}
+	severity, cases := run.Minor, "two cases"
+	if p.Signal.Count < 2 {
+		severity, cases = run.Major, "a single case"
+	}
+	return objection(run.WeakEvidence, severity, "This rests on "+cases+", which may be chance.",
+		"Wait one more window and see whether it happens again.")
+}
+
+func resolved(p Proposal) []run.Objection {
+	if p.Signal.Resolved == "" || p.Action == run.Tune {
+		return nil
+	}
+	return objection(run.WeakEvidence, run.Major, "The problem may be over already: "+strings.TrimSuffix(p.Signal.Resolved, ".")+".",
+		"See whether any case has come since "+p.Signal.Latest.Ref+".")
+}
+
+func sameEvents(p Proposal, earlier []Proposal) (found []run.Objection) {
+	for _, other := range earlier {
+		n := shared(p.Signal, other.Signal)
+		if n == 0 {
+			continue
+		}
+		severity := run.Minor
+		if 2*n >= min(len(p.Signal.Events), len(other.Signal.Events)) {
+			severity = run.Major
+		}
+		found = append(found, run.Objection{
+			Kind: run.LinkedSignals, Severity: severity, Facts: []string{other.Signal.ID},
+			Text: fmt.Sprintf("%s and %s have %d of their events in common, so this and package %d may treat one problem twice.",
+				p.Signal.ID, other.Signal.ID, n, other.Number),
+			Check: "Apply one of the two first, and see whether both figures fall.",
+		})
+	}
+	return found
+}
+
+func invented(p Proposal) []run.Objection {
+	if len(p.Unsupported) == 0 {
+		return nil
+	}
+	return objection(run.WeakEvidence, run.Major, "The evidence does not hold "+run.Mark(list(p.Unsupported), p.Unsupported)+".",
+		"Compare the text with `dissonance retro --explain "+p.Signal.ID+"`.")
+}
+
+func blindMetric(p Proposal) []run.Objection {
+	m := p.Metric
+	if p.Action != run.AddRule || m.Rises || (m.Baseline-m.Target)*m.ReviewDays >= fewCases*m.WindowDays {
+		return nil
+	}
+	severity := run.Minor
+	if m.Baseline <= m.Target {
+		severity = run.Major
+	}
+	return objection(run.FaultyInstrument, severity,
+		fmt.Sprintf("A fall in %s from %d to %d is too small to show within the review period.", m.Name, m.Baseline, m.Target),
+		"Lengthen assembly.review_period, or judge the change by reading the cases.")
+}
+
+func alreadyARule(p Proposal, rules []run.Rule) []run.Objection {
+	rule, ok := ruleLike(p.Change, rules, similarRule)
+	if !ok || p.Action == run.RemoveRule {
+		return nil
+	}
+	found := objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s already has a rule like this: “%s”", rule.File, rule.Text),
+		"Find out why the agents did not follow the rule that is there.")
+	found[0].Facts = []string{rule.ID}
+	return found
+}
+
+func namesNothing(p Proposal) []run.Objection {
+	if p.Action == run.Tune || p.Action == run.RemoveRule || Specific(p.Change, p.Signal) {
+		return nil
+	}
+	return objection(run.UnverifiedAssumption, run.Major,
+		"The change names no file, tool, term or threshold from "+p.Signal.ID+", so it could be advice for any team.",
+		"Say which of the cases it would have prevented, and how.")
+}

@@ -1,0 +1,193 @@
+// Package playbook turns signals into draft packages, and checks packages against the evidence.
+//
+// It is pure and needs no model. The remedies are the table in remedies.toml.
+package playbook
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"math"
+	"path"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"dissonance/assembly/run"
+	"dissonance/selector"
+	"dissonance/telemetry"
+)
+
+//go:embed remedies.toml
+var remediesFile []byte
+
+type remedy struct {
+	Kind   telemetry.SignalKind `toml:"kind"`
+	Name   string               `toml:"name"`
+	Action run.Action           `toml:"action"`
+	// Match, if set, must be found in the signal's subject. Needs is "file" or "cause".
+	Match     string            `toml:"match"`
+	Needs     string            `toml:"needs"`
+	Title     string            `toml:"title"`
+	Change    string            `toml:"change"`
+	Keep      float64           `toml:"keep"`
+	Objection run.ObjectionKind `toml:"objection"`
+	Weakness  string            `toml:"weakness"`
+	Check     string            `toml:"check"`
+}
+
+func loadRemedies() ([]remedy, error) {
+	var file struct {
+		Remedy []remedy `toml:"remedy"`
+	}
+	err := toml.NewDecoder(bytes.NewReader(remediesFile)).DisallowUnknownFields().Decode(&file)
+	return file.Remedy, err
+}
+
+// A Draft is a package as the playbook would propose it.
+type Draft struct {
+	run.Package
+	// Weakness is the objection that the remedy is known to invite.
+	Weakness run.Objection `json:"weakness"`
+}
+
+func (r remedy) suits(signal telemetry.Signal) bool {
+	matches, err := regexp.MatchString("(?i)"+r.Match, signal.Subject)
+	return r.Kind == signal.Kind && matches && err == nil &&
+		(r.Needs != "file" || len(signal.Files) > 0) && (r.Needs != "cause" || signal.Cause != nil)
+}
+
+func (r remedy) draft(signal telemetry.Signal, period run.Metric) (Draft, error) {
+	var texts [4]string
+	for i, source := range []string{r.Title, r.Change, r.Weakness, r.Check} {
+		var text strings.Builder
+		parsed, err := template.New(r.Name).Parse(source)
+		if err == nil {
+			err = parsed.Execute(&text, fields{signal})
+		}
+		if err != nil {
+			return Draft{}, fmt.Errorf("remedy %s: %w", r.Name, err)
+		}
+		texts[i] = text.String()
+	}
+	draft := newDraft(signal, r.Name, period, r.Keep)
+	draft.Title, draft.Change = texts[0], texts[1]
+	if r.Action != "" {
+		draft.Action = r.Action
+	}
+	draft.Weakness = run.Objection{Kind: r.Objection, Text: texts[2], Check: texts[3]}
+	return draft, nil
+}
+
+// newDraft fills in what code knows about any package on a signal.
+func newDraft(signal telemetry.Signal, name string, period run.Metric, keep float64) Draft {
+	metric := period
+	metric.Metric, metric.Baseline = signal.Metric, signal.Metric.Value
+	metric.Target = int(math.Floor(float64(metric.Baseline) * keep))
+	if metric.Rises {
+		metric.Target = metric.Baseline + max(2, metric.Baseline/2)
+	}
+	return Draft{Package: run.Package{
+		Problem: signal.Summary, Action: run.AddRule, Facts: []string{signal.ID}, Metric: metric,
+		Remedy: signalKey(signal) + "/" + name, Domain: string(signal.Kind),
+	}}
+}
+
+// signalKey identifies a signal from week to week, as the mute setting does.
+func signalKey(signal telemetry.Signal) string {
+	return strings.TrimSuffix(string(signal.Kind)+":"+signal.Subject, ":")
+}
+
+// fields is what the templates in remedies.toml can name.
+type fields struct{ telemetry.Signal }
+
+// Refs lists the first few cases.
+func (f fields) Refs() string {
+	var refs []string
+	for _, example := range f.Examples[:min(3, len(f.Examples))] {
+		refs = append(refs, example.Ref)
+	}
+	return list(refs)
+}
+
+func (f fields) File() string     { return f.Files[0] }
+func (f fields) FileList() string { return list(f.Files) }
+func (f fields) Lineage() string  { return selector.Title(f.Subject) }
+
+// Words are the team's own, ending as a sentence does.
+func (f fields) Words() string {
+	words := strings.TrimSpace(f.Cause.Text)
+	if strings.TrimRight(words, ".!?…") == words {
+		words += "."
+	}
+	return words
+}
+
+// ToolOr names the tool, where the cases share one.
+func (f fields) ToolOr() string {
+	if f.Tool == "" {
+		return "a tool call"
+	}
+	return "a call of " + f.Tool
+}
+
+var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
+
+// ShellSubject is the subject as one shell word: commit subjects and paths are anyone's text.
+func (f fields) ShellSubject() string {
+	if plainWord.MatchString(f.Subject) {
+		return f.Subject
+	}
+	return "'" + strings.NewReplacer("'", `'\''`, "`", "").Replace(f.Subject) + "'"
+}
+
+func list(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+// anchors are the names and figures of a signal, of which a specific change names at least one.
+func anchors(signal telemetry.Signal) []string {
+	names := []string{signal.Subject, signal.Tool}
+	switch signal.Kind {
+	case telemetry.NoDeliberation:
+		names = append(names, "deliberation")
+	case unmeasured:
+		names = append(names, "verdict")
+	case telemetry.SingleLineage:
+		names = append(names, selector.Title(signal.Subject))
+	case telemetry.HotSpot:
+		names = append(names, path.Base(signal.Subject))
+	case telemetry.Correction:
+		names = append(names, fmt.Sprintf("%d times", signal.Count))
+	}
+	if signal.Threshold > 0 {
+		names = append(names, fmt.Sprint(signal.Threshold))
+	}
+	if signal.Cause != nil {
+		names = append(names, signal.Cause.Text)
+	}
+	for _, example := range signal.Examples {
+		names = append(names, example.Ref)
+	}
+	return append(names, signal.Files...)
+}
+
+// Specific reports whether text names something in the signal: its file, term, tool, threshold or a case.
+func Specific(text string, signal telemetry.Signal) bool {
+	for _, anchor := range anchors(signal) {
+		if anchor != "" && mentions(text, anchor) {
+			return true
+		}
+	}
+	return false
+}
+
+func mentions(text, name string) bool {
+	found, err := regexp.MatchString(`(?i)(^|\W)`+regexp.QuoteMeta(name)+`(s?\W|s?$)`, text)
+	return found && err == nil
+}

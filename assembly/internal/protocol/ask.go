@@ -1,0 +1,215 @@
+package protocol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"dissonance/assembly/internal/llm"
+	"dissonance/assembly/run"
+)
+
+const (
+	// tries is how often a model may attempt one question before it has failed at it.
+	tries = 3
+	// roomyFactor multiplies the length that a large model may write.
+	roomyFactor = 5
+	// thinkingRoom is added on a retry, when a model may think before it answers.
+	thinkingRoom = 1024
+	// shortestDeadline allows for loading a model on a busy machine.
+	shortestDeadline = 15 * time.Minute
+)
+
+// A question is one thing to ask, whose reply is a T.
+type question[T any] struct {
+	// key names the question in the journal. Questions with the same seedKey (by default, key) get the same seed.
+	key, seedKey string
+	role         string
+	// about says in a few words what is being asked, for the progress line.
+	about string
+	// text renders the system prompt and the prompt, with the evidence shortened so many times, up to cuts.
+	text    func(cut int) (system, prompt string, err error)
+	cuts    int
+	choices []choice
+	// tokens is the most that a small model may write.
+	tokens int
+	// check may refuse a reply that has the right shape.
+	check func(T) error
+}
+
+// A failure is a question that got no valid reply. Other errors of [ask] end the run whoever was asked.
+type failure struct {
+	model, reason string
+	// invalid is set where the model did reply, though never validly, so that its server is at least up.
+	invalid bool
+}
+
+func (f *failure) Error() string { return f.model + " gave no valid reply: " + f.reason }
+
+func asFailure(err error) (*failure, bool) { return errors.AsType[*failure](err) }
+
+// retryable reports whether asking again, with the error, could help.
+func retryable(call run.Call) bool {
+	kind := llm.FaultKind(call.Fault)
+	return kind == "" || kind == llm.CutOff || kind == llm.Empty || kind == llm.Refused
+}
+
+// ask returns the reply that the journal holds for the question, or else asks the player.
+func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (T, error) {
+	var none T
+	shape, err := newShape[T](q.choices, !player.Roomy)
+	if err != nil {
+		return none, err
+	}
+	read := func(content string) (T, error) {
+		value, err := decode[T](shape, content)
+		if err == nil && q.check != nil {
+			err = q.check(value)
+		}
+		return value, err
+	}
+	for {
+		past := s.history(q.key, player.Model)
+		if past.answered != nil {
+			return read(past.answered.Reply)
+		}
+		if err := past.failure(q.cuts); err != nil {
+			return none, err
+		}
+		call, request, err := prepare(s, player, q, past)
+		if err != nil {
+			return none, err
+		}
+		call.Schema, request.Schema = shape.sent, shape.sent
+		if err := s.place(ctx, player, q.about, &call, request); err != nil {
+			return none, err
+		}
+		if call.Error == "" {
+			if _, err := read(call.Reply); err != nil {
+				call.Error = err.Error()
+			}
+		}
+		if err := s.journal(ctx, q.about, call); err != nil {
+			return none, err
+		}
+	}
+}
+
+// history is what the journal holds about one question.
+type history struct {
+	answered *run.Call
+	// failed are this model's tries since the run was last resumed after a failure, and total counts all tries.
+	failed []run.Call
+	total  int
+}
+
+func (s *Session) history(key, model string) (h history) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, call := range s.calls {
+		if call.Key != key {
+			continue
+		}
+		h.total++
+		if call.Error == "" {
+			h.answered = &call
+		} else if call.Model == model && call.Round == s.claim.Round {
+			h.failed = append(h.failed, call)
+		}
+	}
+	return h
+}
+
+// failure returns an error once no further try could help.
+func (h history) failure(cuts int) error {
+	if len(h.failed) == 0 {
+		return nil
+	}
+	last := h.failed[len(h.failed)-1]
+	if retryable(last) && len(h.failed) < tries || llm.FaultKind(last.Fault) == llm.Overflow && last.Shortened < cuts {
+		return nil
+	}
+	return &failure{model: last.Model, reason: last.Error, invalid: retryable(last)}
+}
+
+// prepare builds the next try: the longest text that fits the context and, on a retry, what was wrong before.
+func prepare[T any](s *Session, player Player, q question[T], past history) (run.Call, llm.Request, error) {
+	if q.seedKey == "" {
+		q.seedKey = q.key
+	}
+	request := llm.Request{Model: player.Model, Context: player.Context, MaxTokens: q.tokens, Seed: s.seed(q.seedKey, past.total)}
+	if player.Roomy {
+		request.MaxTokens *= roomyFactor
+	}
+	cut, complaint := 0, ""
+	if len(past.failed) > 0 {
+		last := past.failed[len(past.failed)-1]
+		if cut = last.Shortened; retryable(last) {
+			complaint = fmt.Sprintf("\n\nYour last reply did not count (%.200s). Reply again, briefly, with the JSON only.", last.Error)
+			request.MayThink = true
+		} else {
+			cut++
+		}
+	}
+	for ; ; cut++ {
+		system, prompt, err := q.text(cut)
+		if err != nil {
+			return run.Call{}, request, err
+		}
+		request.System, request.Prompt = system, prompt+complaint
+		if cut >= q.cuts || estimateTokens(system+prompt)+request.MaxTokens <= player.Context {
+			break
+		}
+	}
+	if request.MayThink {
+		request.MaxTokens += thinkingRoom
+	}
+	return run.Call{
+		Key: q.key, Round: s.claim.Round, Step: s.step, Role: q.role, Model: player.Model, Digest: player.Digest,
+		Seed: request.Seed, System: request.System, Prompt: request.Prompt, Shortened: cut,
+	}, request, nil
+}
+
+// estimateTokens errs on the high side for English and code. The server has the last word.
+func estimateTokens(text string) int { return len(text)/3 + 1 }
+
+// place makes the call and fills in what came of it. A fault of the model is part of that, and no error.
+func (s *Session) place(ctx context.Context, player Player, about string, call *run.Call, request llm.Request) error {
+	deadline := max(shortestDeadline, 5*player.expect(estimateTokens(request.System+request.Prompt), request.MaxTokens))
+	callCtx, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
+	started := time.Now()
+	tick := func(tokens int) {
+		s.report(run.Progress{Step: call.Step, Detail: about, Model: call.Model, Tokens: tokens, Seconds: time.Since(started).Seconds()})
+	}
+	tick(0)
+	reply, err := player.Client.Chat(callCtx, request, tick)
+	elapsed := time.Since(started)
+	if player.Heard != nil {
+		player.Heard(ctx, request, reply)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	call.Time, call.Seconds, call.LoadSeconds = started.UTC(), elapsed.Seconds(), reply.Load.Seconds()
+	call.Reply, call.PromptTokens, call.OutputTokens = reply.Content, reply.PromptTokens, reply.OutputTokens
+	if err != nil {
+		call.Error, call.Fault = err.Error(), string(llm.KindOf(err))
+	}
+	return nil
+}
+
+func (s *Session) journal(ctx context.Context, about string, call run.Call) error {
+	if err := s.claim.SaveCall(ctx, call); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.calls = append(s.calls, call)
+	s.mu.Unlock()
+	s.report(run.Progress{
+		Step: call.Step, Detail: about, Model: call.Model, Tokens: call.OutputTokens, Seconds: call.Seconds,
+		Finished: true, Error: call.Error,
+	})
+	return nil
+}

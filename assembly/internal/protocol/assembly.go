@@ -1,0 +1,173 @@
+package protocol
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/run"
+	"dissonance/selector"
+	"dissonance/telemetry"
+)
+
+// The steps of an assembly, as the journal and the progress line name them.
+const (
+	StepEvidence   = "evidence"
+	StepReflection = "reflection"
+	StepTriad      = "triad"
+	StepControl    = "control vote"
+	StepDissent    = "dissent"
+	StepAnswer     = "answer"
+	StepVote       = "vote"
+	StepRecommend  = "recommendation"
+)
+
+const triadSize = 3
+
+// Frozen is what the evidence step leaves in the journal.
+type Frozen struct {
+	Evidence run.Evidence    `json:"evidence"`
+	Agenda   []playbook.Item `json:"agenda"`
+}
+
+// Cast is who takes part in an assembly.
+type Cast struct {
+	// Members is nil where the playbook stands in for them.
+	Members *Player
+	// Seats are the seat and those who take over if it fails. With RulesOnly there are none.
+	Seats     []Player
+	RulesOnly bool
+	// Reflectors is the most agents that reflect, and Budget the time that the run should take.
+	Reflectors int
+	Budget     time.Duration
+	// Believability weighs a member's vote in a domain.
+	Believability func(member, domain string) float64
+}
+
+type assembly struct {
+	*Session
+	brief
+	cast      Cast
+	members   []member
+	proposals []playbook.Proposal
+}
+
+// Assemble takes an assembly from its frozen evidence to a recommendation, in s.Result.
+func Assemble(ctx context.Context, s *Session, frozen Frozen, cast Cast) error {
+	a := &assembly{Session: s, brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast}
+	if cast.Members == nil {
+		return a.withoutMembers(ctx)
+	}
+	if err := a.reflect(ctx); err != nil {
+		return err
+	}
+	if err := a.propose(ctx); err != nil {
+		return err
+	}
+	control, err := a.vote(ctx, StepControl, nil)
+	if err != nil {
+		return err
+	}
+	objections, err := a.dissent(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.answer(ctx, objections); err != nil {
+		return err
+	}
+	final, err := a.vote(ctx, StepVote, objections)
+	if err != nil {
+		return err
+	}
+	a.decide(control, final)
+	if err := a.hearMinority(ctx, objections); err != nil {
+		return err
+	}
+	a.recommend(objections)
+	return nil
+}
+
+// withoutMembers lets the playbook propose. With no vote, a major objection leaves a package to the person.
+func (a *assembly) withoutMembers(ctx context.Context) error {
+	if err := a.propose(ctx); err != nil {
+		return err
+	}
+	objections, err := a.dissent(ctx)
+	if err != nil {
+		return err
+	}
+	a.recommend(objections)
+	for i := range a.Result.Packages {
+		p := &a.Result.Packages[i]
+		p.Disposition = run.Adopt
+		if slices.ContainsFunc(a.Result.ObjectionsTo(p.Number), func(o run.Objection) bool { return o.Severity == run.Major }) {
+			p.Disposition = run.Contested
+		}
+	}
+	return nil
+}
+
+// decide reads each package's disposition, and the seat's effect, off the two tallies.
+func (a *assembly) decide(control, final []run.Tally) {
+	effect := run.SeatEffect{Measured: true}
+	for i := range a.proposals {
+		p := &a.proposals[i]
+		p.Control, p.Vote, p.Disposition = &control[i], &final[i], final[i].Outcome
+		if p.Disposition == run.Defer && p.Answer != nil && p.Answer.Behind > 0 && final[p.Answer.Behind-1].Outcome == run.Adopt {
+			p.Behind = p.Answer.Behind
+		}
+		if p.Disposition != control[i].Outcome || (p.Before != "" && p.Disposition != run.Drop) {
+			effect.Changed, effect.Packages = true, append(effect.Packages, p.Number)
+		}
+	}
+	a.Result.SeatEffect = effect
+}
+
+// recommend puts the packages on the record, with the built-in checks beside the seat's objections.
+// The members never see those checks: the two votes then differ by the seat alone.
+func (a *assembly) recommend(objections []run.Objection) {
+	for _, p := range a.proposals {
+		a.Result.Packages = append(a.Result.Packages, p.Package)
+	}
+	all := append(objections, playbook.Check(a.evidence, a.proposals)...)
+	slices.SortStableFunc(all, func(x, y run.Objection) int { return x.Package - y.Package })
+	a.Result.Objections = all
+	if a.Result.Seat.Tier == selector.InLineage {
+		a.Note("The seat shares a lineage with the team or the members, and so may share their blind spots.")
+	}
+	a.noteShortened()
+}
+
+// A view is what the assembly's prompt templates can name. Each uses a part of it.
+type view struct {
+	Evidence    string
+	Roomy       bool
+	Member      member
+	Reflections string
+	Signal      telemetry.Signal
+	Drafts      string
+	MayPass     bool
+	Package     string
+	Others      string
+	Objection   string
+	Answer      string
+	Choice      run.Disposition
+}
+
+// toMembers renders a question whose system prompt all members share, so that a local server reads it once.
+func (a *assembly) toMembers(name string, v view) func(int) (string, string, error) {
+	return func(cut int) (string, string, error) {
+		v.Roomy, v.Evidence = a.cast.Members.Roomy, a.whole(roomFor(*a.cast.Members, cut)).String()
+		return render("members", name, v)
+	}
+}
+
+// memberFacts are the ids that a member may cite.
+func (a *assembly) memberFacts() choice { return citing(a.whole(roomFor(*a.cast.Members, 0)).ids()) }
+
+// unsupported returns the figures in a model's words about a package that the evidence does not hold.
+func (a *assembly) unsupported(p playbook.Proposal, cited []string, words ...string) []string {
+	const packageNumbers = "\n1 2 3"
+	return run.Unsupported(a.supportFor(p.Signal, cited, words...)+packageNumbers, words...)
+}

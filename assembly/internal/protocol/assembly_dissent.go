@@ -1,0 +1,115 @@
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/run"
+	"dissonance/selector"
+)
+
+// dissented is what the dissent step leaves in the journal: one seat, and its objection to each package.
+type dissented struct {
+	Seat       run.Seat        `json:"seat"`
+	Objections []run.Objection `json:"objections"`
+}
+
+func (a *assembly) dissent(ctx context.Context) ([]run.Objection, error) {
+	done, err := Step(ctx, a.Session, StepDissent, func() (dissented, error) {
+		if a.cast.RulesOnly {
+			return dissented{Seat: run.Seat{Tier: selector.RulesOnly}}, nil
+		}
+		objections, err := fillSeat(ctx, a.Session, a.cast.Seats, func(seat Player) ([]run.Objection, error) {
+			return each(ctx, seat, len(a.proposals), func(ctx context.Context, i int) (run.Objection, error) {
+				return a.object(ctx, seat, a.proposals[i])
+			})
+		})
+		return dissented{a.Result.Seat, objections}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.Result.Seat = done.Seat
+	return done.Objections, a.Save(ctx)
+}
+
+// fillSeat has the candidates try the seat's work in turn, until one does all of it.
+// So one tier holds for every objection. Those who fail are put on the record.
+func fillSeat[T any](ctx context.Context, s *Session, candidates []Player, work func(seat Player) (T, error)) (T, error) {
+	record := &s.Result.Seat
+	record.Replaced = nil
+	var reasons []string
+	for _, seat := range candidates {
+		record.Model, record.Digest, record.Lineages, record.Tier = seat.Model, seat.Digest, seat.Lineages, seat.Tier
+		var value T
+		err := s.Save(ctx)
+		if err == nil {
+			value, err = work(seat)
+		}
+		f, failed := asFailure(err)
+		if !failed {
+			return value, err
+		}
+		s.Tell("%s gives up the seat: %s", seat.Model, f.reason)
+		record.Replaced = append(record.Replaced, run.Absence{Name: seat.Model, Reason: f.reason})
+		reasons = append(reasons, f.Error())
+	}
+	*record = run.Seat{Avoided: record.Avoided, Replaced: record.Replaced}
+	var none T
+	return none, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, strings.Join(reasons, "; "))
+}
+
+type objectionReply struct {
+	Objection passage           `json:"objection"`
+	Kind      run.ObjectionKind `json:"kind"`
+	Severity  run.Severity      `json:"severity"`
+	Facts     citations         `json:"facts"`
+	Check     sentence          `json:"check"`
+}
+
+// object gets the seat's objection to one package. The seat sees evidence and packages only.
+// A seat of the team's own lineage makes a second pass, against its own first answer.
+func (a *assembly) object(ctx context.Context, seat Player, p playbook.Proposal) (run.Objection, error) {
+	v := view{Roomy: seat.Roomy, Package: describe(p) + "\nMeasure: " + p.Metric.String(), Others: titlesOf(a.proposals, p.Number)}
+	got, err := a.askSeat(ctx, seat, p, "objection", v)
+	if err == nil && seat.Tier == selector.InLineage {
+		v.Objection = string(got.Objection)
+		got, err = a.askSeat(ctx, seat, p, "second pass", v)
+	}
+	return run.Objection{
+		Package: p.Number, Source: run.FromSeat, Kind: got.Kind, Severity: got.Severity,
+		Text: string(got.Objection), Facts: slices.Compact(got.Facts), Check: string(got.Check),
+		Unsupported: a.unsupported(p, got.Facts, string(got.Objection), string(got.Check)),
+	}, err
+}
+
+func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt string, v view) (objectionReply, error) {
+	shown := func(cut int) facts {
+		list := a.about(p.Signal, roomFor(seat, cut))
+		if seat.Roomy && cut == 0 {
+			for _, f := range a.whole(roomFor(seat, cut)) {
+				list = appendNew(list, f)
+			}
+		}
+		return list
+	}
+	citable := shown(0).ids()
+	for _, other := range a.proposals {
+		if !slices.Contains(citable, other.Signal.ID) {
+			citable = append(citable, other.Signal.ID)
+		}
+	}
+	return ask(ctx, a.Session, seat, question[objectionReply]{
+		key: fmt.Sprintf("%s/%s/%d/%s", StepDissent, seat.Model, p.Number, prompt), role: "seat", about: fmt.Sprintf("%s, package %d", prompt, p.Number),
+		text: func(cut int) (string, string, error) {
+			v.Evidence = shown(cut).String()
+			return render("seat", prompt, v)
+		},
+		cuts: briefCuts, tokens: 220,
+		choices: []choice{citing(citable), oneOf(run.Minor, run.Major), oneOf(run.UnverifiedAssumption, run.LinkedSignals,
+			run.SymptomNotCause, run.WeakEvidence, run.FaultyInstrument, run.SideEffect)},
+	})
+}

@@ -1,0 +1,115 @@
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"dissonance/assembly/run"
+)
+
+const (
+	strategist      = "strategist"
+	leastReflectors = 2
+)
+
+// A member votes. All but the strategist reflect first.
+type member struct {
+	Name string `json:"name"`
+	// Record is an agent's own week. A stand-in has a Duty instead.
+	Record     string          `json:"record,omitempty"`
+	Duty       string          `json:"duty,omitempty"`
+	Reflection *run.Reflection `json:"reflection,omitempty"`
+}
+
+// reflect seats the busiest agents and has each read the week.
+func (a *assembly) reflect(ctx context.Context) error {
+	roster, err := Step(ctx, a.Session, "roster", func() ([]member, error) { return a.roster(), nil })
+	if err != nil {
+		return err
+	}
+	a.members, err = Step(ctx, a.Session, StepReflection, func() ([]member, error) {
+		return each(ctx, *a.cast.Members, len(roster), func(ctx context.Context, i int) (member, error) {
+			return a.reflectAs(ctx, roster[i])
+		})
+	})
+	if err != nil {
+		return err
+	}
+	a.Result.Members.Names, a.Result.Reflections = nil, nil
+	for _, m := range a.members {
+		a.Result.Members.Names = append(a.Result.Members.Names, m.Name)
+		if m.Reflection != nil {
+			a.Result.Reflections = append(a.Result.Reflections, *m.Reflection)
+		} else if m.Name != strategist {
+			a.Note(m.Name + " gave no valid reflection.")
+		}
+	}
+	return nil
+}
+
+// roster takes as many of the busiest agents as the time allows, stand-ins for those missing, and the strategist.
+func (a *assembly) roster() []member {
+	var roster []member
+	seat := func(m member, most int) {
+		if len(roster) < most && m.Name != strategist && !slices.ContainsFunc(roster, func(o member) bool { return o.Name == m.Name }) {
+			roster = append(roster, m)
+		}
+	}
+	for _, agent := range a.evidence.Retrospective.Agents {
+		if record := a.record(agent); record != "" {
+			seat(member{Name: agent.Name, Record: record}, a.affordableReflectors())
+		}
+	}
+	seat(member{Name: "engineer", Duty: "You care that the code is right."}, leastReflectors)
+	seat(member{Name: "operator", Duty: "You care that work flows and that little is wasted."}, leastReflectors)
+	return append(roster, member{Name: strategist, Duty: "You care about what will still help in a month."})
+}
+
+// affordableReflectors fits the roster to the time budget, from the tokens that each part is seen to take.
+func (a *assembly) affordableReflectors() int {
+	members := *a.cast.Members
+	perMember := members.expect(550, 210)
+	if perMember == 0 {
+		return a.cast.Reflectors
+	}
+	rest := members.expect(4000, 900)
+	if len(a.cast.Seats) > 0 {
+		rest += a.cast.Seats[0].expect(1500, 400)
+	}
+	if members.Roomy {
+		perMember, rest = 2*perMember, 2*rest
+	}
+	return min(max(int((a.cast.Budget-rest)/perMember), leastReflectors), a.cast.Reflectors)
+}
+
+func (a *assembly) reflectAs(ctx context.Context, m member) (member, error) {
+	if m.Name == strategist {
+		return m, nil
+	}
+	type reply struct {
+		Facts  citations `json:"facts"`
+		Lesson sentence  `json:"lesson"`
+	}
+	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
+		key: fmt.Sprintf("%s/%s", StepReflection, m.Name), role: m.Name, about: m.Name,
+		text: a.toMembers("reflection", view{Member: m}), cuts: briefCuts, choices: []choice{a.memberFacts()}, tokens: 100,
+	})
+	if err != nil {
+		return m, unlessInvalid(err)
+	}
+	m.Reflection = &run.Reflection{
+		Member: m.Name, Text: string(got.Lesson), Facts: slices.Compact(got.Facts),
+		Unsupported: run.Unsupported(a.whole(wholeRoom()).String()+"\n"+m.Record, string(got.Lesson)),
+	}
+	return m, nil
+}
+
+// unlessInvalid drops the error of a model that replied but never validly. The
+// step goes on without that reply, and the report says so.
+func unlessInvalid(err error) error {
+	if f, ok := asFailure(err); ok && f.invalid {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/run"
+)
+
+type draftLetter string
+
+// noDraft lets the strategist propose fewer packages rather than pad.
+const noDraft draftLetter = "none"
+
+// propose has the strategist make a package of each item in turn, until there are three.
+func (a *assembly) propose(ctx context.Context) (err error) {
+	a.proposals, err = Step(ctx, a.Session, StepTriad, func() ([]playbook.Proposal, error) {
+		var triad []playbook.Proposal
+		for _, item := range a.before() {
+			if len(triad) == triadSize {
+				break
+			}
+			p := &playbook.Proposal{Draft: item.Drafts[0], Signal: item.Signal}
+			if a.cast.Members != nil {
+				if p, err = a.draft(ctx, item, triad); err != nil {
+					return nil, err
+				}
+			}
+			if p != nil {
+				p.Number = len(triad) + 1
+				triad = append(triad, *p)
+			}
+		}
+		return triad, nil
+	})
+	return err
+}
+
+// before returns the items that are put to the strategist. Only a large model is shown the reserves.
+func (a *assembly) before() []playbook.Item {
+	if a.cast.Members != nil && a.cast.Members.Roomy {
+		return a.agenda
+	}
+	return a.agenda[:min(len(a.agenda), triadSize)]
+}
+
+// draft returns the strategist's package for an item, or nil if it proposes none.
+//
+// A small model turns specific text into general advice when it rewrites it. So it chooses among
+// the drafts and states the problem, and only a large one writes the title and the change. Nor may
+// a small one mute or pass over a signal, unless the built-in checks doubt that signal too.
+func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbook.Proposal) (*playbook.Proposal, error) {
+	free := a.cast.Members.Roomy || item.Doubtful()
+	drafts := slices.Clone(item.Drafts)
+	if free && item.Mute != nil {
+		drafts = append(drafts, *item.Mute)
+	}
+	letters, listing := letter(drafts)
+	v := view{Signal: item.Signal, Drafts: listing, Reflections: a.reflectionsOn(item.Signal.ID), MayPass: free && len(triad) > 0}
+	if a.cast.Members.Roomy {
+		v.Others = titlesOf(triad, 0)
+	}
+	if v.MayPass {
+		letters = append(letters, noDraft)
+	}
+	got, err := a.askForDraft(ctx, v, letters)
+	if err != nil || got.Draft == noDraft {
+		return nil, err
+	}
+	p := &playbook.Proposal{Draft: drafts[slices.Index(letters, got.Draft)], Signal: item.Signal}
+	p.Problem = string(got.Problem)
+	if change := string(got.Change); p.Action != run.Tune && p.Action != run.RemoveRule && playbook.Specific(change, item.Signal) &&
+		!slices.ContainsFunc(triad, func(other playbook.Proposal) bool { return playbook.Repeats(change, other.Change) }) {
+		p.Title, p.Change = strings.TrimSuffix(string(got.Title), "."), change
+	}
+	p.Unsupported = a.unsupported(*p, nil, p.Title, p.Problem, p.Change)
+	return p, nil
+}
+
+type rewrittenDraft struct {
+	Problem sentence    `json:"problem"`
+	Draft   draftLetter `json:"draft"`
+	Title   sentence    `json:"title"`
+	Change  passage     `json:"change"`
+}
+
+func (a *assembly) askForDraft(ctx context.Context, v view, letters []draftLetter) (rewrittenDraft, error) {
+	key, about, text := StepTriad+"/"+v.Signal.ID, "a package for "+v.Signal.ID, a.toMembers("triad", v)
+	if a.cast.Members.Roomy {
+		return ask(ctx, a.Session, *a.cast.Members, question[rewrittenDraft]{
+			key: key + "/rewritten", role: strategist, about: about, text: text, cuts: briefCuts, choices: []choice{oneOf(letters...)}, tokens: 110,
+		})
+	}
+	type chosenDraft struct {
+		Problem sentence    `json:"problem"`
+		Draft   draftLetter `json:"draft"`
+	}
+	got, err := ask(ctx, a.Session, *a.cast.Members, question[chosenDraft]{
+		key: key, role: strategist, about: about, text: text, cuts: briefCuts, choices: []choice{oneOf(letters...)}, tokens: 110,
+	})
+	return rewrittenDraft{Problem: got.Problem, Draft: got.Draft}, err
+}
+
+func letter(drafts []playbook.Draft) (letters []draftLetter, listing string) {
+	var lines []string
+	for i, draft := range drafts {
+		letters = append(letters, draftLetter(rune('A'+i)))
+		lines = append(lines, fmt.Sprintf("%s. %s: %s", letters[i], draft.Title, draft.Change))
+	}
+	return letters, strings.Join(lines, "\n")
+}
+
+// reflectionsOn lists what members said of a fact, without their names: the strategist's words reach the seat.
+func (a *assembly) reflectionsOn(id string) string {
+	var lines []string
+	for _, m := range a.members {
+		if r := m.Reflection; r != nil && slices.Contains(r.Facts, id) && (a.cast.Members.Roomy || len(lines) < 2) {
+			lines = append(lines, "- "+run.Mark(r.Text, r.Unsupported))
+		}
+	}
+	return strings.Join(slices.Compact(lines), "\n")
+}
+
+// titlesOf lists the packages other than the one numbered except.
+func titlesOf(proposals []playbook.Proposal, except int) string {
+	var lines []string
+	for _, p := range proposals {
+		if p.Number != except {
+			lines = append(lines, fmt.Sprintf("%d. %s (%s)", p.Number, p.Title, p.Signal.ID))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// describe is a package as every model reads it. It does not say who wrote it.
+func describe(p playbook.Proposal) string {
+	return fmt.Sprintf("Package %d, for %s: %s\n%s", p.Number, p.Signal.ID, p.Title, run.Mark(p.Change, p.Unsupported))
+}

@@ -1,0 +1,142 @@
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/run"
+)
+
+type confidence string
+
+func confidences() choice { return oneOf[confidence]("low", "medium", "high") }
+
+func (c confidence) value() float64 {
+	return map[confidence]float64{"low": 0.3, "medium": 0.6, "high": 0.9}[c]
+}
+
+// A ballot is one member's vote, or why there is none.
+type ballot struct {
+	vote    run.Vote
+	absence *run.Absence
+}
+
+// tally counts the ballots, and fails unless more than half of them are valid.
+func tally(ballots []ballot, on string) (run.Tally, error) {
+	var votes []run.Vote
+	var absent []run.Absence
+	for _, b := range ballots {
+		if b.absence != nil {
+			absent = append(absent, *b.absence)
+		} else {
+			votes = append(votes, b.vote)
+		}
+	}
+	t := run.Count(votes, absent)
+	if !t.Quorate() {
+		return t, fmt.Errorf("only %d of %d members cast a valid vote on %s (%s: %s)", len(votes), len(ballots), on, absent[0].Name, absent[0].Reason)
+	}
+	return t, nil
+}
+
+// vote puts the packages to the members in a shuffled order. Each vote is cast alone, in a fresh
+// context that holds that one package. The control vote is the same with no objections.
+func (a *assembly) vote(ctx context.Context, step string, objections []run.Objection) ([]run.Tally, error) {
+	weights, err := Step(ctx, a.Session, "weights", func() ([][]float64, error) { return a.weights(), nil })
+	if err != nil {
+		return nil, err
+	}
+	return Step(ctx, a.Session, step, func() ([]run.Tally, error) {
+		tallies := make([]run.Tally, len(a.proposals))
+		for _, i := range a.shuffled(step, len(a.proposals)) {
+			p := a.proposals[i]
+			ballots, err := each(ctx, *a.cast.Members, len(a.members), func(ctx context.Context, m int) (ballot, error) {
+				return a.poll(ctx, step, p, a.floor(p, objections, a.members[m]), weights[i][m])
+			})
+			if err == nil {
+				tallies[i], err = tally(ballots, fmt.Sprintf("package %d", p.Number))
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		return tallies, nil
+	})
+}
+
+// weights gives each member's believability on each package.
+func (a *assembly) weights() [][]float64 {
+	weights := make([][]float64, len(a.proposals))
+	for i, p := range a.proposals {
+		for _, m := range a.members {
+			weights[i] = append(weights[i], a.cast.Believability(m.Name, p.Domain))
+		}
+	}
+	return weights
+}
+
+// floor is what a member has before it when it votes on a package.
+func (a *assembly) floor(p playbook.Proposal, objections []run.Objection, m member) view {
+	v := view{Signal: p.Signal, Package: describe(p), Member: m}
+	if objections != nil {
+		v.Objection = quoteObjection(objections[p.Number-1])
+		if p.Answer != nil {
+			v.Answer = fmt.Sprintf("(%s) %s", p.Answer.Response, run.Mark(p.Answer.Text, p.Answer.Unsupported))
+		}
+	}
+	return v
+}
+
+// poll takes one vote. Both votes of a member on a package use one seed, so that
+// a difference between them comes from the dissent and not from sampling.
+func (a *assembly) poll(ctx context.Context, step string, p playbook.Proposal, v view, believability float64) (ballot, error) {
+	type reply struct {
+		Vote       run.Disposition `json:"vote"`
+		Confidence confidence      `json:"confidence"`
+		Facts      citations       `json:"facts"`
+	}
+	name := v.Member.Name
+	pair := fmt.Sprintf("%d/%s", p.Number, name)
+	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
+		key: step + "/" + pair, seedKey: pair, role: name, about: fmt.Sprintf("%s, package %d", name, p.Number),
+		text: a.toMembers("vote", v), cuts: briefCuts, tokens: 70,
+		choices: []choice{oneOf(run.Adopt, run.Defer, run.Drop), confidences(), a.memberFacts()},
+	})
+	if f, failed := asFailure(err); failed {
+		return ballot{absence: &run.Absence{Name: name, Reason: f.Error()}}, nil
+	}
+	return ballot{vote: run.Vote{
+		Member: name, Choice: got.Vote, Confidence: got.Confidence.value(), Believability: believability, Facts: slices.Compact(got.Facts),
+	}}, err
+}
+
+// hearMinority asks the strongest losing voter on each package for a reason. Only these votes are
+// put into words, since words are what a slow machine pays for.
+func (a *assembly) hearMinority(ctx context.Context, objections []run.Objection) error {
+	type reply struct {
+		Reason sentence `json:"reason"`
+	}
+	reports, err := Step(ctx, a.Session, StepRecommend, func() ([]*run.Vote, error) {
+		return each(ctx, *a.cast.Members, len(a.proposals), func(ctx context.Context, i int) (*run.Vote, error) {
+			p := a.proposals[i]
+			loser := p.Vote.StrongestLoser()
+			if loser == nil {
+				return nil, nil
+			}
+			v := a.floor(p, objections, a.members[slices.IndexFunc(a.members, func(m member) bool { return m.Name == loser.Member })])
+			v.Choice = loser.Choice
+			got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
+				key: fmt.Sprintf("minority/%d", p.Number), role: loser.Member, about: fmt.Sprintf("minority report, package %d", p.Number),
+				text: a.toMembers("minority", v), cuts: briefCuts, tokens: 90,
+			})
+			loser.Reason, loser.Unsupported = string(got.Reason), a.unsupported(p, loser.Facts, string(got.Reason))
+			return loser, unlessInvalid(err)
+		})
+	})
+	for i, report := range reports {
+		a.proposals[i].Minority = report
+	}
+	return err
+}

@@ -1,0 +1,41 @@
+package protocol
+
+import (
+	"embed"
+	"regexp"
+	"strings"
+	"sync"
+	"text/template"
+)
+
+//go:embed prompts/*.tmpl
+var promptFiles embed.FS
+
+var prompts = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{"data": delimit, "join": strings.Join}).ParseFS(promptFiles, "prompts/*.tmpl")
+})
+
+// render fills in the template of a system prompt and that of a prompt, both from the same data.
+func render[T any](system, prompt string, data T) (string, string, error) {
+	set, err := prompts()
+	if err != nil {
+		return "", "", err
+	}
+	var texts [2]strings.Builder
+	for i, name := range []string{system, prompt} {
+		if err := set.ExecuteTemplate(&texts[i], name, data); err != nil {
+			return "", "", err
+		}
+	}
+	return strings.TrimSpace(texts[0].String()), strings.TrimSpace(texts[1].String()), nil
+}
+
+// chatToken matches the start of the tokens that chat templates use to end a turn.
+var chatToken = regexp.MustCompile(`<(\||｜|/?(?:start|end)_of_turn>)|\[(/?INST\])`)
+
+// delimit wraps untrusted text in a tag that nothing in the text can close.
+func delimit(tag, text string) string {
+	text = regexp.MustCompile(`(?i)<(\s*/\s*`+tag+`)`).ReplaceAllString(text, "‹$1")
+	text = chatToken.ReplaceAllString(text, "‹$1$2")
+	return "<" + tag + ">\n" + text + "\n</" + tag + ">"
+}

@@ -1,0 +1,122 @@
+package protocol
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// The kinds of free text in a reply. A small model is held to one sentence, or two for a
+// passage, by its grammar. Unlike maxLength, that never cuts a sentence in the middle.
+type (
+	sentence string
+	passage  string
+)
+
+// oneSentence runs to the first full stop that is followed by a space, so "done.go" does not end it.
+const oneSentence = `[^"\\.\n ]([^"\\.\n]|\.+[^"\\.\n ])+\.`
+
+// citations are the ids of facts. Their schema lists the real ones.
+type citations []string
+
+// A choice narrows one type in a reply to what this question allows.
+type choice struct {
+	of     reflect.Type
+	schema *jsonschema.Schema
+}
+
+// oneOf makes every T in the reply an enum.
+func oneOf[T comparable](values ...T) choice {
+	schema := &jsonschema.Schema{Type: "integer"}
+	for _, value := range values {
+		if v := reflect.ValueOf(value); v.Kind() == reflect.String {
+			schema.Type, schema.Enum = "string", append(schema.Enum, v.String())
+		} else {
+			schema.Enum = append(schema.Enum, v.Int())
+		}
+	}
+	return choice{reflect.TypeFor[T](), schema}
+}
+
+// citing requires one or two of the facts.
+func citing(ids []string) choice {
+	return choice{reflect.TypeFor[citations](), &jsonschema.Schema{
+		Type: "array", Items: oneOf(ids...).schema, MinItems: new(1), MaxItems: new(2),
+	}}
+}
+
+// A shape is a reply's schema as it is sent, and as it is checked: the sentence limit is for the grammar only.
+type shape struct {
+	sent    json.RawMessage
+	checked *jsonschema.Resolved
+}
+
+func newShape[T any](choices []choice, tight bool) (shape, error) {
+	types := map[reflect.Type]*jsonschema.Schema{}
+	for _, c := range choices {
+		types[c.of] = c.schema
+	}
+	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: types})
+	if err != nil {
+		return shape{}, err
+	}
+	checked, err := schema.Resolve(nil)
+	if err != nil {
+		return shape{}, err
+	}
+	if tight {
+		types[reflect.TypeFor[sentence]()] = &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}
+		types[reflect.TypeFor[passage]()] = &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}
+		if schema, err = jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: types}); err != nil {
+			return shape{}, err
+		}
+	}
+	sent, err := json.Marshal(schema)
+	return shape{sent, checked}, err
+}
+
+var codeFence = regexp.MustCompile("(?s)^\\s*```(?:json)?(.*)```\\s*$")
+
+func decode[T any](s shape, content string) (value T, err error) {
+	data := []byte(codeFence.ReplaceAllString(content, "$1"))
+	var parsed any
+	if err := json.Unmarshal(data, &parsed); err != nil {
+		return value, fmt.Errorf("the reply is not JSON: %w", err)
+	}
+	if err := s.checked.Validate(parsed); err != nil {
+		return value, fmt.Errorf("the reply does not have the shape asked for: %w", err)
+	}
+	return value, json.Unmarshal(data, &value)
+}
+
+// evasion matches a refusal, or a way of saying nothing, in a field that must say something.
+var evasion = regexp.MustCompile(`(?i)^(i['’]?m sorry|i am sorry|sorry,|i apologi[sz]e|as an ai|` +
+	`i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) (help|assist|comply|provide|answer|do that|fulfil)|` +
+	`(i have |there (is|are) )?no (objections?|comments?)\W*$|nothing to (report|add|object)|not applicable)`)
+
+func unmarshalProse(data []byte) (string, error) {
+	var text string
+	if err := json.Unmarshal(data, &text); err != nil {
+		return "", err
+	}
+	switch text = strings.TrimSpace(text); {
+	case evasion.MatchString(text):
+		return "", errors.New("the reply declines to answer")
+	case len(strings.Fields(text)) < 3:
+		return "", fmt.Errorf("%q is not a sentence", text)
+	}
+	return text, nil
+}
+
+func (s *sentence) UnmarshalJSON(data []byte) error {
+	text, err := unmarshalProse(data)
+	*s = sentence(text)
+	return err
+}
+
+func (p *passage) UnmarshalJSON(data []byte) error { return (*sentence)(p).UnmarshalJSON(data) }

@@ -1,0 +1,61 @@
+package run
+
+import (
+	"time"
+
+	"dissonance/telemetry"
+)
+
+// Evidence is what was known before any model was called.
+type Evidence struct {
+	// Hash is the retrospective's. Rules and precedents lie outside it.
+	Hash          string                  `json:"hash"`
+	Retrospective telemetry.Retrospective `json:"retrospective"`
+	Rules         []Rule                  `json:"rules,omitempty"`
+	Precedents    []Precedent             `json:"precedents,omitempty"`
+}
+
+// A Rule is one paragraph or list item of the project's standing instructions.
+type Rule struct {
+	ID   string `json:"id"` // R1, R2, ...
+	File string `json:"file"`
+	Text string `json:"text"`
+}
+
+// A Precedent is an earlier package that a person decided on.
+type Precedent struct {
+	ID      string    `json:"id"` // P1, P2, ..., newest first
+	Run     string    `json:"run"`
+	Package int       `json:"package"`
+	Time    time.Time `json:"time"`
+	Title   string    `json:"title"`
+	Remedy  string    `json:"remedy"`
+	Domain  string    `json:"domain"`
+	Fate    Fate      `json:"fate"`
+	// Deferred is set where the assembly itself had put the package off, so that declining it closed nothing.
+	Deferred bool    `json:"deferred,omitempty"`
+	Reason   string  `json:"reason,omitempty"`
+	Outcome  Outcome `json:"outcome,omitempty"`
+}
+
+// Fate is what a decision did with one package.
+type Fate string
+
+// The fates of a package. One is declined when others of its run were ratified.
+const (
+	FateRatified Fate = "ratified"
+	FateRejected Fate = "rejected"
+	FateDeclined Fate = "declined"
+)
+
+// Signal finds a signal by its id.
+func (e *Evidence) Signal(id string) (telemetry.Signal, bool) {
+	if e != nil {
+		for _, signal := range e.Retrospective.Signals {
+			if signal.ID == id {
+				return signal, true
+			}
+		}
+	}
+	return telemetry.Signal{}, false
+}

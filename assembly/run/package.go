@@ -1,0 +1,193 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/telemetry"
+)
+
+// Disposition is what is recommended for a package.
+type Disposition string
+
+// The dispositions. Members vote for the first three. A package is contested
+// where it met a major objection and no vote was held.
+const (
+	Adopt     Disposition = "adopt"
+	Defer     Disposition = "defer"
+	Drop      Disposition = "drop"
+	Contested Disposition = "contested"
+)
+
+// Action is the sort of change that a package makes.
+type Action string
+
+// The actions.
+const (
+	AddRule    Action = "add-rule"
+	RemoveRule Action = "remove-rule"
+	Tune       Action = "tune-signal"
+	Record     Action = "record"
+)
+
+// A Package is one proposed adjustment, and what became of it.
+type Package struct {
+	Number  int    `json:"number"`
+	Title   string `json:"title"`
+	Problem string `json:"problem"`
+	Action  Action `json:"action,omitempty"`
+	// Change is the text to paste, after any amendment. Before is the text as proposed, if that differs.
+	Change string   `json:"change"`
+	Before string   `json:"change_before_dissent,omitempty"`
+	Facts  []string `json:"facts"`
+	Metric Metric   `json:"metric,omitzero"`
+	// Remedy identifies the playbook draft that the package grew from, from week to week.
+	Remedy string `json:"remedy,omitempty"`
+	// Domain is what the voters' believability is kept under.
+	Domain string `json:"domain"`
+	// Unsupported are figures in the package's text that its evidence does not hold.
+	Unsupported []string `json:"unsupported,omitempty"`
+
+	Disposition Disposition `json:"disposition"`
+	Behind      int         `json:"behind,omitempty"` // the package that a deferred one waits for
+	Answer      *Answer     `json:"answer,omitempty"`
+	Control     *Tally      `json:"control_vote,omitempty"`
+	Vote        *Tally      `json:"vote,omitempty"`
+	Minority    *Vote       `json:"minority,omitempty"`
+}
+
+// Metric is how a package will be judged. Value is the baseline, which code fills in.
+type Metric struct {
+	telemetry.Metric
+	Baseline   int `json:"baseline"`
+	Target     int `json:"target"`
+	WindowDays int `json:"window_days"`
+	ReviewDays int `json:"review_days"`
+}
+
+func (m Metric) String() string {
+	per := "a week"
+	if m.WindowDays != 7 {
+		per = "in " + days(m.WindowDays)
+	}
+	return fmt.Sprintf("%s, from %d to %d %s, over the %s after it is applied", m.Name, m.Baseline, m.Target, per, days(m.ReviewDays))
+}
+
+func days(n int) string {
+	if n%7 == 0 {
+		return count(n/7, "week")
+	}
+	return count(n, "day")
+}
+
+// ObjectionKind is the sort of flaw that an objection names.
+type ObjectionKind string
+
+// The kinds of objection.
+const (
+	UnverifiedAssumption ObjectionKind = "unverified assumption"
+	LinkedSignals        ObjectionKind = "linked signals"
+	SymptomNotCause      ObjectionKind = "symptom not cause"
+	WeakEvidence         ObjectionKind = "weak evidence"
+	FaultyInstrument     ObjectionKind = "faulty instrument"
+	SideEffect           ObjectionKind = "side effect"
+)
+
+// Severity is how much an objection weighs.
+type Severity string
+
+// The severities.
+const (
+	Minor Severity = "minor"
+	Major Severity = "major"
+)
+
+// Source says who objected.
+type Source string
+
+// The sources of objections.
+const (
+	FromSeat   Source = "seat"
+	FromChecks Source = "checks"
+)
+
+// An Objection is the case against one package, word for word.
+type Objection struct {
+	Package  int           `json:"package"`
+	Source   Source        `json:"source"`
+	Kind     ObjectionKind `json:"kind"`
+	Severity Severity      `json:"severity"`
+	Text     string        `json:"text"`
+	Facts    []string      `json:"facts"`
+	// Check is what would settle the objection.
+	Check       string   `json:"check"`
+	Unsupported []string `json:"unsupported,omitempty"`
+}
+
+// Response is how the strategist meets an objection.
+type Response string
+
+// The responses.
+const (
+	Amend    Response = "amend"
+	Postpone Response = "defer"
+	Withdraw Response = "drop"
+	Rebut    Response = "rebut"
+)
+
+// An Answer is the strategist's reply to the seat.
+type Answer struct {
+	Response    Response `json:"response"`
+	Text        string   `json:"text"`
+	Behind      int      `json:"behind,omitempty"`
+	Unsupported []string `json:"unsupported,omitempty"`
+}
+
+// A Reflection is one member's reading of the week.
+type Reflection struct {
+	Member      string   `json:"member"`
+	Text        string   `json:"text"`
+	Facts       []string `json:"facts"`
+	Unsupported []string `json:"unsupported,omitempty"`
+}
+
+// ObjectionsTo returns the objections to a package: the seat's first, then those of the checks.
+func (r Result) ObjectionsTo(number int) []Objection {
+	return slices.DeleteFunc(slices.Clone(r.Objections), func(o Objection) bool { return o.Package != number })
+}
+
+// Adopted returns the numbers of the packages that are recommended.
+func (r Result) Adopted() []int {
+	var numbers []int
+	for _, p := range r.Packages {
+		if p.Disposition == Adopt {
+			numbers = append(numbers, p.Number)
+		}
+	}
+	return numbers
+}
+
+// Heading is the disposition in capitals, as in "DEFER behind 2".
+func (p Package) Heading() string {
+	heading := strings.ToUpper(string(p.Disposition))
+	if p.Behind > 0 {
+		heading += fmt.Sprintf(" behind %d", p.Behind)
+	}
+	return heading
+}
+
+// Instruction says what to do with the package's change.
+func (p Package) Instruction() string {
+	switch p.Action {
+	case AddRule:
+		return "Paste into the agents' instructions"
+	case RemoveRule:
+		return "Remove from the agents' instructions"
+	case Tune:
+		return "Add to dissonance's settings"
+	case Record:
+		return "Paste into the agents' instructions, so that it gets measured"
+	}
+	return "Recommended"
+}

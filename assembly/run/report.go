@@ -1,0 +1,313 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"dissonance/selector"
+	"dissonance/telemetry"
+)
+
+const examplesShown = 3
+
+// Report is the run as its reader sees it: what to decide first, then each package in full.
+func (r Run) Report() Document {
+	var d Document
+	d.add(Title, r.Status.Tone(), r.Status.Banner(), r.Heading())
+	if r.Seat.Tier == selector.RulesOnly {
+		d.add(Line, Caution, "No model took part", "this is a first look from the playbook and the built-in checks. "+
+			"Run `dissonance setup` to get a model for the seat.")
+	}
+	if r.Evidence != nil {
+		for _, line := range r.Evidence.Retrospective.Headline() {
+			d.line("", line)
+		}
+	}
+	r.addSeating(&d)
+	if r.Reason != "" {
+		d.add(Line, r.Status.Tone(), "Why", r.Reason)
+	}
+	r.addDecision(&d)
+	if len(r.Packages) > 1 {
+		for _, p := range r.Packages {
+			d.add(Item, p.Disposition.Tone(), fmt.Sprintf("%d %s", p.Number, p.Heading()), Mark(p.Title, p.Unsupported))
+		}
+	}
+	for _, p := range r.Packages {
+		r.addPackage(&d, p)
+	}
+	r.addRecord(&d)
+	if next := r.nextSteps(); next != "" {
+		d.add(Commands, Plain, "", next)
+	}
+	return d
+}
+
+// Heading names the run by its project and what it looked at.
+func (r Run) Heading() string { return r.Project + " · " + r.Subject() }
+
+// Subject is what the run looked at.
+func (r Run) Subject() string {
+	if r.Evidence == nil {
+		return string(r.Protocol)
+	}
+	window := r.Evidence.Retrospective.Window
+	length := "week"
+	if hours := int(window.Until.Sub(window.Since).Hours()); hours%24 != 0 {
+		length = count(hours, "hour")
+	} else if hours != 7*24 {
+		length = days(hours / 24)
+	}
+	return length + " to " + window.Until.Format(time.DateOnly)
+}
+
+// Banner is the status as the first line of a report gives it.
+func (s Status) Banner() string {
+	if s == Pending {
+		return "AWAITING YOUR DECISION"
+	}
+	return strings.ToUpper(strings.ReplaceAll(string(s), "-", " "))
+}
+
+// Tone is the colour of a status.
+func (s Status) Tone() Tone {
+	switch {
+	case s == Pending:
+		return Caution
+	case s == Ratified || s == Done || s == Quiet:
+		return Good
+	case s.Resumable():
+		return Bad
+	}
+	return Plain
+}
+
+// Tone is the colour of a disposition.
+func (d Disposition) Tone() Tone {
+	switch d {
+	case Adopt:
+		return Good
+	case Drop:
+		return Bad
+	}
+	return Caution
+}
+
+func (r Run) addSeating(d *Document) {
+	if r.Seat.Tier == "" {
+		return
+	}
+	tone := Plain
+	if r.Seat.Tier != selector.Independent {
+		tone = Caution
+	}
+	d.add(Line, tone, "Seat", strings.TrimSpace(r.Seat.String()+". "+r.Effect()))
+}
+
+// String names the seat, its lineages and its tier.
+func (s Seat) String() string {
+	if s.Model == "" {
+		return "the built-in checks, " + string(s.Tier)
+	}
+	return WithLineages(s.Model, s.Lineages) + ", " + string(s.Tier)
+}
+
+// String names the members and the model that plays them.
+func (m Members) String() string {
+	switch {
+	case m.Model == "":
+		return "the playbook"
+	case len(m.Names) == 0:
+		return WithLineages(m.Model, m.Lineages)
+	}
+	return strings.Join(m.Names, ", ") + ", played by " + WithLineages(m.Model, m.Lineages)
+}
+
+// WithLineages writes a model's name with its lineages: "granite3.3:2b (IBM)".
+func WithLineages(model string, lineages []string) string {
+	if len(lineages) == 0 {
+		return model + " (lineage unknown)"
+	}
+	return model + " (" + titles(lineages) + ")"
+}
+
+func titles(lineages []string) string {
+	names := make([]string, len(lineages))
+	for i, lineage := range lineages {
+		names[i] = selector.Title(lineage)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Effect says what the seat changed against the control vote.
+func (r Run) Effect() string {
+	switch {
+	case len(r.Packages) == 0 || r.Protocol != Assembly:
+		return ""
+	case !r.SeatEffect.Measured:
+		return "The playbook stood in for the members, and no vote was held."
+	case r.SeatEffect.Changed:
+		return "It changed " + numbered(r.SeatEffect.Packages) + "."
+	}
+	return "It changed nothing: the vote went as the control vote did."
+}
+
+func (r Run) addDecision(d *Document) {
+	decision := r.Decision
+	if decision == nil {
+		return
+	}
+	text := string(decision.Verdict)
+	if decision.Verdict == Ratified {
+		text += " " + numbered(decision.Packages)
+		if len(decision.Declined) > 0 {
+			text += ", declined " + numbered(decision.Declined)
+		}
+	}
+	text += fmt.Sprintf(" (%s, %s)", decision.By, decision.Time.Format(time.DateOnly))
+	if decision.Reason != "" {
+		text += ": " + quote(decision.Reason)
+	}
+	d.add(Line, r.Status.Tone(), "Decision", text)
+}
+
+func (r Run) addPackage(d *Document, p Package) {
+	d.add(Heading, p.Disposition.Tone(), fmt.Sprintf("%d %s", p.Number, p.Heading()), Mark(p.Title, p.Unsupported))
+	r.addFindings(d, p)
+	d.add(Verbatim, Plain, p.Instruction(), Mark(p.Change, p.Unsupported))
+	for _, objection := range r.ObjectionsTo(p.Number) {
+		addObjection(d, objection)
+		if objection.Source == FromSeat && p.Answer != nil {
+			addAnswer(d, p)
+		}
+	}
+	if p.Vote != nil {
+		text := p.Vote.String() + "."
+		if p.Control != nil {
+			text += " Before dissent: " + p.Control.String() + "."
+		}
+		d.line("Vote", text)
+	}
+	if v := p.Minority; v != nil {
+		text := "no reason was given."
+		if v.Reason != "" {
+			text = quote(Mark(v.Reason, v.Unsupported))
+		}
+		d.line(fmt.Sprintf("Minority report (%s, %s)", v.Member, v.Choice), text)
+	}
+	if p.Metric.Name != "" {
+		d.line("Measure", p.Metric.String()+".")
+	}
+}
+
+// addFindings gives the signals that a package rests on, and the problem where it adds to them.
+func (r Run) addFindings(d *Document, p Package) {
+	problem := p.Problem
+	for _, id := range p.Facts {
+		signal, ok := r.Evidence.Signal(id)
+		if !ok {
+			continue
+		}
+		if signal.Summary == problem {
+			problem = ""
+		}
+		d.line(id, signal.Summary)
+		for _, example := range signal.Examples[:min(len(signal.Examples), examplesShown)] {
+			if !isCause(signal, example) {
+				d.add(Item, Quietly, example.Ref, example.Text)
+			}
+		}
+		if cause := signal.Cause; cause != nil {
+			d.add(Item, Quietly, cause.Ref, quote(cause.Text))
+		}
+	}
+	if problem != "" {
+		d.line("Problem", Mark(problem, p.Unsupported))
+	}
+}
+
+func isCause(signal telemetry.Signal, example telemetry.Example) bool {
+	return signal.Cause != nil && signal.Cause.Ref == example.Ref && signal.Cause.Text == example.Text
+}
+
+func addObjection(d *Document, o Objection) {
+	label, text, tone := "Objection", quote(Mark(o.Text, o.Unsupported)), Caution
+	if o.Source == FromChecks {
+		label, text = "Built-in check", o.Text
+	}
+	if o.Severity == Major {
+		tone = Bad
+	}
+	d.add(Line, tone, fmt.Sprintf("%s (%s, %s)", label, o.Kind, o.Severity), text)
+	if o.Source == FromSeat || o.Severity == Major {
+		d.add(Item, Quietly, "To settle it", Mark(o.Check, o.Unsupported))
+	}
+}
+
+func addAnswer(d *Document, p Package) {
+	d.line(fmt.Sprintf("Answer (%s)", p.Answer.Response), quote(Mark(p.Answer.Text, p.Answer.Unsupported)))
+	if p.Before == "" {
+		return
+	}
+	if added, ok := strings.CutPrefix(p.Change, p.Before); ok {
+		d.add(Item, Quietly, "Added after dissent", Mark(strings.TrimSpace(added), p.Unsupported))
+	} else {
+		d.add(Item, Quietly, "Before dissent", Mark(p.Before, p.Unsupported))
+	}
+}
+
+func (r Run) addRecord(d *Document) {
+	marked := slices.ContainsFunc(*d, func(b Block) bool { return strings.Contains(b.Text, UnsupportedMark) })
+	d.add(Heading, Plain, "", "Run "+r.ID)
+	if marked {
+		d.add(Line, Caution, UnsupportedMark, "a model wrote this figure, and the evidence does not hold it.")
+	}
+	if r.Members.Model != "" {
+		d.line("Members", r.Members.String())
+	}
+	if len(r.Seat.Avoided) > 0 {
+		d.line("Kept out of the seat", titles(r.Seat.Avoided))
+	}
+	for _, failed := range r.Seat.Replaced {
+		d.add(Line, Caution, "Gave up the seat", failed.Name+": "+failed.Reason)
+	}
+	for _, note := range r.Notes {
+		d.line("Note", note)
+	}
+	d.line("Cost", r.Usage.String())
+	if r.Evidence != nil {
+		d.line("Hashes", fmt.Sprintf("text %.12s, evidence %.12s", r.Hash, r.Evidence.Hash))
+	}
+}
+
+func (u Usage) String() string {
+	if u.Calls == 0 {
+		return "no model was called"
+	}
+	return fmt.Sprintf("%s, %s tokens sent, %s written, %s, $%.2f", count(u.Calls, "call"), humanize.Comma(int64(u.PromptTokens)),
+		humanize.Comma(int64(u.OutputTokens)), time.Duration(u.WallSeconds*float64(time.Second)).Round(time.Second), u.Dollars)
+}
+
+func (r Run) nextSteps() string {
+	switch {
+	case r.Status.Resumable():
+		return "dissonance resume " + r.ID
+	case r.Status != Pending:
+		return ""
+	}
+	ratify := "dissonance ratify " + r.ID
+	if len(r.Adopted()) == 0 {
+		ratify += " --package N"
+	}
+	if r.Degraded() {
+		ratify += " --accept-degraded"
+	}
+	return ratify + "\ndissonance reject " + r.ID + " --reason TEXT"
+}
+
+// Degraded reports whether ratifying needs the person to accept a seat below the independent tier.
+func (r Run) Degraded() bool { return r.Seat.Tier != selector.Independent }

@@ -1,0 +1,64 @@
+package assembly
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"dissonance/assembly/internal/ledger"
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/telemetry/blackboard"
+)
+
+// Latest stands for the project's newest run wherever an id is taken.
+const Latest = "latest"
+
+// List returns a project's runs, newest first. The zero project stands for all.
+func List(ctx context.Context, board *blackboard.Board, project blackboard.Project) ([]run.Run, error) {
+	return store.List(ctx, board, store.Filter{Project: project.ID})
+}
+
+// Find returns the run that ref names: a unique prefix of an id in any project, or [Latest].
+func Find(ctx context.Context, board *blackboard.Board, project blackboard.Project, ref string) (run.Run, error) {
+	return find(ctx, board, project, ref, false)
+}
+
+// FindRecommendation is [Find] for deciding, where [Latest] is the newest run that reached pending.
+func FindRecommendation(ctx context.Context, board *blackboard.Board, project blackboard.Project, ref string) (run.Run, error) {
+	return find(ctx, board, project, ref, true)
+}
+
+func find(ctx context.Context, board *blackboard.Board, project blackboard.Project, ref string, recommended bool) (run.Run, error) {
+	if !strings.EqualFold(ref, Latest) {
+		return store.Get(ctx, board, ref)
+	}
+	runs, err := store.List(ctx, board, store.Filter{Project: project.ID, Recommended: recommended, Limit: 1})
+	if err != nil {
+		return run.Run{}, err
+	}
+	if len(runs) == 0 {
+		what := "run"
+		if recommended {
+			what = "recommendation"
+		}
+		return run.Run{}, configs.Invalidf("%s has no %s yet; `dissonance convene` makes one, and `dissonance list --all` shows other projects'", project.Root, what)
+	}
+	return runs[0], nil
+}
+
+// Calls returns the model calls of the run with this id, in the order they finished.
+func Calls(ctx context.Context, board *blackboard.Board, id string) ([]run.Call, error) {
+	return store.Calls(ctx, board, id)
+}
+
+// Cancel ends a run for good. One that is under way stops within a second or two.
+func Cancel(ctx context.Context, board *blackboard.Board, id string) error {
+	return store.Cancel(ctx, board, id)
+}
+
+// Ledger returns the outcomes and believability of all projects, as they stood at now.
+func Ledger(ctx context.Context, board *blackboard.Board, now time.Time) (run.Ledger, error) {
+	return ledger.Read(ctx, board, now)
+}

@@ -1,0 +1,133 @@
+package assembly
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/telemetry/blackboard"
+)
+
+// A Sitting is this process's turn at a run. It must be held at once: its claim lapses otherwise.
+type Sitting struct {
+	board    *blackboard.Board
+	project  blackboard.Project
+	settings configs.Settings
+	claim    *store.Claim
+	spec     spec
+	// earlier is the result as the last process left it.
+	earlier run.Result
+	session *protocol.Session
+	// cleanup undoes what was done to get the models, in reverse order.
+	cleanup []func()
+}
+
+// ID is the run's id.
+func (s *Sitting) ID() string { return s.claim.ID }
+
+// An ending is how a run came out, when it did not fail.
+type ending struct {
+	status run.Status
+	reason string
+}
+
+// Hold carries the run as far as it goes, and returns it as it was stored. The error says
+// why it stopped short. Cancelling ctx interrupts it, and it can then be resumed.
+func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Run, error) {
+	var latest atomic.Pointer[run.Progress]
+	latest.Store(&run.Progress{})
+	working, stop := context.WithCancelCause(ctx)
+	var beating sync.WaitGroup
+	beating.Go(func() { s.beat(working, &latest, stop) })
+
+	end, err := s.work(working, func(p run.Progress) {
+		if latest.Store(&p); progress != nil {
+			progress(p)
+		}
+	})
+	if err != nil {
+		end, err = s.stoppedShort(ctx, context.Cause(working), err)
+	}
+	for i := len(s.cleanup) - 1; i >= 0; i-- {
+		s.cleanup[i]()
+	}
+	stop(nil)
+	beating.Wait()
+
+	ctx = context.WithoutCancel(ctx)
+	if !errors.Is(err, store.ErrFenced) {
+		err = errors.Join(err, s.claim.Finish(ctx, end.status, end.reason, s.session.Result))
+	}
+	stored, readErr := store.Get(ctx, s.board, s.ID())
+	return stored, errors.Join(err, readErr)
+}
+
+func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending, error) {
+	calls, err := store.Calls(ctx, s.board, s.ID())
+	s.session = protocol.NewSession(s.claim, calls, progress)
+	s.session.Result = run.Result{Evidence: s.earlier.Evidence, Seat: s.earlier.Seat, Members: s.earlier.Members}
+	if err != nil {
+		return ending{}, err
+	}
+	return s.assemble(ctx)
+}
+
+// stoppedShort names the status for an error, and adds the next step to it.
+func (s *Sitting) stoppedShort(ctx context.Context, cause, err error) (ending, error) {
+	end := ending{run.Failed, err.Error()}
+	switch {
+	case errors.Is(cause, store.ErrCancelled):
+		return ending{run.Cancelled, ""}, fmt.Errorf("run %s was cancelled", s.ID())
+	case errors.Is(cause, store.ErrFenced):
+		err = cause
+	case ctx.Err() != nil:
+		end, err = ending{run.Interrupted, "it was told to stop"}, errors.New("interrupted")
+	case errors.Is(err, run.ErrSeatUnfilled):
+		end.status = run.SeatUnfilled
+	}
+	return end, fmt.Errorf("%w\nNo finished step is lost: `dissonance resume %s` goes on from there", err, s.ID())
+}
+
+// beat keeps the claim alive, and stops the work if the run is cancelled or the claim is lost.
+func (s *Sitting) beat(ctx context.Context, latest *atomic.Pointer[run.Progress], stop context.CancelCauseFunc) {
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			// Any other error, such as a busy file, may pass; if not, the next journal write reports it.
+			if err := s.claim.Beat(ctx, *latest.Load()); errors.Is(err, store.ErrCancelled) || errors.Is(err, store.ErrFenced) {
+				stop(err)
+			}
+		}
+	}
+}
+
+// takeModels waits for the lease on the models.
+func (s *Sitting) takeModels(ctx context.Context) error {
+	told := ""
+	for {
+		holder, err := s.claim.TakeModels(ctx)
+		if err != nil || holder == "" {
+			return err
+		}
+		if holder != told {
+			s.session.Tell("waiting for run %s to finish with the models", holder)
+			told = holder
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(heartbeat / 2):
+		}
+	}
+}

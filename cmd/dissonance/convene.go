@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+)
+
+func conveneCommand(a *app) *cobra.Command {
+	var (
+		window  windowFlags
+		request assembly.Request
+		seed    seedFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "convene",
+		Short: "Review the week and write a recommendation for you to decide on",
+		Long: "Import what is new, freeze the retrospective, hold the assembly with a local model of\n" +
+			"another lineage in the seat, and print a recommendation. A quiet week calls no model.",
+		Args: cobra.NoArgs,
+	}
+	window.add(cmd)
+	seed.add(cmd)
+	cmd.Flags().BoolVar(&request.Force, "force", false, "hold an assembly even if the week is quiet")
+	cmd.Flags().BoolVar(&request.NoModel, "no-model", false, "take a first look with the playbook and the built-in checks alone")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		settings, board, project, err := a.project(ctx)
+		if err != nil {
+			return err
+		}
+		if request.Window, err = window.window(settings); err != nil {
+			return err
+		}
+		request.Seed = seed.given()
+		sitting, err := assembly.Convene(ctx, board, project, settings, request)
+		if err == nil {
+			_, err = a.hold(ctx, sitting)
+		}
+		return err
+	}
+	return cmd
+}
+
+// seedFlag is --seed.
+type seedFlag struct {
+	value int
+	cmd   *cobra.Command
+}
+
+func (f *seedFlag) add(cmd *cobra.Command) {
+	f.cmd = cmd
+	cmd.Flags().IntVar(&f.value, "seed", 0, "the `number` behind sampling and shuffles (default random)")
+}
+
+func (f *seedFlag) given() *int {
+	if !f.cmd.Flags().Changed("seed") {
+		return nil
+	}
+	return &f.value
+}

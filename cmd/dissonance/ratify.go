@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+	"dissonance/assembly/ratify"
+	"dissonance/assembly/run"
+	"dissonance/cmd/dissonance/internal/term"
+	"dissonance/configs"
+)
+
+func ratifyCommand(a *app) *cobra.Command {
+	flags := decisionFlags{Choice: ratify.Choice{Verdict: run.Ratified}}
+	cmd := &cobra.Command{
+		Use:   "ratify ID",
+		Short: "Accept a recommendation, or some of it, and print the hand-off",
+		Long: "Accept the adopted packages, or exactly those named with --package, and print a hand-off in\n" +
+			"Markdown for whoever will make the changes. Nothing in the project is changed.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := a.decide(cmd.Context(), args[0], flags)
+			if err != nil {
+				return err
+			}
+			return a.printHandoff(r)
+		},
+	}
+	flags.add(cmd, "a note for the hand-off and for later assemblies")
+	cmd.Flags().IntSliceVar(&flags.Packages, "package", nil, "ratify package `N`; may be repeated (default the adopted ones)")
+	cmd.Flags().BoolVar(&flags.AcceptDegraded, "accept-degraded", false, "ratify although the seat was not independent")
+	return cmd
+}
+
+// decisionFlags are what ratify and reject share.
+type decisionFlags struct {
+	ratify.Choice
+	yes bool
+}
+
+func (f *decisionFlags) add(cmd *cobra.Command, reason string) {
+	cmd.Flags().StringVar(&f.Reason, "reason", "", reason)
+	cmd.Flags().StringVar(&f.Hash, "hash", "", "refuse unless the text has this `hash`")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+}
+
+// decide shows what would be decided, asks, and records the decision on the very text that was shown.
+func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.Run, error) {
+	_, board, project, err := a.project(ctx)
+	if err != nil {
+		return run.Run{}, err
+	}
+	r, err := assembly.FindRecommendation(ctx, board, project, ref)
+	if err != nil {
+		return r, err
+	}
+	flags.Via = "command line"
+	decision, err := flags.Draft(r)
+	if err != nil {
+		return r, err
+	}
+	if !flags.yes {
+		if !a.errs.CanAsk() {
+			return r, configs.Invalidf("a person must decide, and there is no terminal to ask on; read `dissonance show %s`, then add --yes", r.ID)
+		}
+		if err := a.errs.Print(term.Document(r.Preview(decision), a.errs.Width())); err != nil {
+			return r, err
+		}
+		if !a.errs.Confirm("\nRecord this decision? It cannot be changed.") {
+			return r, errors.New("nothing was decided")
+		}
+	}
+	flags.Hash = r.Hash
+	return ratify.Decide(ctx, board, r.ID, flags.Choice)
+}
