@@ -44,7 +44,7 @@ func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selecto
 	if err != nil {
 		return err
 	}
-	if downloads, err = a.agreed(downloads, flags.yes); err != nil {
+	if downloads, err = a.agreed(ctx, downloads, flags.yes); err != nil {
 		return err
 	}
 	for _, download := range downloads {
@@ -72,7 +72,7 @@ func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selecto
 }
 
 // agreed says what would be downloaded, and returns it if the user consents.
-func (a *app) agreed(downloads []setup.Download, yes bool) ([]setup.Download, error) {
+func (a *app) agreed(ctx context.Context, downloads []setup.Download, yes bool) ([]setup.Download, error) {
 	if len(downloads) == 0 {
 		a.errs.Notef("There is nothing to download.")
 		return downloads, nil
@@ -84,11 +84,20 @@ func (a *app) agreed(downloads []setup.Download, yes bool) ([]setup.Download, er
 		}
 		a.errs.Notef("To download%s: %s (%s), %s from %s", role, d.Model, selector.Titles(d.Lineages), selector.Bytes(d.Size), d.From)
 	}
-	switch {
-	case yes:
-	case !a.errs.CanAsk():
+	if yes {
+		return downloads, nil
+	}
+	if !a.errs.CanAsk() {
 		return nil, configs.Invalidf("nothing was downloaded, as there is no terminal to ask on; add --yes")
-	case !a.errs.Confirm("Download?"):
+	}
+	answer := make(chan bool, 1) // an interrupt does not end the read
+	go func() { answer <- a.errs.Confirm("Download?") }()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case yes = <-answer:
+	}
+	if !yes {
 		return []setup.Download{}, nil
 	}
 	return downloads, nil
