@@ -29,8 +29,8 @@ type Review struct {
 
 // A Census computes a retrospective without holding the bulk of its events.
 //
-// It is given tallies of all events in its window and the earlier ones; then, in order of time, the
-// events among them that are more than a count; then the reviews of the window's tasks.
+// It is given three things, which may be interleaved: tallies of all events in its window and the
+// earlier ones; the events among them that are more than a count, in order of time; and reviews.
 type Census struct {
 	window       Window
 	settings     configs.Settings
@@ -62,6 +62,9 @@ type period struct {
 
 // NewCensus starts a retrospective of window.
 func NewCensus(window Window, settings configs.Settings) (*Census, error) {
+	if !window.Since.Before(window.Until) {
+		return nil, configs.Invalidf("the window is empty; give a length such as --window 7d")
+	}
 	pattern, err := regexp.Compile("(?i)" + settings.Retrospective.Deliberation)
 	if err != nil {
 		return nil, configs.Invalidf("retrospective.deliberation: %w", err)

@@ -10,6 +10,7 @@ var (
 	revertSubject = regexp.MustCompile(`(?i)^(?:(?:[\w-]+(?:\([^)]*\))?!?: *)?revert(?:s|ed|ing)?(?:$|[^\w-])|reapply ")`)
 	typePrefix    = regexp.MustCompile(`^[\w-]+(?:\([^)]*\))?!?: *`)
 	fixSubject    = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|[^\w\s]+ *)?(?:(?:bug|hot)?fix(?:e[sd]|ing)?\b|bug[:(]|[\w/.-]+: fix(?:e[sd])?\b)`)
+	cosmeticFix   = regexp.MustCompile(`(?i)^(?:style|docs?|chore)\b|\b(?:lint\w*|errcheck|gofmt|prettier|clippy|flake8|[EFW]\d{3}|typos?|spelling|whitespace|docstrings?|comments?|line length|formatting|unused (?:\w+ )?(?:imports?|variables?)|f-strings?|indentation)\b|: format\b`)
 	pullNumber    = regexp.MustCompile(`#\d+\b`)
 	pullSuffix    = regexp.MustCompile(`(?: *\(#\d+\))+$`)
 	mergedPull    = regexp.MustCompile(`(?i)^merge (?:pull request|pr) (#\d+)`)
@@ -81,6 +82,9 @@ func (c *commit) pulls() []string {
 	}
 	return pullNumber.FindAllString(c.title()[len(withoutPulls(c.title())):], -1)
 }
+
+// cosmetic reports whether the commit mends form rather than behaviour.
+func (c *commit) cosmetic() bool { return cosmeticFix.MatchString(c.title()) }
 
 // name is what the team calls the commit: its pull request, or else its hash.
 func (c *commit) name() string {

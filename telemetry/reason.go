@@ -48,6 +48,9 @@ func bestReason(reverts []*commit) *Example {
 					score += cue.weight
 				}
 			}
+			if len(sentence) > maxName {
+				score = (score + 1) / 2 // it would be cut short
+			}
 			if score > most {
 				best, most = new(revert.example(sentence)), score
 			}

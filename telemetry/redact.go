@@ -3,6 +3,7 @@ package telemetry
 import (
 	_ "embed"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -16,17 +17,28 @@ const redacted = "[redacted]"
 //go:embed data/secrets.tsv
 var secretsTable string
 
-type secretRule struct {
-	hints   []string
-	pattern func() *regexp.Regexp // compiled on first use, as most text holds no hint
+// A secretHint is a piece of text, in lower case, without which a rule cannot match.
+type secretHint struct {
+	text string
+	rule int
 }
 
-var secretRules = sync.OnceValue(func() (rules []secretRule) {
-	for _, row := range table.Rows(secretsTable) {
-		pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(row[1]) })
-		rules = append(rules, secretRule{strings.Split(row[0], ","), pattern})
+// secretRules are the patterns, each compiled on first use, and their hints by first byte.
+// Nearly all text holds no hint, and is passed after one look at each of its bytes.
+type secretRules struct {
+	patterns []func() *regexp.Regexp
+	hints    [256][]secretHint
+}
+
+var secrets = sync.OnceValue(func() *secretRules {
+	var rules secretRules
+	for i, row := range table.Rows(secretsTable) {
+		rules.patterns = append(rules.patterns, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(row[1]) }))
+		for hint := range strings.SplitSeq(row[0], ",") {
+			rules.hints[hint[0]] = append(rules.hints[hint[0]], secretHint{hint, i})
+		}
 	}
-	return rules
+	return &rules
 })
 
 // Redact replaces keys, tokens and passwords in text with a marker.
@@ -35,14 +47,18 @@ func Redact(text string) string {
 	if len(text) < shortestSecret {
 		return text
 	}
-	lower := strings.ToLower(text)
-	for _, rule := range secretRules() {
-		for _, hint := range rule.hints {
-			if strings.Contains(lower, hint) {
-				text = blankOut(rule.pattern(), text)
-				break
+	rules, lower := secrets(), strings.ToLower(text)
+	var hinted []int
+	for i := range len(lower) - 1 {
+		for _, hint := range rules.hints[lower[i]] {
+			if hint.text[1] == lower[i+1] && strings.HasPrefix(lower[i:], hint.text) && !slices.Contains(hinted, hint.rule) {
+				hinted = append(hinted, hint.rule)
 			}
 		}
+	}
+	slices.Sort(hinted)
+	for _, rule := range hinted {
+		text = blankOut(rules.patterns[rule](), text)
 	}
 	return text
 }
@@ -81,10 +97,10 @@ func clip(text string, limit int) string {
 	return cut + "…"
 }
 
-// plain reports whether text is one word of printable ASCII, as most names are.
+// plain reports whether text is printable ASCII with single spaces between its words, as most is.
 func plain(text string) bool {
 	for i := range len(text) {
-		if text[i] <= ' ' || text[i] > '~' {
+		if text[i] < ' ' || text[i] > '~' || text[i] == ' ' && (i == 0 || i == len(text)-1 || text[i-1] == ' ') {
 			return false
 		}
 	}

@@ -17,7 +17,7 @@ import (
 const (
 	bulkSize       = 25 // a commit with more files is about none of them
 	minBaseline    = 20 // earlier commits that it takes to speak of a rise
-	minRise        = 2.5
+	minRise        = 2.0
 	minSurprise    = 3.0 // in standard deviations of a count
 	maxSharedCases = 0.5 // of its cases that a signal may share with a stronger one of its kind
 )
@@ -87,17 +87,20 @@ func (c *Census) hotSpots(log *commitLog) []Signal {
 		return nil
 	}
 	var rising []*trend
+	worked := c.workedOnBefore(log)
 	for name, t := range c.fixesByPlace(log) {
 		n, expected := float64(len(t.now)), c.expected(t)
-		t.name, t.surprise = name, (n-expected)/math.Sqrt(expected+1)
-		if len(t.now) >= c.minCases(HotSpot) && n >= minRise*expected && t.surprise >= minSurprise {
+		if n >= minRise*expected && n-expected >= minSurprise*math.Sqrt(expected+1) && c.troubled(t, worked[name]) {
+			// The log-likelihood ratio of a Poisson count, which weighs both the size of a rise and its steepness.
+			level := float64(t.earlier)/float64(c.covered(commitsIn)) + 0.5
+			t.name, t.surprise = name, n*math.Log(n/level)-(n-level)
 			rising = append(rising, t)
 		}
 	}
-	// A file is more specific than its folder, so the folder stands only where none of its files does.
+	// A file is more specific than its folder, so the folder stands only where none of its own files or folders does.
 	rising = slices.DeleteFunc(slices.Clone(rising), func(folder *trend) bool {
 		return strings.HasSuffix(folder.name, "/") && slices.ContainsFunc(rising, func(t *trend) bool {
-			return t != folder && path.Dir(t.name)+"/" == folder.name
+			return t != folder && (path.Dir(t.name)+"/" == folder.name || path.Dir(path.Dir(t.name))+"/" == folder.name && strings.HasSuffix(t.name, "/"))
 		})
 	})
 	var signals []Signal
@@ -105,6 +108,31 @@ func (c *Census) hotSpots(log *commitLog) []Signal {
 		signals = append(signals, c.describeHotSpot(t, i == 0))
 	}
 	return signals
+}
+
+// troubled reports whether enough of a place's fixes are different and more than cosmetic.
+// A day's burst of fixes to code that is new is one piece of work being finished, not a hot spot.
+func (c *Census) troubled(t *trend, established bool) bool {
+	changes := map[string]bool{}
+	for _, k := range t.now {
+		if !k.cosmetic() {
+			changes[changeKey(k.title())] = true
+		}
+	}
+	return len(changes) >= c.minCases(HotSpot) && (established || last(t.now).Time.Sub(t.now[0].Time) >= day)
+}
+
+// workedOnBefore is the files, and their folders, that any commit before the window touched.
+func (c *Census) workedOnBefore(log *commitLog) map[string]bool {
+	worked := map[string]bool{}
+	for _, k := range log.all {
+		for _, file := range k.Files {
+			if k.Time.Before(c.window.Since) && !worked[file] {
+				worked[file], worked[path.Dir(file)+"/"] = true, true
+			}
+		}
+	}
+	return worked
 }
 
 // fixesByPlace groups fixes by each file that they touch, and by its folder, whose name ends in a slash.
@@ -142,7 +170,7 @@ func (c *Census) describeHotSpot(t *trend, steepest bool) Signal {
 	}
 	s.Summary += "."
 	// The narrowest and latest fixes say most about the place itself.
-	telling := slices.Clone(t.now)
+	telling := slices.DeleteFunc(slices.Clone(t.now), (*commit).cosmetic)
 	slices.Reverse(telling)
 	slices.SortStableFunc(telling, func(a, b *commit) int { return max(a.Size, 2) - max(b.Size, 2) })
 	s.Examples = subjectExamples(telling)

@@ -33,7 +33,7 @@ func (c *Census) topics(log *commitLog) []Signal {
 		changes, troubles := map[string]bool{}, 0
 		for _, k := range t.now {
 			changes[changeKey(k.title())] = true
-			if k.fix || k.Kind == Revert {
+			if k.fix && !k.cosmetic() || k.Kind == Revert {
 				troubles++
 			}
 			if k.Kind == Revert {
@@ -41,7 +41,7 @@ func (c *Census) topics(log *commitLog) []Signal {
 			}
 		}
 		t.name, t.surprise = term, t.surprise+float64(troubles)-c.expected(t)
-		if len(changes) >= c.minCases(Topic) && 3*troubles >= 2*len(t.now) {
+		if min(len(changes), troubles) >= c.minCases(Topic) && 3*troubles >= 2*len(t.now) {
 			rising = append(rising, t)
 		}
 	}

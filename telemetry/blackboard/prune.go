@@ -31,10 +31,13 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 		AND id NOT IN (SELECT ref FROM events WHERE project = ?1 AND kind = 'revert' AND ` + pinned + `)`
 	err = b.Write(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, "SELECT count(*)"+prunable+" AND "+counted, project.ID, before.UnixMilli()).Scan(&removed)
-		if err == nil && !dryRun {
-			_, err = tx.ExecContext(ctx, "DELETE"+prunable, project.ID, before.UnixMilli())
+		if err != nil || dryRun {
+			return err
 		}
-		return err
+		if _, err := tx.ExecContext(ctx, "DELETE"+prunable, project.ID, before.UnixMilli()); err != nil {
+			return err
+		}
+		return revise(ctx, tx, project)
 	})
 	return removed, err
 }

@@ -41,8 +41,12 @@ func (b *Board) Record(ctx context.Context, project Project, events []telemetry.
 // Deliver stores deliveries in one transaction, and returns how many events of the team's work were new.
 func (b *Board) Deliver(ctx context.Context, deliveries ...Delivery) (added int, err error) {
 	err = b.Write(ctx, func(tx *sql.Tx) error {
-		for _, d := range deliveries {
-			if err := d.prepareWay(ctx, tx); err != nil {
+		for i, d := range deliveries {
+			err := d.prepareWay(ctx, tx)
+			if err == nil && (i == 0 || d.project != deliveries[i-1].project) {
+				err = revise(ctx, tx, d.project)
+			}
+			if err != nil {
 				return err
 			}
 		}

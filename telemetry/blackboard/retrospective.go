@@ -1,194 +1,99 @@
 package blackboard
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-	"strconv"
-	"strings"
+	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"dissonance/configs"
 	"dissonance/telemetry"
 )
 
-// Retrospective computes a project's retrospective from one snapshot of its events.
+// Retrospective computes a project's retrospective from one state of its events.
 // It reads the window and the few before it, so older history does not slow it.
-func (b *Board) Retrospective(ctx context.Context, project Project, window telemetry.Window, settings configs.Settings) (retro telemetry.Retrospective, err error) {
-	err = b.Read(ctx, func(tx *sql.Tx) error {
-		census, err := newSnapshot(tx, project).census(ctx, window, settings)
-		if err == nil {
-			retro = census.Retrospective()
-		}
-		return err
-	})
-	return retro, err
+func (b *Board) Retrospective(ctx context.Context, project Project, window telemetry.Window, settings configs.Settings) (telemetry.Retrospective, error) {
+	window = telemetry.Window{Since: window.Since.Truncate(time.Millisecond), Until: window.Until.Truncate(time.Millisecond)}
+	census, err := telemetry.NewCensus(window, settings)
+	if err != nil {
+		return telemetry.Retrospective{}, err
+	}
+	// The parts are read side by side, each in a transaction of its own.
+	parts := censusParts(census, window)
+	revisions := make([]string, len(parts))
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(3)
+	for i, part := range parts {
+		group.Go(func() error {
+			return b.Read(running, func(tx *sql.Tx) error {
+				const revision = "SELECT coalesce(max(state), '') FROM marks WHERE project = ? AND source = 'revision'"
+				if err := tx.QueryRowContext(running, revision, project.ID).Scan(&revisions[i]); err != nil {
+					return err
+				}
+				return part(running, newSnapshot(tx, project))
+			})
+		})
+	}
+	if err = group.Wait(); err == nil && len(slices.Compact(revisions)) > 1 {
+		// Someone wrote meanwhile, so the parts may disagree.
+		err = b.Read(ctx, func(tx *sql.Tx) (err error) {
+			census, err = newSnapshot(tx, project).census(ctx, window, settings)
+			return err
+		})
+	}
+	if err != nil {
+		return telemetry.Retrospective{}, err
+	}
+	return census.Retrospective(), nil
 }
 
+// revise notes that a project's events have changed.
+func revise(ctx context.Context, tx *sql.Tx, project Project) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO marks VALUES (?, 'revision', '1') ON CONFLICT DO UPDATE SET state = state + 1", project.ID)
+	return err
+}
+
+// census takes a whole census within the one snapshot.
 func (s *snapshot) census(ctx context.Context, window telemetry.Window, settings configs.Settings) (*telemetry.Census, error) {
-	window = telemetry.Window{Since: window.Since.Truncate(time.Millisecond), Until: window.Until.Truncate(time.Millisecond)}
-	if !window.Since.Before(window.Until) {
-		return nil, configs.Invalidf("the window is empty; give a length such as --window 7d")
-	}
 	census, err := telemetry.NewCensus(window, settings)
 	if err != nil {
 		return nil, err
 	}
-	for back := range telemetry.EarlierWindows + 1 {
-		if err := s.tally(ctx, window.Back(back), back == 0, func(t telemetry.Tally) { census.Tally(back, t) }); err != nil {
+	for _, part := range censusParts(census, window) {
+		if err := part(ctx, s); err != nil {
 			return nil, err
 		}
 	}
+	return census, nil
+}
+
+// censusParts are the reads that feed a census, the slowest first. They may run in any order, or at once.
+func censusParts(census *telemetry.Census, window telemetry.Window) []func(context.Context, *snapshot) error {
+	var turn sync.Mutex
 	history := telemetry.Window{Since: window.Back(telemetry.EarlierWindows).Since, Until: window.Until}
-	if err := s.notable(ctx, history, census.Add); err != nil {
-		return nil, err
+	parts := []func(context.Context, *snapshot) error{
+		func(ctx context.Context, s *snapshot) error {
+			return s.reviews(ctx, history, locked(&turn, census.Review))
+		},
+		func(ctx context.Context, s *snapshot) error {
+			return s.notable(ctx, history, window.Since, locked(&turn, census.Add))
+		},
 	}
-	return census, s.reviews(ctx, history, census.Review)
-}
-
-// A snapshot reads one project's events within a transaction.
-type snapshot struct {
-	tx      *sql.Tx
-	project int64
-	roles   map[string]string
-}
-
-func newSnapshot(tx *sql.Tx, project Project) *snapshot {
-	return &snapshot{tx: tx, project: project.ID, roles: map[string]string{}}
-}
-
-// span gives the arguments ?1, ?2 and ?3 of a query over a window, followed by more.
-func (s *snapshot) span(w telemetry.Window, more ...any) []any {
-	return append([]any{s.project, w.Since.UnixMilli(), w.Until.UnixMilli()}, more...)
-}
-
-const (
-	inWindow = "project = ?1 AND time >= ?2 AND time < ?3"
-	inDays   = inWindow + " AND day BETWEEN ?2 / 86400000 AND ?3 / 86400000"
-	// isNotable repeats the condition of the index events_notable, word for word, so that SQLite may use it.
-	isNotable    = "(kind NOT IN ('operation', 'turn', 'note') OR outcome IN ('error', 'rejected') OR delegate != '')"
-	eventColumns = "id, time, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens, " + rareColumns
-)
-
-// role replaces a subagent's id with its role, which may have been learnt from another file at another time.
-func (s *snapshot) role(ctx context.Context, agent string) (string, error) {
-	if !strings.HasPrefix(agent, telemetry.SubagentPrefix) {
-		return agent, nil
+	for back := range telemetry.EarlierWindows + 1 {
+		parts = append(parts, func(ctx context.Context, s *snapshot) error {
+			return s.tally(ctx, window.Back(back), back == 0, locked(&turn, func(t telemetry.Tally) { census.Tally(back, t) }))
+		})
 	}
-	if _, known := s.roles[agent]; !known {
-		var own, called string
-		err := s.tx.QueryRowContext(ctx, "SELECT agent, subject FROM events WHERE project = ? AND id = ?", s.project, agent).Scan(&own, &called)
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
-			return "", err
-		}
-		s.roles[agent] = cmp.Or(own, called, "subagent")
-	}
-	return s.roles[agent], nil
+	return parts
 }
 
-func (s *snapshot) tally(ctx context.Context, w telemetry.Window, inFull bool, take func(telemetry.Tally)) error {
-	const groups = "day, kind, source, agent, model, outcome"
-	const from = " FROM events INDEXED BY events_tally WHERE " + inDays + " GROUP BY " + groups
-	query := "SELECT " + groups + ", count(*), '', 0, 0" + from
-	if inFull {
-		query = "SELECT " + groups + ", count(*), task, sum(input_tokens), sum(output_tokens)" + from + ", task"
+func locked[T any](turn *sync.Mutex, take func(T)) func(T) {
+	return func(value T) {
+		turn.Lock()
+		defer turn.Unlock()
+		take(value)
 	}
-	return each(ctx, s.tx, query, s.span(w), func(rows *sql.Rows) error {
-		var t telemetry.Tally
-		var day int64
-		err := rows.Scan(&day, (*string)(&t.Kind), &t.Source, &t.Agent, &t.Model, (*string)(&t.Outcome), &t.Count, &t.Task, &t.InputTokens, &t.OutputTokens)
-		if err == nil {
-			t.Day = time.UnixMilli(day * dayMillis).UTC()
-			t.Agent, err = s.role(ctx, t.Agent)
-			take(t)
-		}
-		return err
-	})
-}
-
-// scan reads a row of eventColumns, followed by more.
-func (s *snapshot) scan(ctx context.Context, rows *sql.Rows, more ...any) (e telemetry.Event, err error) {
-	var millis int64
-	var files string
-	err = rows.Scan(append([]any{&e.ID, &millis, (*string)(&e.Kind), &e.Source, &e.Agent, &e.Model, &e.Task, &e.Subject, (*string)(&e.Outcome),
-		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch}, more...)...)
-	if err != nil {
-		return e, err
-	}
-	if e.Time = time.UnixMilli(millis).UTC(); files != "" {
-		e.Files = strings.Split(files, "\n")
-	}
-	e.Agent, err = s.role(ctx, e.Agent)
-	return e, err
-}
-
-// events passes on the events that a clause selects.
-func (s *snapshot) events(ctx context.Context, clause string, args []any, take func(telemetry.Event)) error {
-	return each(ctx, s.tx, "SELECT "+eventColumns+" FROM events "+clause, args, func(rows *sql.Rows) error {
-		e, err := s.scan(ctx, rows)
-		if err == nil {
-			take(e)
-		}
-		return err
-	})
-}
-
-// notable passes on the events that are more than a count, then the older commits that their reverts name.
-func (s *snapshot) notable(ctx context.Context, w telemetry.Window, take func(telemetry.Event)) error {
-	var refs []string
-	err := s.events(ctx, "INDEXED BY events_notable WHERE "+inWindow+" AND "+isNotable+" ORDER BY time, id", s.span(w), func(e telemetry.Event) {
-		if take(e); e.Kind == telemetry.Revert && e.Ref != "" {
-			refs = append(refs, e.Ref)
-		}
-	})
-	seen := map[string]bool{}
-	for _, ref := range refs {
-		const older = "WHERE project = ?1 AND id BETWEEN ?3 AND ?4 AND +time < ?2 AND +kind IN ('commit', 'revert', 'merge') ORDER BY id LIMIT 1"
-		for _, ids := range [][2]string{{ref, ref}, {GitPrefix + ref, GitPrefix + ref + "g"}} {
-			err = errors.Join(err, s.events(ctx, older, []any{s.project, w.Since.UnixMilli(), ids[0], ids[1]}, func(e telemetry.Event) {
-				if !seen[e.ID] {
-					seen[e.ID] = true
-					take(e)
-				}
-			}))
-		}
-	}
-	return err
-}
-
-// reviews passes on every verdict, however old, of the tasks that have one in the window and more than one in all.
-func (s *snapshot) reviews(ctx context.Context, w telemetry.Window, take func(telemetry.Review)) error {
-	const ofTask = "INDEXED BY events_task WHERE project = ?1 AND task != '' AND kind != 'turn' AND task = "
-	const lastWork = `coalesce((SELECT time FROM events ` + ofTask + `v.task AND time <= v.time AND kind = `
-	const query = `
-		WITH reviewed AS MATERIALIZED (
-			SELECT DISTINCT task AS name FROM events INDEXED BY events_tally
-			WHERE project = ?1 AND day IN (SELECT value FROM json_each(?5)) AND kind = 'verdict' AND time >= ?2 AND time < ?3
-		)
-		SELECT ` + eventColumns + `, max(
-			` + lastWork + `'operation' AND instr(?4, ' ' || lower(subject) || ' ') = 0 AND outcome != 'rejected' ORDER BY time DESC LIMIT 1), 0),
-			` + lastWork + `'commit' ORDER BY time DESC LIMIT 1), 0))
-		FROM reviewed CROSS JOIN events AS v ` + ofTask + `name AND kind = 'verdict' AND time < ?3
-			AND (SELECT count(*) FROM events ` + ofTask + `name AND kind = 'verdict' AND time < ?3) > 1
-		ORDER BY task, time, id`
-	return each(ctx, s.tx, query, s.span(w, " "+strings.Join(telemetry.LookingTools(), " ")+" ", daysOf(w)), func(rows *sql.Rows) error {
-		var worked int64
-		e, err := s.scan(ctx, rows, &worked)
-		review := telemetry.Review{Event: e}
-		if worked > 0 {
-			review.LastWork = time.UnixMilli(worked).UTC()
-		}
-		take(review)
-		return err
-	})
-}
-
-// daysOf lists a window's days as a JSON array, so that a query can seek within each.
-func daysOf(w telemetry.Window) string {
-	var days []string
-	for day := max(0, w.Since.UnixMilli()/dayMillis); day <= w.Until.UnixMilli()/dayMillis; day++ {
-		days = append(days, strconv.FormatInt(day, 10))
-	}
-	return "[" + strings.Join(days, ",") + "]"
 }

@@ -104,7 +104,7 @@ func (c *conversation) emitTo(in *input) {
 // gist is the line of an error's output that says what went wrong: the first that sounds like it, or else the first.
 func gist(output string) string {
 	const searched = 64 << 10
-	output = telemetry.Redact(output[:min(len(output), searched)])
+	output = output[:min(len(output), searched)]
 	first := ""
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)

@@ -86,32 +86,43 @@ func inParallel(ctx context.Context, n, bufferSize int, work func(i int, buffer 
 func (im *importer) run(ctx context.Context, jobs []job) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	deliveries := make(chan blackboard.Delivery, 4)
+	deliveries := make(chan blackboard.Delivery, 1)
 	go func() {
 		defer close(deliveries)
 		inParallel(ctx, len(jobs), 256<<10, func(i int, buffer *bufio.Reader) { im.read(ctx, &jobs[i], buffer, deliveries) })
 	}()
-	var batch []blackboard.Delivery
-	size := 0
-	store := func() {
-		if len(batch) > 0 && ctx.Err() == nil {
+	for batch := range gather(deliveries) {
+		if ctx.Err() == nil {
 			if err := im.deliver(ctx, batch...); err != nil {
 				cancel(err)
 			}
 		}
-		batch, size = nil, 0
 	}
-	for delivery := range deliveries {
-		if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= eventsPerFlush {
-			store()
-		}
-	}
-	store()
 	failures := []error{context.Cause(ctx)}
 	for _, j := range jobs {
 		failures = append(failures, im.account(j))
 	}
 	return errors.Join(failures...)
+}
+
+// gather groups deliveries into transactions. It fills the next while one is written, so that reading goes on.
+func gather(deliveries <-chan blackboard.Delivery) <-chan []blackboard.Delivery {
+	batches := make(chan []blackboard.Delivery, 1)
+	go func() {
+		defer close(batches)
+		var batch []blackboard.Delivery
+		size, limit := 0, eventsPerFlush/8 // the first are small, so that writing starts early
+		for delivery := range deliveries {
+			if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= limit {
+				batches <- batch
+				batch, size, limit = nil, 0, min(2*limit, 2*eventsPerFlush)
+			}
+		}
+		if len(batch) > 0 {
+			batches <- batch
+		}
+	}()
+	return batches
 }
 
 func (im *importer) deliver(ctx context.Context, deliveries ...blackboard.Delivery) error {
