@@ -17,6 +17,7 @@ import (
 const (
 	bulkSize       = 25 // a commit with more files is about none of them
 	minBaseline    = 20 // earlier commits that it takes to speak of a rise
+	maxFolderFiles = 6  // fixes spread over more of a folder's files are about the project, not the folder
 	minRise        = 2.0
 	minSurprise    = 3.0 // in standard deviations of a count
 	maxSharedCases = 0.5 // of its cases that a signal may share with a stronger one of its kind
@@ -113,13 +114,18 @@ func (c *Census) hotSpots(log *commitLog) []Signal {
 // troubled reports whether enough of a place's fixes are different and more than cosmetic.
 // A day's burst of fixes to code that is new is one piece of work being finished, not a hot spot.
 func (c *Census) troubled(t *trend, established bool) bool {
-	changes := map[string]bool{}
+	changes, files := map[string]bool{}, map[string]bool{}
 	for _, k := range t.now {
 		if !k.cosmetic() {
 			changes[changeKey(k.title())] = true
 		}
+		for _, file := range k.Files {
+			if path.Dir(file)+"/" == t.name && !routineFile().MatchString(file) {
+				files[file] = true
+			}
+		}
 	}
-	return len(changes) >= c.minCases(HotSpot) && (established || last(t.now).Time.Sub(t.now[0].Time) >= day)
+	return len(files) <= maxFolderFiles && len(changes) >= c.minCases(HotSpot) && (established || last(t.now).Time.Sub(t.now[0].Time) >= day)
 }
 
 // workedOnBefore is the files, and their folders, that any commit before the window touched.
