@@ -58,6 +58,9 @@ func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retr
 }
 
 func (s *Sitting) takeSeat(seat protocol.Player, plan seating.Plan) {
+	if s.earlier.Members.Model != "" { // the plan's list now has the members' lineages too
+		plan.Avoid = s.earlier.Seat.Avoided
+	}
 	s.session.Result.Seat = run.Seat{Model: seat.Model, Digest: seat.Digest, Tier: seat.Tier, Lineages: seat.Lineages, Avoided: plan.Avoid}
 	s.session.Note(plan.Notes...)
 }
@@ -102,7 +105,7 @@ func (s *Sitting) withoutSeat(ctx context.Context, pool *pool) (protocol.Cast, e
 		return protocol.Cast{}, err
 	}
 	if seated || s.spec.Unattended || len(pool.plan.Viable) > 0 {
-		s.session.Result.Seat = run.Seat{}
+		s.session.Result.Seat = run.Seat{Avoided: s.earlier.Seat.Avoided}
 		return protocol.Cast{}, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, pool.why())
 	}
 	s.session.Note("No model was usable: " + pool.why())
