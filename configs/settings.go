@@ -19,6 +19,10 @@ type Settings struct {
 	Members       Members       `toml:"members" json:"members"`
 	Ollama        Ollama        `toml:"ollama" json:"ollama"`
 	Machine       Machine       `toml:"machine" json:"machine"`
+	Schedule      Schedule      `toml:"schedule" json:"schedule"`
+	Daemon        Daemon        `toml:"daemon" json:"daemon"`
+	Notify        Notify        `toml:"notify" json:"notify"`
+	Hooks         Hooks         `toml:"hooks" json:"hooks"`
 	// Lineages names the lineages of models that the built-in table cannot place.
 	Lineages map[string][]string `toml:"lineages" json:"lineages,omitempty"`
 }
@@ -30,11 +34,14 @@ func Default() Settings {
 		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour), ReviewPeriod: Duration(28 * day)},
 		Seat:          Seat{MinimumTier: "rules-only"},
 		Ollama:        defaultOllama(),
+		Schedule:      Schedule{Cron: "0 9 * * mon", Wait: Duration(15 * time.Minute)},
+		Daemon:        Daemon{Listen: "127.0.0.1:7433", ImportEvery: Duration(15 * time.Minute)},
+		Notify:        Notify{Desktop: true},
 	}
 }
 
 func (s Settings) validate() error {
-	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly())
+	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly(), s.validateDaemon())
 }
 
 // keyError is a value that parses but cannot be used. Load adds its file and line.
