@@ -35,6 +35,8 @@ type Request struct {
 type spec struct {
 	Request
 	Settings frozenSettings `json:"settings"`
+	// Slot is set for a scheduled run.
+	Slot Slot `json:"slot,omitzero"`
 }
 
 // frozenSettings are those that shape a recommendation. Addresses, which may hold secrets, are not kept.
@@ -63,6 +65,7 @@ func begin(ctx context.Context, board *blackboard.Board, project blackboard.Proj
 	}
 	claim, err := store.Create(ctx, board, store.Order{
 		Project: project.ID, Protocol: protocol, Until: asked.Window.Until, Seed: *asked.Seed, Spec: text,
+		Due: asked.Slot.Due, Next: asked.Slot.Next,
 	})
 	if err != nil {
 		return nil, err

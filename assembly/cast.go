@@ -27,7 +27,7 @@ func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retr
 		return protocol.Cast{}, err
 	}
 	// Members who have spoken keep their lineage out of the seat, whoever plays them from here on.
-	pool, err := s.openPool(ctx, retrospective, s.earlier.Members.Lineages)
+	pool, err := s.awaitPool(ctx, retrospective, s.earlier.Members.Lineages)
 	if err != nil {
 		return protocol.Cast{}, err
 	}

@@ -36,6 +36,9 @@ func (s *Sitting) assemble(ctx context.Context) (ending, error) {
 	if len(frozen.Agenda) == 0 {
 		return ending{run.Quiet, whyQuiet(retrospective)}, nil
 	}
+	if why, err := s.nothingNew(ctx); err != nil || why != "" {
+		return ending{run.Quiet, why}, err
+	}
 	cast, err := s.castAssembly(ctx, retrospective)
 	if err != nil {
 		return ending{}, err

@@ -32,6 +32,8 @@ type pool struct {
 	board    *blackboard.Board
 	settings configs.Settings
 	ollama   *llm.Ollama
+	// nearby is set where Ollama runs on this machine.
+	nearby bool
 	// absent is why there is no Ollama.
 	absent error
 	// prompts holds the last text that each local model was sent.
@@ -53,7 +55,7 @@ func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospe
 	case err != nil:
 		return nil, err
 	default:
-		host, p.ollama = server.URL, llm.NewOllama(server.URL)
+		host, p.ollama, p.nearby = server.URL, llm.NewOllama(server.URL), seating.IsLocal(server.URL)
 		s.cleanup = append(s.cleanup, func() { _ = server.Close() }, func() { p.unload(ctx) })
 	}
 	var team []selector.Use

@@ -25,6 +25,8 @@ type Sitting struct {
 	// earlier is the result as the last process left it.
 	earlier run.Result
 	session *protocol.Session
+	// patience is how long to wait for Ollama or the GPU.
+	patience time.Duration
 	// cleanup undoes what was done to get the models, in reverse order.
 	cleanup []func()
 }

@@ -58,6 +58,8 @@ type Run struct {
 	Status   Status    `json:"status"`
 	Created  time.Time `json:"created"`
 	Seed     int       `json:"seed"`
+	// Due is when a scheduled run was due. If slots were missed, it is the first of them.
+	Due time.Time `json:"due,omitzero"`
 	// Hash is the SHA-256 of the stored Result. A decision names it.
 	Hash string `json:"hash"`
 	// Reason says why the run was quiet or stopped short.

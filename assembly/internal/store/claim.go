@@ -45,6 +45,8 @@ type Order struct {
 	Until    time.Time
 	Seed     int
 	Spec     json.RawMessage
+	// Due is the slot that a scheduled run fills, and Next the one that the project moves on to.
+	Due, Next time.Time
 }
 
 // Create queues a run and claims it.
@@ -59,14 +61,24 @@ func Create(ctx context.Context, board *blackboard.Board, order Order) (*Claim, 
 	if err != nil {
 		return nil, err
 	}
-	return c, board.Write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO runs (id, project_id, protocol, status, created, until, seed, spec, result, hash, pid, expires)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	due, free := sql.NullInt64{Int64: order.Due.UnixMilli(), Valid: !order.Due.IsZero()}, true
+	err = board.Write(ctx, func(tx *sql.Tx) (err error) {
+		if due.Valid {
+			if free, err = takeSlot(ctx, tx, order); err != nil || !free {
+				return err
+			}
+		}
+		_, err = tx.ExecContext(ctx, `
+			INSERT INTO runs (id, project_id, protocol, status, created, until, seed, spec, result, hash, pid, expires, due)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			c.ID, order.Project, order.Protocol, run.Queued, c.since.UnixMilli(), order.Until.UnixMilli(), order.Seed,
-			string(order.Spec), text, hash, os.Getpid(), expiry())
+			string(order.Spec), text, hash, os.Getpid(), expiry(), due)
 		return err
 	})
+	if err == nil && !free {
+		err = ErrSlotTaken
+	}
+	return c, err
 }
 
 // Reclaim takes over a run that stopped short.
@@ -147,6 +159,78 @@ func (c *Claim) Finish(ctx context.Context, status run.Status, reason string, re
 			WHERE runs.project_id = ?1 AND runs.protocol = 'assembly' AND runs.status = 'pending'
 			  AND newer.project_id = ?1 AND newer.protocol = 'assembly' AND newer.status = 'pending'
 			  AND newer.seq > runs.seq AND newer.until > runs.until`, c.Project)
+		return err
+	})
+}
+
+// ErrSlotTaken means that no run was created, because the slot is not open.
+var ErrSlotTaken = errors.New("the slot has been filled, or is no longer on the schedule")
+
+// takeSlot moves a project on from the order's slot, and reports whether that slot was open.
+// One that has a run comes round again only if the clock was set back.
+func takeSlot(ctx context.Context, tx *sql.Tx, order Order) (free bool, err error) {
+	err = tx.QueryRowContext(ctx, `
+		UPDATE schedules SET due = ?3 WHERE project_id = ?1 AND due = ?2
+		RETURNING NOT EXISTS (SELECT 1 FROM runs WHERE runs.project_id = ?1 AND runs.due = ?2)`,
+		order.Project, order.Due.UnixMilli(), order.Next.UnixMilli()).Scan(&free)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return free, err
+}
+
+// Interrupted returns the id of the oldest interrupted run that was scheduled or was created
+// before a time, or nothing. Runs that were asked to use no model are left to whoever asked.
+func Interrupted(ctx context.Context, board *blackboard.Board, before time.Time) (id string, err error) {
+	err = board.Read(ctx, func(tx *sql.Tx) error {
+		rows, err := tx.QueryContext(ctx, `
+			SELECT id, status, pid, expires FROM runs
+			WHERE status IN ('queued', 'running', 'interrupted') AND (due IS NOT NULL OR created < ?)
+			  AND NOT cancel AND spec ->> 'no_model' IS NULL
+			ORDER BY seq`, before.UnixMilli())
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for id == "" && rows.Next() {
+			var status run.Status
+			var o owner
+			if err := rows.Scan(&id, &status, &o.pid, &o.expires); err != nil {
+				return err
+			}
+			if status.Active() && !o.gone(time.Now()) {
+				id = ""
+			}
+		}
+		return rows.Err()
+	})
+	return id, err
+}
+
+// LastConcluded returns the project's newest assembly before the claimed one that was quiet, or
+// that made a recommendation with a model in the seat. It is the zero run if there is none.
+func (c *Claim) LastConcluded(ctx context.Context) (r run.Run, err error) {
+	err = c.board.Read(ctx, func(tx *sql.Tx) error {
+		var id string
+		err := tx.QueryRowContext(ctx, `
+			SELECT id FROM runs
+			WHERE project_id = ? AND protocol = 'assembly' AND seq < (SELECT seq FROM runs WHERE id = ?)
+			  AND (status = 'quiet' OR seated AND status IN ('pending', 'ratified', 'rejected', 'superseded'))
+			ORDER BY seq DESC LIMIT 1`, c.Project, c.ID).Scan(&id)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err == nil {
+			r, err = GetIn(ctx, tx, id)
+		}
+		return err
+	})
+	return r, err
+}
+
+// ReleaseModels gives up the lease on the models, and queues the run again.
+func (c *Claim) ReleaseModels(ctx context.Context) error {
+	return c.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, "UPDATE runs SET has_models = 0, status = ? WHERE id = ?", run.Queued, c.ID)
 		return err
 	})
 }

@@ -24,7 +24,7 @@ import (
 
 const selectRuns = `
 SELECT r.id, r.protocol, p.root, r.status, r.reason, r.created, r.seed, r.hash, r.result, r.progress,
-       r.pid, r.expires, r.wall_ms, d.decision,
+       r.pid, r.expires, r.wall_ms, r.due, d.decision,
        count(c.seq), total(c.prompt_tokens), total(c.output_tokens), total(c.seconds), total(c.dollars)
 FROM runs r
 JOIN projects p ON p.id = r.project_id
@@ -105,16 +105,20 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		r                          run.Run
 		owner                      owner
 		created, wall              int64
+		due                        sql.NullInt64
 		sent, written              float64
 		result, progress, decision []byte
 	)
 	err := rows.Scan(&r.ID, &r.Protocol, &r.Root, &r.Status, &r.Reason, &created, &r.Seed, &r.Hash, &result, &progress,
-		&owner.pid, &owner.expires, &wall, &decision, &r.Usage.Calls, &sent, &written, &r.Usage.ModelSeconds, &r.Usage.Dollars)
+		&owner.pid, &owner.expires, &wall, &due, &decision, &r.Usage.Calls, &sent, &written, &r.Usage.ModelSeconds, &r.Usage.Dollars)
 	if err != nil {
 		return r, err
 	}
 	r.Project, r.Created = filepath.Base(r.Root), time.UnixMilli(created).UTC()
 	r.Usage.PromptTokens, r.Usage.OutputTokens, r.Usage.WallSeconds = int(sent), int(written), float64(wall)/1000
+	if due.Valid {
+		r.Due = time.UnixMilli(due.Int64).UTC()
+	}
 	if r.Status.Active() && owner.gone(time.Now()) {
 		r.Status, r.Reason = run.Interrupted, abandoned
 	}
