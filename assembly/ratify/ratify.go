@@ -38,6 +38,8 @@ type Choice struct {
 	Hash string
 	// Via says how the person decided, such as "command line".
 	Via string
+	// OnRatify is a program and its arguments. It gets the hand-off once a ratification is stored.
+	OnRatify []string
 }
 
 // Draft returns the decision that the choice would make of a run, or why it cannot be made.
@@ -101,8 +103,10 @@ func (c Choice) chosen(r run.Run) ([]int, error) {
 }
 
 // Decide records the choice, and returns the run with its decision. Of two
-// processes that decide at once, one gets [run.ErrDecided].
+// processes that decide at once, one gets [run.ErrDecided]. A failure of the
+// choice's command is no error: [UndeliveredSince] reports it.
 func Decide(ctx context.Context, board *blackboard.Board, id string, choice Choice) (r run.Run, err error) {
+	handsOff := choice.Verdict == run.Ratified && len(choice.OnRatify) > 0
 	err = board.Write(ctx, func(tx *sql.Tx) error {
 		if r, err = store.GetIn(ctx, tx, id); err != nil {
 			return err
@@ -117,8 +121,14 @@ func Decide(ctx context.Context, board *blackboard.Board, id string, choice Choi
 			return fmt.Errorf("%w: run %s was edited after it finished; convene again", run.ErrTextChanged, r.ID)
 		}
 		r.Status, r.Decision = decision.Verdict, &decision
-		return insert(ctx, tx, r.ID, decision)
+		if err = insert(ctx, tx, r.ID, decision); err == nil && handsOff {
+			_, err = tx.ExecContext(ctx, "INSERT INTO undelivered (run_id) VALUES (?)", r.ID)
+		}
+		return err
 	})
+	if err == nil && handsOff {
+		handOff(ctx, board, r, choice.OnRatify)
+	}
 	return r, err
 }
 

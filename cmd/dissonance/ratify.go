@@ -26,6 +26,7 @@ func ratifyCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer a.warnOfHook(cmd.Context(), r)
 			return a.printHandoff(r)
 		},
 	}
@@ -33,6 +34,19 @@ func ratifyCommand(a *app) *cobra.Command {
 	cmd.Flags().IntSliceVar(&flags.Packages, "package", nil, "ratify package `N`; may be repeated (default the adopted ones)")
 	cmd.Flags().BoolVar(&flags.AcceptDegraded, "accept-degraded", false, "ratify although the seat was not independent")
 	return cmd
+}
+
+// warnOfHook says so if on_ratify failed. The decision stands, so the command still succeeds.
+func (a *app) warnOfHook(ctx context.Context, r run.Run) {
+	list, err := ratify.UndeliveredSince(context.WithoutCancel(ctx), a.board, r.Decision.Time)
+	if err != nil {
+		a.errs.Notef("warning: cannot tell how hooks.on_ratify went: %s", err)
+	}
+	for _, undelivered := range list {
+		if undelivered.Run == r.ID {
+			a.errs.Notef("warning: %s", undelivered)
+		}
+	}
 }
 
 // decisionFlags are what ratify and reject share.
@@ -49,7 +63,7 @@ func (f *decisionFlags) add(cmd *cobra.Command, reason string) {
 
 // decide shows what would be decided, asks, and records the decision on the very text that was shown.
 func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.Run, error) {
-	_, board, project, err := a.project(ctx)
+	settings, board, project, err := a.project(ctx)
 	if err != nil {
 		return run.Run{}, err
 	}
@@ -57,7 +71,7 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 	if err != nil {
 		return r, err
 	}
-	flags.Via = "command line"
+	flags.Via, flags.OnRatify = "command line", settings.Hooks.OnRatify
 	decision, err := flags.Draft(r)
 	if err != nil {
 		return r, err
