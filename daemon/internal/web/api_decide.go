@@ -1,0 +1,75 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"dissonance/assembly"
+	"dissonance/assembly/ratify"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+)
+
+type ratification struct {
+	Packages       []int  `json:"packages,omitempty" jsonschema:"Those to ratify. The default is the adopted ones."`
+	AcceptDegraded bool   `json:"accept_degraded,omitempty" jsonschema:"Required where the seat was not independent."`
+	Reason         string `json:"reason,omitempty" jsonschema:"A note for the hand-off and for later assemblies."`
+	Hash           string `json:"hash,omitempty" jsonschema:"Refuses any other text."`
+}
+
+type rejection struct {
+	Reason string `json:"reason" jsonschema:"Later assemblies read it."`
+	Hash   string `json:"hash,omitempty" jsonschema:"Refuses any other text."`
+}
+
+func (s *Server) postRatify(w http.ResponseWriter, r *http.Request) error {
+	asked, err := readJSON[ratification](w, r)
+	if err != nil {
+		return err
+	}
+	if asked.Packages != nil && len(asked.Packages) == 0 {
+		return configs.Invalidf("packages is empty; name some, leave it out for the adopted ones, or reject the run")
+	}
+	return s.replyDecision(w, r, ratify.Choice{
+		Verdict: run.Ratified, Packages: asked.Packages, AcceptDegraded: asked.AcceptDegraded, Reason: asked.Reason, Hash: asked.Hash,
+	})
+}
+
+func (s *Server) postReject(w http.ResponseWriter, r *http.Request) error {
+	asked, err := readJSON[rejection](w, r)
+	if err != nil {
+		return err
+	}
+	return s.replyDecision(w, r, ratify.Choice{Verdict: run.Rejected, Reason: asked.Reason, Hash: asked.Hash})
+}
+
+func (s *Server) replyDecision(w http.ResponseWriter, r *http.Request, choice ratify.Choice) error {
+	found, err := s.run(r, assembly.FindRecommendation)
+	if err != nil {
+		return err
+	}
+	choice.Via = "API"
+	decided, err := s.decide(r.Context(), found, choice)
+	if err != nil {
+		return reword(err, "--accept-degraded", `"accept_degraded": true`, "--package", `"packages"`, "--reason", `"reason"`)
+	}
+	return reply(w, http.StatusOK, decided)
+}
+
+// decide is the one way from a request to a decision.
+func (s *Server) decide(ctx context.Context, found run.Run, choice ratify.Choice) (run.Run, error) {
+	decided, err := ratify.Decide(context.WithoutCancel(ctx), s.Board, found.ID, choice)
+	if err != nil && found.Status != run.Pending {
+		err = recast(err, http.StatusConflict)
+	}
+	if err == nil {
+		s.Log.Info("decided", "run", decided.ID, "verdict", decided.Status, "via", choice.Via)
+	}
+	return decided, err
+}
+
+// reword replaces the command line's flags in a message, in pairs of old and new.
+func reword(err error, pairs ...string) error {
+	return refuse(statusOf(err), "%s", strings.NewReplacer(pairs...).Replace(err.Error()))
+}
