@@ -78,8 +78,13 @@ func Excerpt(text string, limit int) string {
 	// Redaction sees well past the cut, so that a secret is never halved and then missed.
 	const margin = 2000
 	text = strings.TrimSpace(text)
-	return clip(Redact(text[:min(len(text), 4*limit+margin)]), limit)
+	if text = text[:min(len(text), 4*limit+margin)]; strings.IndexByte(text, 0x1b) >= 0 {
+		text = colourCode.ReplaceAllString(text, "")
+	}
+	return clip(Redact(text), limit)
 }
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // clip joins text into one line of valid, printable characters and cuts it to limit of them.
 func clip(text string, limit int) string {

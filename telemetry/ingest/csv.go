@@ -113,6 +113,9 @@ func readCSV(in *input) error {
 		malformed, _ := errors.AsType[*csv.ParseError](err)
 		switch {
 		case errors.Is(err, io.EOF):
+			if in.emitted+in.skipped == 0 {
+				in.warnings = append(in.warnings, in.path+" has a header and no rows")
+			}
 			return nil
 		case malformed != nil && malformed.StartLine == malformed.Line:
 			in.line = h.line + malformed.Line
@@ -135,7 +138,7 @@ func readCSV(in *input) error {
 func (in *input) emitRow(h header, fields columns, row []string) error {
 	filled := func(cell string) bool { return strings.TrimSpace(cell) != "" }
 	switch {
-	case !slices.ContainsFunc(row, filled) || slices.Equal(row, h.names):
+	case !slices.ContainsFunc(row, filled) || slices.Equal(row, h.names) || len(row) == 1 && isAside(row[0]):
 		return nil
 	case len(row) > len(fields) && slices.ContainsFunc(row[len(fields):], filled):
 		return fmt.Errorf("it has %d cells and the header has %d; put text that holds a %q in quotes", len(row), len(fields), h.separator)

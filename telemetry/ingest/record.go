@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/table"
@@ -39,7 +40,8 @@ func meaning(table, word string) string {
 }
 
 func spelling(word string) string {
-	return strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(word), "-", " ")), "_")
+	word = strings.TrimRight(strings.ToLower(norm.NFKC.String(word)), ".:")
+	return strings.Join(strings.Fields(strings.ReplaceAll(word, "-", " ")), "_")
 }
 
 // A record is an event's fields as text, by their own names: a JSON line, a CSV row or a query's row.
@@ -47,7 +49,7 @@ type record map[string]string
 
 // set takes a field under any of its spellings, its own name before the others, and ignores an unknown one.
 func (r record) set(name, value string) {
-	field, value := meaning("field", name), strings.TrimSpace(value)
+	field, value := meaning("field", name), norm.NFC.String(strings.TrimSpace(value))
 	if field != "" && value != "" && (r[field] == "" || spelling(name) == field) {
 		r[field] = value
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -16,12 +17,15 @@ import (
 func (in *input) values(read func(value raw) error) error {
 	start, _ := in.Peek(headSize) // a failure to read is met again below
 	first, _, ended := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-	if first = bytes.TrimSpace(first); ended && bytes.ContainsAny(first[len(first)-1:], "[{,") {
+	if first = bytes.TrimSpace(first); ended && bytes.ContainsAny(first[len(first)-1:], "[{,") && (first[0] == '[' || !bytes.HasSuffix(first, []byte("},"))) {
 		return in.document(read)
 	}
 	var c cursor
 	return in.lines(func(line []byte) error {
-		values := c.split(line)
+		if isAside(string(line[:min(len(line), 3)])) {
+			return nil
+		}
+		values := c.split(bytes.TrimSuffix(line, []byte(",")))
 		if c.err != nil {
 			return c.err
 		}
@@ -32,6 +36,11 @@ func (in *input) values(read func(value raw) error) error {
 		}
 		return nil
 	})
+}
+
+// isAside reports whether a line is a comment, or the fence of a Markdown code block that the file was copied from.
+func isAside(line string) bool {
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "# ")
 }
 
 func (in *input) document(read func(value raw) error) error {
