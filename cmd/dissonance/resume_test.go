@@ -21,9 +21,9 @@ func eventful(c chat) string {
 	case c.Asks("vote") && strings.Contains(c.Prompt, "<objection>") && strings.Contains(c.Prompt, "builder;"):
 		return c.Reply("vote", `"defer"`)
 	case strings.Contains(c.Prompt, "Package 2"):
-		return c.Reply("response", `"amend"`, "text", `"If that happens twice, page whoever is on call."`)
+		return c.Reply("response", `"amend B"`)
 	}
-	return c.Reply()
+	return c.Reply("response", `"rebut"`)
 }
 
 // stall starts the command, and returns once it waits for the reply to call n.
@@ -56,7 +56,9 @@ func TestNothingIsLost(t *testing.T) {
 	whole := troubled(t, twoModels)
 	whole.Ollama.Script(eventful)
 	want, calls := whole.Convene(0), texts(whole.Ollama.Chats())
-	mustContain(t, want.Packages[1].Change, want.Packages[1].Before, "page whoever")
+	if p := want.Packages[1]; p.Before == "" || !strings.HasPrefix(p.Change, p.Before+" ") {
+		t.Fatalf("package 2 was not amended: %+v", p)
+	}
 
 	for n := 1; n <= len(calls); n += 2 {
 		t.Run(fmt.Sprint("stopped in call ", n), func(t *testing.T) {

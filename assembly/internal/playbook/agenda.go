@@ -36,7 +36,7 @@ type Item struct {
 // signals that repeat a higher one, and standing conditions that a decided run has held.
 // Resolved signals alone do not call an assembly. With force there is always an item.
 func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) ([]Item, error) {
-	remedies, err := loadRemedies()
+	book, err := load()
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 		if repeats || len(agenda) == longestAgenda || (slices.Contains(settled, signal.Kind) && !force) {
 			continue
 		}
-		item, err := newItem(signal, remedies, evidence, period)
+		item, err := book.item(signal, evidence, period)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +62,7 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 	case !force:
 		return nil, nil
 	}
-	item, err := newItem(weekSignal(evidence.Retrospective), remedies, run.Evidence{}, period)
+	item, err := book.item(weekSignal(evidence.Retrospective), run.Evidence{}, period)
 	item.Mute = nil
 	return []Item{item}, err
 }
@@ -77,14 +77,14 @@ func weekSignal(retrospective telemetry.Retrospective) telemetry.Signal {
 	}
 }
 
-func newItem(signal telemetry.Signal, remedies []remedy, evidence run.Evidence, period run.Metric) (Item, error) {
+func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Metric) (Item, error) {
 	item := Item{Signal: signal}
 	var removals []Draft
-	for _, remedy := range remedies {
+	for _, remedy := range b.Remedies {
 		if !remedy.suits(signal) {
 			continue
 		}
-		draft, err := remedy.draft(signal, period)
+		draft, err := b.draft(remedy, signal, period)
 		if err != nil {
 			return item, err
 		}

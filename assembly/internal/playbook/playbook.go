@@ -38,12 +38,35 @@ type remedy struct {
 	Check     string            `toml:"check"`
 }
 
-func loadRemedies() ([]remedy, error) {
-	var file struct {
-		Remedy []remedy `toml:"remedy"`
+type amendment struct {
+	Kind telemetry.SignalKind `toml:"kind"`
+	Text string               `toml:"text"`
+}
+
+type book struct {
+	Remedies   []remedy    `toml:"remedy"`
+	Amendments []amendment `toml:"amendment"`
+}
+
+func load() (b book, err error) {
+	err = toml.NewDecoder(bytes.NewReader(remediesFile)).DisallowUnknownFields().Decode(&b)
+	return b, err
+}
+
+func fill(signal telemetry.Signal, sources ...string) ([]string, error) {
+	texts := make([]string, len(sources))
+	for i, source := range sources {
+		var text strings.Builder
+		parsed, err := template.New(string(signal.Kind)).Parse(source)
+		if err == nil {
+			err = parsed.Execute(&text, fields{signal})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the playbook: %w", err)
+		}
+		texts[i] = text.String()
 	}
-	err := toml.NewDecoder(bytes.NewReader(remediesFile)).DisallowUnknownFields().Decode(&file)
-	return file.Remedy, err
+	return texts, nil
 }
 
 // A Draft is a package as the playbook would propose it.
@@ -51,6 +74,8 @@ type Draft struct {
 	run.Package
 	// Weakness is the objection that the remedy is known to invite.
 	Weakness run.Objection `json:"weakness"`
+	// Amendments are sentences that could be added to the change.
+	Amendments []string `json:"amendments,omitempty"`
 }
 
 func (r remedy) suits(signal telemetry.Signal) bool {
@@ -59,21 +84,19 @@ func (r remedy) suits(signal telemetry.Signal) bool {
 		(r.Needs != "file" || len(signal.Files) > 0) && (r.Needs != "cause" || signal.Cause != nil)
 }
 
-func (r remedy) draft(signal telemetry.Signal, period run.Metric) (Draft, error) {
-	var texts [4]string
-	for i, source := range []string{r.Title, r.Change, r.Weakness, r.Check} {
-		var text strings.Builder
-		parsed, err := template.New(r.Name).Parse(source)
-		if err == nil {
-			err = parsed.Execute(&text, fields{signal})
+func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft, error) {
+	sources := []string{r.Title, r.Change, r.Weakness, r.Check}
+	for _, amendment := range b.Amendments {
+		if amendment.Kind == r.Kind {
+			sources = append(sources, amendment.Text)
 		}
-		if err != nil {
-			return Draft{}, fmt.Errorf("remedy %s: %w", r.Name, err)
-		}
-		texts[i] = text.String()
+	}
+	texts, err := fill(signal, sources...)
+	if err != nil {
+		return Draft{}, err
 	}
 	draft := newDraft(signal, r.Name, period, r.Keep)
-	draft.Title, draft.Change = texts[0], texts[1]
+	draft.Title, draft.Change, draft.Amendments = texts[0], texts[1], texts[4:]
 	if r.Action != "" {
 		draft.Action = r.Action
 	}

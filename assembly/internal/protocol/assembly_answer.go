@@ -3,6 +3,7 @@ package protocol
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"dissonance/assembly/internal/playbook"
@@ -29,20 +30,27 @@ func (a *assembly) answer(ctx context.Context, objections []run.Objection) error
 	return nil
 }
 
-// move is a response as the strategist words it. Deferring names the other package: "defer behind 2".
+// move is a response as the strategist words it: "rebut", "amend A", "defer behind 2".
 type move string
 
-func (a *assembly) moves(p playbook.Proposal) []move {
-	moves := []move{move(run.Rebut), move(run.Withdraw)}
-	if p.Action == run.AddRule || p.Action == run.Record {
+// moves lists what the strategist may do. A large model amends by writing the change anew. A small one
+// adds a sentence from the playbook: those that it wrote itself held wrong commands, or undid the rule.
+func (a *assembly) moves(p playbook.Proposal) (moves []move, amendments string) {
+	if a.cast.Members.Roomy && (p.Action == run.AddRule || p.Action == run.Record) {
 		moves = append(moves, move(run.Amend))
+	} else {
+		for i, text := range p.Amendments {
+			moves = append(moves, move(fmt.Sprintf("%s %c", run.Amend, 'A'+i)))
+			amendments += fmt.Sprintf("%q adds: %s\n", moves[i], text)
+		}
 	}
+	moves = append(moves, move(run.Rebut), move(run.Withdraw))
 	for _, other := range a.proposals {
 		if other.Number != p.Number {
 			moves = append(moves, move(fmt.Sprintf("%s behind %d", run.Postpone, other.Number)))
 		}
 	}
-	return moves
+	return moves, strings.TrimSpace(amendments)
 }
 
 func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection run.Objection) (playbook.Proposal, error) {
@@ -50,10 +58,11 @@ func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection
 		Response move     `json:"response"`
 		Reason   sentence `json:"reason"`
 	}
-	v := view{Signal: p.Signal, Package: describe(p), Objection: quoteObjection(objection), Others: titlesOf(a.proposals, p.Number)}
+	moves, amendments := a.moves(p)
+	v := view{Signal: p.Signal, Package: describe(p), Objection: quoteObjection(objection), Drafts: amendments, Others: titlesOf(a.proposals, p.Number)}
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
-		key: fmt.Sprintf("%s/%d", StepAnswer, p.Number), role: strategist, about: fmt.Sprintf("package %d", p.Number),
-		text: a.toMembers("answer", v), cuts: briefCuts, choices: []choice{oneOf(a.moves(p)...)}, tokens: 100,
+		key: fmt.Sprintf("%s/%d/%s", StepAnswer, p.Number, moves[0]), role: strategist, about: fmt.Sprintf("package %d", p.Number),
+		text: a.toMembers("answer", v), cuts: briefCuts, choices: []choice{oneOf(moves...)}, tokens: 100,
 	})
 	if err != nil {
 		return p, err
@@ -61,8 +70,10 @@ func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection
 	answer := run.Answer{Text: string(got.Reason), Unsupported: a.unsupported(p, objection.Facts, string(got.Reason))}
 	_, _ = fmt.Sscanf(string(got.Response), "%s behind %d", &answer.Response, &answer.Behind) // only deferring has the number
 	if answer.Response == run.Amend {
-		change, err := a.amend(ctx, p, v)
-		if err != nil {
+		var change string
+		if amendments != "" {
+			change = p.Change + " " + p.Amendments[slices.Index(moves, got.Response)]
+		} else if change, err = a.rewrite(ctx, p, v); err != nil {
 			return p, err
 		}
 		p.Before, p.Change = p.Change, change
@@ -72,29 +83,21 @@ func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection
 	return p, nil
 }
 
-// amend returns the amended change. A large model writes it anew; a small one adds a sentence.
-func (a *assembly) amend(ctx context.Context, p playbook.Proposal, v view) (string, error) {
+func (a *assembly) rewrite(ctx context.Context, p playbook.Proposal, v view) (string, error) {
 	type reply struct {
-		Text sentence `json:"text"`
+		Change passage `json:"change"`
 	}
-	rewrites := a.cast.Members.Roomy
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
-		key: fmt.Sprintf("%s/%d/amendment/%t", StepAnswer, p.Number, rewrites), role: strategist, about: fmt.Sprintf("amending package %d", p.Number),
-		text: a.toMembers("amendment", v), cuts: briefCuts, tokens: 90,
+		key: fmt.Sprintf("%s/%d/rewritten", StepAnswer, p.Number), role: strategist, about: fmt.Sprintf("amending package %d", p.Number),
+		text: a.toMembers("amendment", v), cuts: briefCuts, tokens: 110,
 		check: func(got reply) error {
-			switch text := string(got.Text); {
-			case text == p.Change || (!rewrites && playbook.Repeats(text, p.Change)):
-				return fmt.Errorf("the rule says that already")
-			case rewrites && !playbook.Specific(text, p.Signal):
-				return fmt.Errorf("the rule no longer names anything in %s", p.Signal.ID)
+			if text := string(got.Change); text == p.Change || !playbook.Specific(text, p.Signal) {
+				return fmt.Errorf("the rule must change, and still name something in %s", p.Signal.ID)
 			}
 			return nil
 		},
 	})
-	if rewrites {
-		return string(got.Text), err
-	}
-	return p.Change + " " + strings.TrimSpace(string(got.Text)), err
+	return string(got.Change), err
 }
 
 func quoteObjection(o run.Objection) string {

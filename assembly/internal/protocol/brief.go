@@ -76,7 +76,7 @@ func (b brief) about(signal telemetry.Signal, r room) facts {
 }
 
 func (b brief) totals() fact {
-	return fact{playbook.WeekFact, strings.Join(b.evidence.Retrospective.Headline(), " ")}
+	return fact{playbook.WeekFact, strings.Join(b.evidence.Retrospective.Headline(), ". ")}
 }
 
 // context gives the standing rules and past decisions that concern items, and with others set, the rest after them.
@@ -157,7 +157,7 @@ func (b brief) support(signal telemetry.Signal) string {
 	for _, item := range b.agenda {
 		for _, draft := range item.Drafts {
 			if item.Signal.ID == signal.ID {
-				parts = append(parts, draft.Title, draft.Change, draft.Metric.String())
+				parts = append(parts, draft.Title, draft.Change, draft.Metric.String(), strings.Join(draft.Amendments, "\n"))
 			}
 		}
 	}

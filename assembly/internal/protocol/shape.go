@@ -19,7 +19,7 @@ type (
 )
 
 // oneSentence runs to the first full stop that is followed by a space, so "done.go" does not end it.
-const oneSentence = `[^"\\.\n ]([^"\\.\n]|\.+[^"\\.\n ])+\.`
+const oneSentence = `[A-Z0-9#]([^"\\.\n]|\.+[^"\\.\n ])+\.`
 
 // citations are the ids of facts. Their schema lists the real ones.
 type citations []string

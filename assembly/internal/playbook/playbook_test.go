@@ -1,0 +1,103 @@
+package playbook
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+)
+
+func signal(kind telemetry.SignalKind, subject string, events ...string) telemetry.Signal {
+	return telemetry.Signal{
+		ID: "F1", Kind: kind, Subject: subject, Summary: "It happened.", Count: 6, Threshold: 40, Tool: "Bash", Events: events,
+		Files: []string{"cart/total.go"}, Cause: &telemetry.Example{Text: "use pnpm"},
+		Examples: []telemetry.Example{{Ref: "T-7"}, {Ref: "T-9"}}, Metric: telemetry.Metric{Name: "cases", Value: 6},
+	}
+}
+
+func agendaOf(t *testing.T, evidence run.Evidence, signals ...telemetry.Signal) []Item {
+	t.Helper()
+	until := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	evidence.Retrospective = telemetry.Retrospective{Window: telemetry.Window{Since: until.AddDate(0, 0, -7), Until: until}, Signals: signals}
+	agenda, err := Agenda(evidence, nil, 28*24*time.Hour, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return agenda
+}
+
+func TestEveryKindHasSpecificRemedies(t *testing.T) {
+	book, err := load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	drafted := 1 // the remedy of a forced run has no signal
+	for _, kind := range []telemetry.SignalKind{
+		telemetry.OversizedRevert, telemetry.RevertWar, telemetry.HotSpot, telemetry.Topic, telemetry.RecurringError, telemetry.Correction,
+		telemetry.Stuck, telemetry.Suspect, telemetry.Oscillating, telemetry.Overload, telemetry.SingleLineage, telemetry.NoDeliberation,
+	} {
+		s := signal(kind, "denied: string to replace not found")
+		for _, draft := range agendaOf(t, run.Evidence{}, s)[0].Drafts {
+			drafted++
+			if !Specific(draft.Change, s) || draft.Weakness.Check == "" || len(draft.Amendments) != 2 || draft.Metric.Baseline != 6 {
+				t.Errorf("%s is not ready: %+v", draft.Remedy, draft)
+			}
+		}
+		bare := telemetry.Signal{ID: "F1", Kind: kind}
+		if len(agendaOf(t, run.Evidence{}, bare)) != 1 {
+			t.Errorf("a bare %s signal has no remedy", kind)
+		}
+	}
+	if drafted != len(book.Remedies) {
+		t.Errorf("%d of %d remedies were drafted", drafted, len(book.Remedies))
+	}
+}
+
+func TestAPathStaysOneWordInACommand(t *testing.T) {
+	change := agendaOf(t, run.Evidence{}, signal(telemetry.HotSpot, "a b/$(it's).go"))[0].Drafts[0].Change
+	if !strings.Contains(change, `-- 'a b/$(it'\''s).go'`) {
+		t.Error(change)
+	}
+}
+
+func TestAgendaLeavesOutRepeatsAndWhatIsOver(t *testing.T) {
+	spot, topic, over := signal(telemetry.HotSpot, "a.go", "1", "2", "3"), signal(telemetry.Topic, "TAX", "2", "3", "4"), signal(telemetry.Topic, "VAT")
+	over.Resolved = "None since Monday."
+	if agenda := agendaOf(t, run.Evidence{}, spot, topic); len(agenda) != 1 {
+		t.Errorf("a signal on the same events stayed: %d items", len(agenda))
+	}
+	if agenda := agendaOf(t, run.Evidence{}, over); agenda != nil {
+		t.Error("a resolved signal called an assembly")
+	}
+}
+
+func TestChecks(t *testing.T) {
+	proposal := func(number int, s telemetry.Signal) Proposal {
+		p := Proposal{Draft: agendaOf(t, run.Evidence{}, s)[0].Drafts[0], Signal: s}
+		p.Number = number
+		return p
+	}
+	other := proposal(1, signal(telemetry.Topic, "TAX_RATE", "1", "2", "3", "4"))
+	for want, spoil := range map[string]func(*Proposal, *run.Evidence){
+		"minor: Fixes are counted":      func(*Proposal, *run.Evidence) {},
+		"major: This rests on a single": func(p *Proposal, _ *run.Evidence) { p.Signal.Count = 1 },
+		"major: The problem may be":     func(p *Proposal, _ *run.Evidence) { p.Signal.Resolved = "None since Monday." },
+		"major: F1 and F1 have 2":       func(p *Proposal, _ *run.Evidence) { p.Signal.Events = []string{"1", "2", "9"} },
+		"major: The evidence does not":  func(p *Proposal, _ *run.Evidence) { p.Unsupported = []string{"73%"} },
+		"major: A fall in cases":        func(p *Proposal, _ *run.Evidence) { p.Metric.Target = 6 },
+		"major: The change names no":    func(p *Proposal, _ *run.Evidence) { p.Change = "Add code review." },
+		"major: AGENTS.md already":      func(p *Proposal, e *run.Evidence) { e.Rules = AppendRules(nil, "AGENTS.md", "* "+p.Change[:200]) },
+		"minor: Fixes are counted from": func(p *Proposal, e *run.Evidence) {
+			e.Rules = AppendRules(nil, "AGENTS.md", strings.ReplaceAll(p.Change, "cart/total.go", "cart/tax.go"))
+		},
+	} {
+		p, evidence := proposal(2, signal(telemetry.HotSpot, "cart/total.go")), run.Evidence{}
+		spoil(&p, &evidence)
+		found := run.Result{Objections: Check(evidence, []Proposal{other, p})}.ObjectionsTo(2)
+		if len(found) != 1 || !strings.HasPrefix(string(found[0].Severity)+": "+found[0].Text, want) {
+			t.Errorf("want %q, got %+v", want, found)
+		}
+	}
+}
