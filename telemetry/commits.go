@@ -8,7 +8,6 @@ import (
 
 var (
 	revertSubject = regexp.MustCompile(`(?i)^(?:(?:[\w-]+(?:\([^)]*\))?!?: *)?revert(?:s|ed|ing)?(?:$|[^\w-])|reapply ")`)
-	typePrefix    = regexp.MustCompile(`^[\w-]+(?:\([^)]*\))?!?: *`)
 	fixSubject    = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|[^\w\s]+ *)?(?:(?:bug|hot)?fix(?:e[sd]|ing)?\b|bug[:(]|[\w/.-]+: fix(?:e[sd])?\b)`)
 	cosmeticFix   = regexp.MustCompile(`(?i)^(?:style|docs?|chore)\b|\b(?:lint\w*|errcheck|gofmt|prettier|clippy|flake8|[EFW]\d{3}|typos?|spelling|whitespace|docstrings?|comments?|line length|formatting|unused (?:\w+ )?(?:imports?|variables?)|f-strings?|indentation)\b|: format\b`)
 	pullNumber    = regexp.MustCompile(`#\d+\b`)

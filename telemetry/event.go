@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Kind is the sort of thing that an event records.
@@ -108,8 +109,8 @@ func (e Event) Stored() Event {
 		e.ID = Digest(fmt.Sprintf("%d %q %q %d %d", e.Time.UnixNano(), []string{string(e.Kind), e.Agent, e.Model, e.Task,
 			e.Subject, string(e.Outcome), e.Detail, e.Commit, e.Ref}, e.Files, e.InputTokens, e.OutputTokens))
 	}
-	for _, key := range []*string{&e.ID, &e.Ref} {
-		if len(*key) > maxName || Redact(*key) != *key {
+	for _, key := range []*string{&e.ID, &e.Ref, &e.Batch} {
+		if len(*key) > maxName || !utf8.ValidString(*key) || Redact(*key) != *key {
 			*key = Digest(*key)
 		}
 	}
@@ -142,8 +143,8 @@ func Digest(text string) string {
 // Label is the event's short name in a report: a commit's hash, or the end of its id.
 func (e Event) Label() string {
 	if e.Commit != "" && e.Kind != Verdict && e.Kind != Operation {
-		if len(e.Commit) > 12 {
-			return string([]rune(e.Commit)[:min(7, len([]rune(e.Commit)))])
+		if hash := []rune(e.Commit); len(hash) > 12 {
+			return string(hash[:7])
 		}
 		return e.Commit
 	}

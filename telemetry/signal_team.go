@@ -13,7 +13,7 @@ const minorShare = 0.05
 // overload finds one agent doing most of a team's operations.
 // A harness's main agent does most by design, so transcripts alone raise none.
 func (c *Census) overload(r Retrospective) []Signal {
-	const minTeam, most = 3, 0.6
+	const minTeam = 3
 	team := slices.DeleteFunc(slices.Clone(r.Agents), func(a Agent) bool { return a.Operations == 0 })
 	slices.SortStableFunc(team, func(a, b Agent) int { return b.Operations - a.Operations })
 	if len(team) < minTeam || team[0].Operations < c.minCases(Overload) || c.coverage[team[0].Name] != nil {
@@ -21,7 +21,7 @@ func (c *Census) overload(r Retrospective) []Signal {
 	}
 	top := team[0]
 	share := func(a Agent) float64 { return float64(a.Operations) / float64(r.Operations.Total) }
-	if share(top) < most {
+	if share(top) <= 0.5 || top.Operations < 2*team[1].Operations {
 		return nil
 	}
 	earlier := 0

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -62,7 +63,7 @@ func parseLoosely(text string) (time.Time, error) {
 		}
 		text = fmt.Sprintf("%s-%02d-%02d%s", "20"[:4-len(m[4])]+m[4], month, day, m[5])
 	}
-	if zone := zoneName.FindString(text); zone != "" && !zoneOffset.MatchString(text) && !strings.Contains("GMT AUGUST OCT SAT SEPT", zone) {
+	if zone := zoneName.FindString(text); zone != "" && !zoneOffset.MatchString(text) && !slices.Contains([]string{"GMT", "OCT", "SAT", "SEPT"}, zone) {
 		return time.Time{}, fmt.Errorf("%w: the zone %s has no fixed offset", ErrAmbiguousTime, zone)
 	}
 	if len(text) < len("1 May 26") {

@@ -142,7 +142,8 @@ func (c *cursor) skip() {
 	case b == '[':
 		c.array(c.skip)
 	case b == '-' || b >= '0' && b <= '9':
-		for c.at++; c.at < len(c.text) && inNumber(c.text[c.at]); c.at++ {
+		for c.at < len(c.text) && inNumber(c.text[c.at]) {
+			c.at++
 		}
 	default:
 		for _, word := range [...]string{"null", "true", "false"} {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"dissonance/configs"
 	"dissonance/telemetry/blackboard"
 )
 
@@ -117,69 +116,4 @@ const hashedPrefix = "sha256:"
 
 func hashedOrigin(dir string) string {
 	return fmt.Sprintf("%s%x", hashedPrefix, sha256.Sum256([]byte(dir)))
-}
-
-func (im *importer) importPaths(ctx context.Context, project blackboard.Project, paths []string) error {
-	var jobs []job
-	var failures []error
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			failures = append(failures, configs.Invalidf("cannot import %s: %w", path, errors.Unwrap(err)))
-		case expand(path) == expand(im.board.Path()):
-			failures = append(failures, configs.Invalidf("%s is the blackboard itself", path))
-		case !info.IsDir():
-			jobs = append(jobs, job{path: path, project: project, named: true})
-		case expand(path) == project.Root && isRepository(project):
-			failures = append(failures, im.syncGit(ctx, project))
-		default:
-			found := 0
-			im.walk(expand(path), []string{".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst"}, func(path, state string) {
-				if found++; im.marks[markKey{project.ID, path}] == state {
-					im.report.Unchanged++
-				} else {
-					jobs = append(jobs, job{path: path, project: project, mark: path, state: state})
-				}
-			})
-			if found == 0 {
-				failures = append(failures, configs.Invalidf("%s holds no .jsonl, .json or .csv file; for a repository's commits, run `dissonance import --project %[1]s`", path))
-			}
-		}
-	}
-	before := im.report.Files + im.report.Unchanged
-	err := errors.Join(append(failures, im.run(ctx, jobs))...)
-	if err == nil && len(jobs) > 0 && im.report.Files+im.report.Unchanged == before && im.report.Unchanged == 0 {
-		return configs.Invalidf("no file in %s could be read", strings.Join(paths, ", "))
-	}
-	return err
-}
-
-// syncSources imports the project's commits and the sources that settings give it.
-func (im *importer) syncSources(ctx context.Context, project blackboard.Project) error {
-	if err := im.syncGit(ctx, project); err != nil {
-		return err
-	}
-	var paths []string
-	for _, file := range im.settings.Sources.Files {
-		if isIn(project, file.Project) {
-			paths = append(paths, expand(file.Path))
-		}
-	}
-	for _, database := range im.settings.Sources.SQLite {
-		if isIn(project, database.Project) && !slices.Contains(paths, expand(database.Path)) {
-			paths = append(paths, expand(database.Path))
-		}
-	}
-	if slices.ContainsFunc(im.settings.Sources.GitHub, func(dir string) bool { return isIn(project, dir) }) {
-		if err := im.fetchReviews(ctx, project); err != nil {
-			return err
-		}
-	}
-	err := im.importPaths(ctx, project, paths)
-	if _, bad := errors.AsType[*configs.InputError](err); bad {
-		im.report.warnf("%v", err)
-		return nil
-	}
-	return err
 }

@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -75,6 +77,9 @@ func (h head) has(keys ...string) bool {
 	}
 	return true
 }
+
+// hasEvents reports whether the records have a time and a kind, whatever other fields they share with another format.
+func (h head) hasEvents() bool { return h.has("kind") && namesEvent(slices.Collect(maps.Keys(h.keys))) }
 
 func recognise(h head) *format {
 	for _, f := range formats() {

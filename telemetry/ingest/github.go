@@ -21,6 +21,9 @@ func githubFormat() format {
 	return format{
 		name: telemetry.SourceGitHub,
 		recognises: func(h head) bool {
+			if h.hasEvents() {
+				return false
+			}
 			return h.has("reviews") || h.has("node_id", "user") || h.has("state", "submittedat") || h.has("state", "submitted_at") ||
 				!h.has("kind") && (h.has("number") || h.has("additions") || h.has("author", "body") || h.has("body", "comments") ||
 					h.has("data") && (bytes.Contains(h.text, []byte(`"pullRequest`)) || bytes.Contains(h.text, []byte(`"reviews"`))))

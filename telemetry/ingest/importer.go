@@ -2,21 +2,14 @@ package ingest
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"dissonance/configs"
 	"dissonance/telemetry"
@@ -164,50 +157,4 @@ func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deli
 		delivery.Source, delivery.State = j.mark, j.state
 		deliveries <- delivery
 	}
-}
-
-// open points the input at its file, unpacked, for as long as use runs.
-func (in *input) open(use func() error) error {
-	file, err := os.Open(in.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if !strings.HasSuffix(strings.ToLower(in.path), ".zst") {
-		return in.decode(file, use)
-	}
-	unpacked, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(2*maxLine))
-	if err != nil {
-		return err
-	}
-	defer unpacked.Close()
-	return in.decode(unpacked, use)
-}
-
-func (in *input) decode(stream io.Reader, use func() error) error {
-	in.Reset(transform.NewReader(bufio.NewReaderSize(stream, headSize), unicode.BOMOverride(transform.Nop)))
-	return use()
-}
-
-// parse reads the input in a format, which it recognises if f is nil.
-func (in *input) parse(f *format) error {
-	if f == nil {
-		text, err := in.Peek(headSize)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return fmt.Errorf("%s: %w", in.path, err)
-		}
-		if text = bytes.TrimSpace(text); len(text) == 0 && err != nil || string(text) == "[]" {
-			in.warnings = append(in.warnings, in.path+" is empty")
-			return nil
-		}
-		if f = recognise(newHead(in.path, text)); f == nil {
-			return fmt.Errorf("%s is in no known format; an event file needs the fields time and kind (see `dissonance help import`)", in.path)
-		}
-	}
-	in.source = f.name
-	err := f.read(in)
-	if err == nil && in.skipped > 0 && in.emitted == 0 && f.homes == nil {
-		err = fmt.Errorf("%s: none of its records could be read", in.path)
-	}
-	return err
 }

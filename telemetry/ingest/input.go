@@ -108,7 +108,8 @@ func (in *input) lines(read func(line []byte) error) error {
 			}
 			line, long = long, long[:0]
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return fmt.Errorf("%s: %w", in.path, err)
 		}
 		in.line++
@@ -116,7 +117,7 @@ func (in *input) lines(read func(line []byte) error) error {
 			switch problem := read(line); {
 			case errors.Is(problem, errStop):
 				return nil
-			case errors.Is(problem, errNotJSON) && err != nil:
+			case errors.Is(problem, errNotJSON) && ended:
 				in.skipped++
 				in.warnings = append(in.warnings, fmt.Sprintf("%s:%d: skipped: the last line is unfinished", in.path, in.line))
 			case errors.Is(problem, telemetry.ErrAmbiguousTime):
@@ -125,7 +126,7 @@ func (in *input) lines(read func(line []byte) error) error {
 				in.skip(line, problem)
 			}
 		}
-		if err != nil {
+		if ended {
 			return nil
 		}
 	}

@@ -17,6 +17,9 @@ func otelFormat() format {
 	return format{
 		name: "opentelemetry",
 		recognises: func(h head) bool {
+			if h.hasEvents() {
+				return false
+			}
 			return h.has("resourcespans") || h.has("resource_spans") || h.has("resourcelogs") || h.has("batches") || h.has("spans") || h.has("scopespans") ||
 				h.has("name") && !h.has("time") && (h.has("span_id") || h.has("spanid") || h.has("context")) ||
 				(h.has("data") || h.has("trace") || h.has("result")) && (bytes.Contains(h.text, []byte(`"traceID"`)) || bytes.Contains(h.text, []byte(`"resourceSpans"`)))

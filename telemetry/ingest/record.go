@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/internal/table"
 )
 
@@ -95,9 +96,14 @@ func (r record) event() (e telemetry.Event, err error) {
 	if e.Kind == telemetry.Commit && telemetry.IsRevert(e.Subject) {
 		e.Kind = telemetry.Revert
 	}
+	if e.ID == "" && (e.Kind == telemetry.Commit || e.Kind == telemetry.Revert) && fullHash.MatchString(e.Commit) {
+		e.ID = blackboard.GitPrefix + e.Commit // so that it is one event with the same commit read from git
+	}
 	e.OutputTokens, err = parseTokens(r["output_tokens"])
 	return e, err
 }
+
+var fullHash = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func outcomeOf(kind telemetry.Kind, word string) (telemetry.Outcome, error) {
 	outcome := telemetry.Outcome(meaning(string(kind), word))

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,12 +35,11 @@ func verdictIn(text string, reviewer bool) (outcome telemetry.Outcome, reason st
 		if outcome == "" {
 			reason = reasonAfter(line, lines[i+used:])
 		}
-		if said != "" && (outcome == "" || outcome == telemetry.Unknown) {
-			outcome = said
-		} else if said != "" && said != outcome {
+		switch {
+		case outcome == "" || outcome == telemetry.Unknown:
+			outcome = cmp.Or(said, telemetry.Unknown)
+		case said != "" && said != outcome:
 			return telemetry.Unknown, reason
-		} else if outcome == "" {
-			outcome = telemetry.Unknown
 		}
 	}
 	return outcome, reason
