@@ -59,6 +59,7 @@ func (s *Server) replyDecision(w http.ResponseWriter, r *http.Request, choice ra
 
 // decide is the one way from a request to a decision.
 func (s *Server) decide(ctx context.Context, found run.Run, choice ratify.Choice) (run.Run, error) {
+	choice.OnRatify = s.Settings().Hooks.OnRatify
 	decided, err := ratify.Decide(context.WithoutCancel(ctx), s.Board, found.ID, choice)
 	if err != nil && found.Status != run.Pending {
 		err = recast(err, http.StatusConflict)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 
@@ -21,16 +22,21 @@ type review struct {
 	warnings []string
 }
 
-// review imports what is new, as the command line does, so that both give the same figures.
-func (s *Server) review(r *http.Request) (v review, err error) {
-	v.settings = s.Settings()
-	if v.window, err = periodOf(r).window(v.settings); err != nil {
+func (s *Server) review(r *http.Request) (review, error) {
+	project, err := s.project(r)
+	if err != nil {
+		return review{}, err
+	}
+	return s.reviewOf(r.Context(), project, periodOf(r))
+}
+
+// reviewOf imports what is new, as the command line does, so that both give the same figures.
+func (s *Server) reviewOf(ctx context.Context, project blackboard.Project, p period) (v review, err error) {
+	v.project, v.settings = project, s.Settings()
+	if v.window, err = p.window(v.settings); err != nil {
 		return v, err
 	}
-	if v.project, err = s.project(r); err != nil {
-		return v, err
-	}
-	report, err := ingest.Sync(r.Context(), s.Board, v.project, v.settings)
+	report, err := ingest.Sync(ctx, s.Board, project, v.settings)
 	v.warnings = report.Warnings
 	return v, err
 }

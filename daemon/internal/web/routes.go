@@ -78,6 +78,8 @@ func (s *Server) routes() []route {
 			summary: "Accept a recommendation, or some of it"},
 		{name: "reject", method: post, path: "/v1/runs/{id}/reject", needs: owner, handle: s.postReject, query: "project", takes: jsonOf[rejection](), gives: aRun,
 			summary: "Turn a recommendation down"},
+		{name: "makeLink", method: post, path: "/v1/links", needs: owner, handle: s.postLink, takes: jsonOf[LinkRequest](), gives: jsonOf[Link](), status: http.StatusCreated,
+			summary: "Make a single-use link to the inbox"},
 	}
 }
 

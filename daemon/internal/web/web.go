@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"html/template"
 	"log/slog"
 	"net"
 	"net/http"
@@ -52,14 +53,16 @@ type Server struct {
 	metrics *metrics
 	traces  ingest.TraceReceiver
 	batches chan struct{}
+	// templates are parsed for the first page, so that an idle daemon does not hold them.
+	templates func() (*template.Template, error)
 	// storing queues this process's batches, which SQLite would have poll for its lock.
 	storing sync.Mutex
 	// stopping is closed when the shutdown begins, to end the streams.
 	stopping chan struct{}
 
 	mu sync.Mutex
-	// links holds when each unused link lapses.
-	links map[string]time.Time
+	// links are the unused ones, by their codes.
+	links map[string]unusedLink
 	// agentRuns are the runs that were started with the agents' token.
 	agentRuns map[string]bool
 }
@@ -72,9 +75,9 @@ func New(options Options) (*Server, error) {
 	}
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	return &Server{
-		Options: options, tokens: tokens, metrics: newMetrics(options.Board),
+		Options: options, tokens: tokens, metrics: newMetrics(options.Board), templates: sync.OnceValues(parseTemplates),
 		batches: make(chan struct{}, mostBatches), stopping: make(chan struct{}),
-		links: map[string]time.Time{}, agentRuns: map[string]bool{},
+		links: map[string]unusedLink{}, agentRuns: map[string]bool{},
 	}, nil
 }
 
@@ -113,5 +116,6 @@ func (s *Server) handler() http.Handler {
 	for _, path := range []string{"/v1/", "/healthz", "/metrics"} {
 		mux.Handle(path, s.authenticate(api))
 	}
+	s.addPages(mux)
 	return s.guard(mux)
 }

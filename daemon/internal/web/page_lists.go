@@ -1,0 +1,114 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"dissonance/assembly"
+	"dissonance/assembly/run"
+	"dissonance/telemetry/blackboard"
+)
+
+const (
+	recentRuns  = 5
+	runsPerPage = 50
+)
+
+// A picker is the projects to choose from, and the chosen one.
+type picker struct {
+	Projects []blackboard.Project
+	Project  blackboard.Project
+}
+
+// Label is a project's name, or its root where two share the name.
+func (p picker) Label(project blackboard.Project) string {
+	if slices.ContainsFunc(p.Projects, func(o blackboard.Project) bool { return o.Name == project.Name && o.ID != project.ID }) {
+		return project.Root
+	}
+	return project.Name
+}
+
+// pick chooses the project that the request names. A page can show which it chose, so unlike
+// the API it may guess: the daemon's own, or that of the newest run, or the first.
+func (s *Server) pick(r *http.Request) (p picker, err error) {
+	ref := cmp.Or(projectRef(r), s.Project.Root)
+	if ref == "" {
+		newest, err := assembly.Find(r.Context(), s.Board, blackboard.Project{}, assembly.Latest)
+		if err != nil && statusOf(err) != http.StatusBadRequest { // having no run yet is no failure
+			return p, err
+		}
+		ref = newest.Root
+	}
+	if ref != "" {
+		if p.Project, err = s.findProject(r.Context(), ref); err != nil {
+			return p, err
+		}
+	}
+	if p.Projects, err = s.Board.Projects(r.Context()); ref == "" && len(p.Projects) > 0 {
+		p.Project = p.Projects[0]
+	}
+	return p, err
+}
+
+type inboxView struct {
+	frame
+	picker
+	Pending, Active, Stopped, Recent []run.Run
+}
+
+func (s *Server) inboxPage(w http.ResponseWriter, r *http.Request) error {
+	runs, err := s.runs(r)
+	if err != nil {
+		return err
+	}
+	v := inboxView{frame: frame{Title: "Inbox", Section: "/"}}
+	if v.picker, err = s.pick(r); err != nil {
+		return err
+	}
+	overtaken := map[[2]string]bool{} // a later run of the same kind makes a stopped one history
+	for _, found := range runs {
+		kind := [2]string{found.Root, string(found.Protocol)}
+		switch {
+		case found.Status == run.Pending:
+			v.Pending = append(v.Pending, found)
+		case found.Status.Active():
+			v.Active, v.Follow = append(v.Active, found), found.ID
+		case found.Status.Resumable() && !overtaken[kind]:
+			v.Stopped = append(v.Stopped, found)
+		case len(v.Recent) < recentRuns:
+			v.Recent = append(v.Recent, found)
+		}
+		overtaken[kind] = true
+	}
+	return s.render(w, http.StatusOK, "inbox", v)
+}
+
+type historyView struct {
+	frame
+	picker
+	Runs []run.Run
+	// Older is how many runs the next page skips, or 0 if this is the last.
+	Older int
+}
+
+func (s *Server) historyPage(w http.ResponseWriter, r *http.Request) error {
+	skip, err := number(r, "skip", 0)
+	if err != nil {
+		return err
+	}
+	v := historyView{frame: frame{Title: "History", Section: "/history"}}
+	if v.picker, err = s.pick(r); err != nil {
+		return err
+	}
+	if projectRef(r) == "" {
+		v.Project = blackboard.Project{}
+	}
+	if v.Runs, err = s.runs(r); err != nil {
+		return err
+	}
+	if v.Runs = v.Runs[min(skip, len(v.Runs)):]; len(v.Runs) > runsPerPage {
+		v.Runs, v.Older = v.Runs[:runsPerPage], skip+runsPerPage
+	}
+	return s.render(w, http.StatusOK, "history", v)
+}

@@ -1,0 +1,39 @@
+package web
+
+import (
+	"net/http"
+
+	"dissonance/assembly"
+	"dissonance/selector"
+)
+
+type seatingView struct {
+	reviewView
+	Roster assembly.Roster
+}
+
+// seatingPage weighs the installed models for a project's team, as a run that began now would.
+func (s *Server) seatingPage(w http.ResponseWriter, r *http.Request) error {
+	v, err := s.reviewView(r, frame{Title: "Seating", Section: "/seating"})
+	if err != nil {
+		return err
+	}
+	retro, err := s.Board.Retrospective(r.Context(), v.Project, v.review.window, v.review.settings)
+	if err != nil {
+		return err
+	}
+	team := make([]selector.Use, len(retro.Models))
+	for i, model := range retro.Models {
+		team[i] = selector.Use{Model: model.Name, Events: model.Events}
+	}
+	models, err := assembly.OpenModels(r.Context(), s.Board, v.review.settings)
+	if err != nil {
+		return err
+	}
+	defer models.Close()
+	roster, err := models.Roster(r.Context(), team)
+	if err != nil {
+		return err
+	}
+	return s.render(w, http.StatusOK, "seating", seatingView{v, roster})
+}

@@ -1,0 +1,47 @@
+// The pages work without this script. It adds the theme switch, the copy buttons and live news.
+"use strict";
+
+const themes = ["auto", "light", "dark"];
+const root = document.documentElement;
+root.dataset.theme = localStorage.getItem("theme") ?? "auto"; // before the first paint
+
+function offerThemes(button) {
+  const name = () => (button.textContent = "Theme: " + root.dataset.theme);
+  button.addEventListener("click", () => {
+    root.dataset.theme = themes[(themes.indexOf(root.dataset.theme) + 1) % themes.length];
+    localStorage.setItem("theme", root.dataset.theme);
+    name();
+  });
+  name();
+  button.hidden = false;
+}
+
+function offerCopy(button) {
+  const name = button.textContent;
+  button.addEventListener("click", async () => {
+    button.textContent = await navigator.clipboard.writeText(button.dataset.copy).then(() => "Copied", () => "Not allowed");
+    setTimeout(() => (button.textContent = name), 1500);
+  });
+  button.hidden = !navigator.clipboard;
+}
+
+// The server renders the page again at each piece of news. The part that is swapped holds nothing that takes focus.
+function follow(address) {
+  const stream = new EventSource(address);
+  stream.addEventListener("end", () => {
+    stream.close();
+    location.reload();
+  });
+  stream.addEventListener("progress", async () => {
+    if (!document.getElementById("live")) return;
+    const reply = await fetch(location.pathname).then((response) => response.text(), () => ""); // the next news tries again
+    const fresh = new DOMParser().parseFromString(reply, "text/html").getElementById("live");
+    if (fresh) document.getElementById("live").replaceWith(fresh);
+  });
+}
+
+document.addEventListener("DOMContentLoaded", () => {
+  offerThemes(document.getElementById("theme"));
+  document.querySelectorAll("[data-copy]").forEach(offerCopy);
+  if (document.body.dataset.follow) follow(document.body.dataset.follow);
+});
