@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"dissonance/telemetry/internal/table"
 )
 
 //go:embed data/reasons.tsv
@@ -19,7 +17,7 @@ type cue struct {
 }
 
 var cues = sync.OnceValue(func() (cues []cue) {
-	for _, row := range table.Rows(reasonsTable) {
+	for _, row := range tableRows(reasonsTable) {
 		weight, _ := strconv.Atoi(row[0])
 		cues = append(cues, cue{weight, regexp.MustCompile("(?i)" + row[1])})
 	}

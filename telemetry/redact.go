@@ -8,8 +8,6 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"dissonance/telemetry/internal/table"
 )
 
 const redacted = "[redacted]"
@@ -32,7 +30,7 @@ type secretRules struct {
 
 var secrets = sync.OnceValue(func() *secretRules {
 	var rules secretRules
-	for i, row := range table.Rows(secretsTable) {
+	for i, row := range tableRows(secretsTable) {
 		rules.patterns = append(rules.patterns, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(row[1]) }))
 		for hint := range strings.SplitSeq(row[0], ",") {
 			rules.hints[hint[0]] = append(rules.hints[hint[0]], secretHint{hint, i})

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"dissonance/telemetry/internal/table"
 )
 
 // sideBySide is how close two reviewers' verdicts must be to make one round, where no commit ties them.
@@ -192,4 +190,4 @@ func describeTasks(kind SignalKind, cases []repeatedTask) Signal {
 var lookingToolsTable string
 
 // LookingTools names, in lower case, the tools whose calls change nothing and so are not rework.
-func LookingTools() []string { return slices.Concat(table.Rows(lookingToolsTable)...) }
+func LookingTools() []string { return slices.Concat(tableRows(lookingToolsTable)...) }

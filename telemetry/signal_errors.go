@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"dissonance/telemetry/internal/table"
 )
 
 //go:embed data/errors.tsv
@@ -17,7 +15,7 @@ var errorsTable string
 
 // knownErrors are rows of a class followed by its phrases.
 var knownErrors = sync.OnceValue(func() (classes [][]string) {
-	for _, row := range table.Rows(errorsTable) {
+	for _, row := range tableRows(errorsTable) {
 		classes = append(classes, append(row[:1:1], strings.Split(row[1], "|")...))
 	}
 	return classes

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"dissonance/telemetry/internal/table"
 )
 
 const (
@@ -27,7 +25,7 @@ const (
 var routineFilesTable string
 
 var routineFile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)" + strings.Join(slices.Concat(table.Rows(routineFilesTable)...), "|"))
+	return regexp.MustCompile("(?i)" + strings.Join(slices.Concat(tableRows(routineFilesTable)...), "|"))
 })
 
 // A trend is the commits of the window that share a file, folder or term, and how many did before.

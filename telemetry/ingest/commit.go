@@ -13,7 +13,6 @@ import (
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
-	"dissonance/telemetry/internal/table"
 )
 
 //go:embed data/authors.tsv
@@ -25,7 +24,7 @@ type authorRule struct {
 }
 
 var authorRules = sync.OnceValue(func() (rules []authorRule) {
-	for _, row := range table.Rows(authorsTable) {
+	for _, row := range tableRows(authorsTable) {
 		rules = append(rules, authorRule{row[0], row[1], regexp.MustCompile(row[2])})
 	}
 	return rules

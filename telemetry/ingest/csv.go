@@ -145,3 +145,11 @@ func (in *input) emitRow(h header, fields columns, row []string) error {
 	}
 	return in.emitRecord(fields.record(row))
 }
+
+// tableRows reads an embedded data file of tab-separated fields.
+func tableRows(text string) [][]string {
+	reader := newCSVReader(strings.NewReader(text), '\t')
+	reader.Comment = '#'
+	rows, _ := reader.ReadAll() // the files are part of the program, and its tests read them
+	return rows
+}

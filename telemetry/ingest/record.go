@@ -16,7 +16,6 @@ import (
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
-	"dissonance/telemetry/internal/table"
 )
 
 //go:embed data/words.tsv
@@ -24,7 +23,7 @@ var wordsTable string
 
 var words = sync.OnceValue(func() map[[2]string]string {
 	meanings := map[[2]string]string{}
-	for _, row := range table.Rows(wordsTable) {
+	for _, row := range tableRows(wordsTable) {
 		for spelling := range strings.FieldsSeq(strings.Join(row[1:], " ")) {
 			meanings[[2]string{row[0], spelling}] = row[1]
 		}

@@ -1,10 +1,9 @@
-// Package table reads the embedded data files of telemetry and its readers.
-package table
+package telemetry
 
 import "strings"
 
-// Rows splits text into lines of tab-separated fields, leaving out blank lines and comments.
-func Rows(text string) [][]string {
+// tableRows splits an embedded data file into lines of tab-separated fields, leaving out blank lines and comments.
+func tableRows(text string) [][]string {
 	var rows [][]string
 	for line := range strings.Lines(text) {
 		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
