@@ -23,7 +23,9 @@ const (
 	// A model is given more room from this size, if it also writes at least this many tokens a second.
 	roomyParameters = 7e9
 	roomySpeed      = 8
-	unloadTimeout   = 10 * time.Second
+	// Below this size, the report says that votes are weak evidence.
+	slightParameters = 3e9
+	unloadTimeout    = 10 * time.Second
 )
 
 // A pool is the models that a run can draw on while it holds their lease.
@@ -84,7 +86,8 @@ func (p *pool) local(o seating.Occupant) protocol.Player {
 	return protocol.Player{
 		Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Tier: o.Tier, Client: p.ollama, Context: o.Context,
 		Roomy: o.Parameters >= roomyParameters && o.WriteSpeed >= roomySpeed, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
-		Heard: func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },
+		Slight: o.Parameters < slightParameters,
+		Heard:  func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },
 	}
 }
 

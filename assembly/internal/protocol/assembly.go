@@ -136,6 +136,9 @@ func (a *assembly) recommend(objections []run.Objection) {
 	if a.Result.Seat.Tier == selector.InLineage {
 		a.Note("The seat shares a lineage with the team or the members, and so may share their blind spots.")
 	}
+	if m := a.cast.Members; m != nil && m.Slight {
+		a.Note("The votes of a model as small as " + m.Model + " are weak evidence. Go by the findings and the objections.")
+	}
 	a.noteShortened()
 }
 
@@ -153,6 +156,7 @@ type view struct {
 	Objection   string
 	Answer      string
 	Choice      run.Disposition
+	Flaws       []string
 }
 
 // toMembers renders a question whose system prompt all members share, so that a local server reads it once.
@@ -163,8 +167,14 @@ func (a *assembly) toMembers(name string, v view) func(int) (string, string, err
 	}
 }
 
-// memberFacts are the ids that a member may cite.
-func (a *assembly) memberFacts() choice { return citing(a.whole(roomFor(*a.cast.Members, 0)).ids()) }
+// factsOn are the ids that a vote on a package may cite. A small model is held to those that bear on it.
+func (a *assembly) factsOn(p playbook.Proposal) choice {
+	room := roomFor(*a.cast.Members, 0)
+	if a.cast.Members.Roomy {
+		return citing(a.whole(room).ids())
+	}
+	return citing(a.about(p.Signal, room).ids())
+}
 
 // unsupported returns the figures in a model's words about a package that the evidence does not hold.
 func (a *assembly) unsupported(p playbook.Proposal, cited []string, words ...string) []string {

@@ -62,28 +62,49 @@ func fillSeat[T any](ctx context.Context, s *Session, candidates []Player, work 
 	return none, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, strings.Join(reasons, "; "))
 }
 
+// A flaw is a kind of objection in plain words. Offered the kinds' own names,
+// a small model gives the same one whatever it has just written.
+type flaw string
+
+func flaws() ([]flaw, []run.ObjectionKind) {
+	return []flaw{"it hinders good work", "it leaves the cause in place", "the count is misleading",
+			"there are too few cases", "another package covers it", "it guesses at the cause"},
+		[]run.ObjectionKind{run.SideEffect, run.SymptomNotCause, run.FaultyInstrument,
+			run.WeakEvidence, run.LinkedSignals, run.UnverifiedAssumption}
+}
+
 type objectionReply struct {
-	Objection passage           `json:"objection"`
-	Kind      run.ObjectionKind `json:"kind"`
-	Severity  run.Severity      `json:"severity"`
-	Facts     citations         `json:"facts"`
-	Check     sentence          `json:"check"`
+	Objection passage      `json:"objection"`
+	Flaw      flaw         `json:"flaw"`
+	Severity  run.Severity `json:"severity"`
+	Facts     citations    `json:"facts"`
+	Check     sentence     `json:"check"`
 }
 
 // object gets the seat's objection to one package. The seat sees evidence and packages only.
 // A seat of the team's own lineage makes a second pass, against its own first answer.
 func (a *assembly) object(ctx context.Context, seat Player, p playbook.Proposal) (run.Objection, error) {
-	v := view{Roomy: seat.Roomy, Package: describe(p) + "\nMeasure: " + p.Metric.String(), Others: titlesOf(a.proposals, p.Number)}
+	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Others: titlesOf(a.proposals, p.Number)}
+	if seat.Roomy { // a small model takes the target for a result
+		v.Package += "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
+	}
+	words, kinds := flaws()
+	for _, word := range words {
+		v.Flaws = append(v.Flaws, string(word))
+	}
 	got, err := a.askSeat(ctx, seat, p, "objection", v)
 	if err == nil && seat.Tier == selector.InLineage {
 		v.Objection = string(got.Objection)
 		got, err = a.askSeat(ctx, seat, p, "second pass", v)
 	}
+	if err != nil {
+		return run.Objection{}, err
+	}
 	return run.Objection{
-		Package: p.Number, Source: run.FromSeat, Kind: got.Kind, Severity: got.Severity,
+		Package: p.Number, Source: run.FromSeat, Kind: kinds[slices.Index(words, got.Flaw)], Severity: got.Severity,
 		Text: string(got.Objection), Facts: slices.Compact(got.Facts), Check: string(got.Check),
 		Unsupported: a.unsupported(p, got.Facts, string(got.Objection), string(got.Check)),
-	}, err
+	}, nil
 }
 
 func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt string, v view) (objectionReply, error) {
@@ -97,6 +118,7 @@ func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal
 		return list
 	}
 	citable := shown(0).ids()
+	words, _ := flaws()
 	for _, other := range a.proposals {
 		if !slices.Contains(citable, other.Signal.ID) {
 			citable = append(citable, other.Signal.ID)
@@ -109,7 +131,6 @@ func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal
 			return render("seat", prompt, v)
 		},
 		cuts: briefCuts, tokens: 220,
-		choices: []choice{citing(citable), oneOf(run.Minor, run.Major), oneOf(run.UnverifiedAssumption, run.LinkedSignals,
-			run.SymptomNotCause, run.WeakEvidence, run.FaultyInstrument, run.SideEffect)},
+		choices: []choice{citing(citable), oneOf(run.Minor, run.Major), oneOf(words...)},
 	})
 }

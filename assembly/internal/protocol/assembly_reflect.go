@@ -91,9 +91,13 @@ func (a *assembly) reflectAs(ctx context.Context, m member) (member, error) {
 		Facts  citations `json:"facts"`
 		Lesson sentence  `json:"lesson"`
 	}
+	citable := a.whole(roomFor(*a.cast.Members, 0)).ids()
+	if len(citable) > 1 {
+		citable = citable[1:] // the totals are no problem to learn from
+	}
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
 		key: fmt.Sprintf("%s/%s", StepReflection, m.Name), role: m.Name, about: m.Name,
-		text: a.toMembers("reflection", view{Member: m}), cuts: briefCuts, choices: []choice{a.memberFacts()}, tokens: 100,
+		text: a.toMembers("reflection", view{Member: m}), cuts: briefCuts, choices: []choice{citing(citable)}, tokens: 100,
 	})
 	if err != nil {
 		return m, unlessInvalid(err)

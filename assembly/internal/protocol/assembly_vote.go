@@ -102,7 +102,7 @@ func (a *assembly) poll(ctx context.Context, step string, p playbook.Proposal, v
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
 		key: step + "/" + pair, seedKey: pair, role: name, about: fmt.Sprintf("%s, package %d", name, p.Number),
 		text: a.toMembers("vote", v), cuts: briefCuts, tokens: 70,
-		choices: []choice{oneOf(run.Adopt, run.Defer, run.Drop), confidences(), a.memberFacts()},
+		choices: []choice{oneOf(run.Adopt, run.Defer, run.Drop), confidences(), a.factsOn(p)},
 	})
 	if f, failed := asFailure(err); failed {
 		return ballot{absence: &run.Absence{Name: name, Reason: f.Error()}}, nil

@@ -125,7 +125,7 @@ func signalFact(signal telemetry.Signal, examples int, against bool) fact {
 	}
 	if against {
 		for _, example := range signal.Against {
-			lines = append(lines, "- But: "+labelled(example))
+			lines = append(lines, "- But "+counterpoint(signal, example))
 		}
 	}
 	return fact{signal.ID, strings.Join(lines, "\n")}
@@ -197,10 +197,10 @@ func (b brief) record(agent telemetry.Agent) string {
 	return strings.Join(parts, "; ")
 }
 
-// labelled names the commit that a finding is about. Other references mean nothing to a reader.
-func labelled(example telemetry.Example) string {
-	if example.Time.IsZero() || strings.HasPrefix(example.Text, "all ") {
-		return example.Text
+// counterpoint words a finding against a signal so that it stands by itself.
+func counterpoint(signal telemetry.Signal, example telemetry.Example) string {
+	if signal.Kind == telemetry.OversizedRevert {
+		return "the large commit " + example.Ref + " was not reverted: " + example.Text
 	}
-	return example.Ref + ": " + example.Text
+	return example.Text
 }

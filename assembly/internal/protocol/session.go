@@ -34,6 +34,8 @@ type Player struct {
 	Context int
 	// Roomy marks a large model. It sees more evidence and may write more.
 	Roomy bool
+	// Slight marks a model too small for its votes to be trusted.
+	Slight bool
 	// ReadSpeed and WriteSpeed are the expected tokens a second, or zero if they are unknown.
 	ReadSpeed, WriteSpeed float64
 	// Parallel is how many calls it can serve at once.

@@ -46,7 +46,7 @@ func oneOf[T comparable](values ...T) choice {
 // citing requires one or two of the facts.
 func citing(ids []string) choice {
 	return choice{reflect.TypeFor[citations](), &jsonschema.Schema{
-		Type: "array", Items: oneOf(ids...).schema, MinItems: new(1), MaxItems: new(2),
+		Type: "array", Items: oneOf(ids...).schema, MinItems: new(1), MaxItems: new(min(len(ids), 2)),
 	}}
 }
 
