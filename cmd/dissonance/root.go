@@ -22,6 +22,7 @@ func newRoot(a *app) *cobra.Command {
 	addGroup(root, "Assemblies", assemblyCommands(a))
 	addGroup(root, "Evidence", evidenceCommands(a))
 	addGroup(root, "Models", modelCommands(a))
+	addGroup(root, "Daemon", daemonCommands(a))
 	return root
 }
 
