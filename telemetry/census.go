@@ -10,12 +10,13 @@ import (
 )
 
 // A Tally stands for events of one UTC day that agree in these fields.
-// Task is needed only for the retrospective's own window.
+// Day, Task, Subagent and the tokens are needed only for the retrospective's own window.
 type Tally struct {
 	Day                        time.Time
 	Kind                       Kind
 	Outcome                    Outcome
 	Source, Agent, Model, Task string
+	Subagent                   bool // Agent is the role of a harness's subagent
 	Count                      int
 	InputTokens, OutputTokens  int64
 }
@@ -41,6 +42,8 @@ type Census struct {
 	days     map[int64]*Counts
 	tasks    map[string]bool // whether the task has a verdict
 	coverage map[string]*Coverage
+	// harnessed are the main agents and subagents of a harness, among which work is uneven by design.
+	harnessed map[string]bool
 
 	commits    []Event // with reverts and merges
 	rejections []Event
@@ -73,6 +76,7 @@ func NewCensus(window Window, settings configs.Settings) (*Census, error) {
 		window: Window{window.Since.UTC(), window.Until.UTC()}, settings: settings, deliberation: pattern,
 		aliases: map[string]string{}, days: map[int64]*Counts{}, tasks: map[string]bool{},
 		coverage: map[string]*Coverage{}, errors: errorClasses{}, reviews: map[string][]Review{}, behind: map[string][]string{},
+		harnessed: map[string]bool{},
 	}
 	for _, agent := range sortedKeys(settings.Retrospective.Aliases) {
 		c.aliases[strings.ToLower(agent)] = agent
@@ -114,6 +118,9 @@ func (c *Census) Tally(back int, t Tally) {
 	if back == 0 {
 		entry(c.days, t.Day.Unix()).add(t)
 		entry(c.coverage, t.Source).Events += t.Count
+		if t.Subagent || t.Agent == t.Source {
+			c.harnessed[c.agentName(t.Agent, "")] = true
+		}
 		if t.Task != "" {
 			c.tasks[t.Task] = c.tasks[t.Task] || t.Kind == Verdict
 		}

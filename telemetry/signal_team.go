@@ -11,12 +11,11 @@ import (
 const minorShare = 0.05
 
 // overload finds one agent doing most of a team's operations.
-// A harness's main agent does most by design, so transcripts alone raise none.
 func (c *Census) overload(r Retrospective) []Signal {
 	const minTeam = 3
 	team := slices.DeleteFunc(slices.Clone(r.Agents), func(a Agent) bool { return a.Operations == 0 })
 	slices.SortStableFunc(team, func(a, b Agent) int { return b.Operations - a.Operations })
-	if len(team) < minTeam || team[0].Operations < c.minCases(Overload) || c.coverage[team[0].Name] != nil {
+	if len(team) < minTeam || team[0].Operations < c.minCases(Overload) || c.harnessed[team[0].Name] {
 		return nil
 	}
 	top := team[0]

@@ -71,7 +71,7 @@ func createPrivate(path string) error {
 func dsn(path string) string {
 	query := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
-		"journal_mode(WAL)", "foreign_keys(1)", "synchronous(FULL)", "cache_size(-8000)",
+		"journal_mode(WAL)", "foreign_keys(1)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(8000)",
 	}}
 	escaped := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(filepath.ToSlash(path))
 	return "file:" + escaped + "?" + query.Encode()

@@ -81,10 +81,13 @@ func censusParts(census *telemetry.Census, window telemetry.Window) []func(conte
 		func(ctx context.Context, s *snapshot) error {
 			return s.notable(ctx, history, window.Since, locked(&turn, census.Add))
 		},
+		func(ctx context.Context, s *snapshot) error {
+			return s.tally(ctx, window, locked(&turn, func(t telemetry.Tally) { census.Tally(0, t) }))
+		},
 	}
-	for back := range telemetry.EarlierWindows + 1 {
+	for back := 1; back <= telemetry.EarlierWindows; back++ {
 		parts = append(parts, func(ctx context.Context, s *snapshot) error {
-			return s.tally(ctx, window.Back(back), back == 0, locked(&turn, func(t telemetry.Tally) { census.Tally(back, t) }))
+			return s.skim(ctx, window.Back(back), locked(&turn, func(t telemetry.Tally) { census.Tally(back, t) }))
 		})
 	}
 	return parts

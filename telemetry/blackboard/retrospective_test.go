@@ -150,6 +150,23 @@ func busyWeeks(weeks, perWeek int) []telemetry.Event {
 	return events
 }
 
+func TestEarlierWindowIsCountedAsItsOwnWas(t *testing.T) {
+	events := busyWeeks(3, 1000)
+	for i := range events {
+		if i%3 == 0 {
+			events[i].Agent = fmt.Sprint(telemetry.SubagentPrefix, i/30)
+		}
+	}
+	team := newTeam(t).did(events...)
+	r, err := team.board.Retrospective(t.Context(), team.project, lastWeek().Back(1), team.settings)
+	check(t, err)
+	want := telemetry.Counts{Commits: r.Commits.Total, Operations: r.Operations.Total, Errors: r.Operations.Errors,
+		Rejections: r.Operations.Rejections, Blocks: r.Verdicts.Block, Passes: r.Verdicts.Pass}
+	if got := *team.retro().Previous; got != want || r.Events != 1000 {
+		t.Errorf("got %+v, want %+v of %d events", got, want, r.Events)
+	}
+}
+
 func TestHashFollowsOnlyFromTheEvents(t *testing.T) {
 	events := busyWeeks(2, 1000)
 	team := newTeam(t).did(events...)

@@ -52,28 +52,6 @@ func (s *snapshot) role(ctx context.Context, agent string) (string, error) {
 	return s.roles[agent], nil
 }
 
-func (s *snapshot) tally(ctx context.Context, w telemetry.Window, inFull bool, take func(telemetry.Tally)) error {
-	const groups = "day, kind, source, agent, model, outcome"
-	// The time lies deep in the index's rows, so it is looked at only on the window's first and last days.
-	const from = ` FROM events INDEXED BY events_tally WHERE project = ?1 AND day BETWEEN ?4 AND ?5
-		AND (day > ?4 OR time >= ?2) AND (day < ?5 OR time < ?3) GROUP BY ` + groups
-	query := "SELECT " + groups + ", count(*), '', 0, 0" + from
-	if inFull {
-		query = "SELECT " + groups + ", count(*), task, sum(input_tokens), sum(output_tokens)" + from + ", task"
-	}
-	return each(ctx, s.tx, query, s.span(w, w.Since.UnixMilli()/dayMillis, (w.Until.UnixMilli()-1)/dayMillis), func(rows *sql.Rows) error {
-		var t telemetry.Tally
-		var day int64
-		err := rows.Scan(&day, (*string)(&t.Kind), &t.Source, &t.Agent, &t.Model, (*string)(&t.Outcome), &t.Count, &t.Task, &t.InputTokens, &t.OutputTokens)
-		if err == nil {
-			t.Day = time.UnixMilli(day * dayMillis).UTC()
-			t.Agent, err = s.role(ctx, t.Agent)
-			take(t)
-		}
-		return err
-	})
-}
-
 // scan reads a row of eventColumns, followed by more.
 func (s *snapshot) scan(ctx context.Context, rows *sql.Rows, more ...any) (e telemetry.Event, err error) {
 	var millis int64
@@ -147,12 +125,13 @@ func (s *snapshot) reviews(ctx context.Context, w telemetry.Window, take func(te
 		WITH reviewed AS MATERIALIZED (
 			SELECT DISTINCT task AS name FROM events INDEXED BY events_tally
 			WHERE project = ?1 AND day IN (SELECT value FROM json_each(?5)) AND kind = 'verdict' AND time >= ?2 AND time < ?3
+		), repeated AS MATERIALIZED (
+			SELECT name FROM reviewed WHERE (SELECT count(*) FROM events ` + ofTask + `name AND kind = 'verdict' AND time < ?3) > 1
 		)
 		SELECT ` + eventColumns + `, max(
 			` + lastWork + `'operation' AND instr(?4, ' ' || lower(subject) || ' ') = 0 AND outcome != 'rejected' ORDER BY time DESC LIMIT 1), 0),
 			` + lastWork + `'commit' ORDER BY time DESC LIMIT 1), 0))
-		FROM reviewed CROSS JOIN events AS v ` + ofTask + `name AND kind = 'verdict' AND time < ?3
-			AND (SELECT count(*) FROM events ` + ofTask + `name AND kind = 'verdict' AND time < ?3) > 1
+		FROM repeated CROSS JOIN events AS v ` + ofTask + `name AND kind = 'verdict' AND time < ?3
 		ORDER BY task, time, id`
 	return each(ctx, s.tx, query, s.span(w, " "+strings.Join(telemetry.LookingTools(), " ")+" ", daysOf(w)), func(rows *sql.Rows) error {
 		var worked int64

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // A format is one kind of source file.
@@ -47,24 +45,16 @@ type head struct {
 
 func newHead(path string, text []byte) head {
 	h := head{path: path, text: text, keys: map[string]bool{}}
-	note := func(value gjson.Result) {
-		if value.IsArray() {
-			value = value.Get("0")
-		}
-		value.ForEach(func(key, _ gjson.Result) bool {
-			h.keys[strings.ToLower(strings.TrimSpace(key.Str))] = true
-			return true
-		})
-	}
-	// An object at the start of a line is a record, or else the whole document.
+	// An object at the start of a line is a record, or else the whole document, which the head may cut short.
 	const records = 5
-	rest := string(bytes.TrimSpace(text))
-	for n := 0; n < records && rest != ""; {
+	rest := bytes.TrimSpace(text)
+	for n := 0; n < records && len(rest) > 0; {
 		if rest[0] == '{' || rest[0] == '[' {
-			note(gjson.Parse(rest))
+			c := cursor{text: bytes.TrimLeft(rest, "[ \t\r\n")}
+			c.object(func(key []byte) { h.keys[strings.ToLower(string(bytes.TrimSpace(key)))] = true })
 			n++
 		}
-		_, rest, _ = strings.Cut(rest, "\n")
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
 	}
 	return h
 }

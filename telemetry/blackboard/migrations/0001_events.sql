@@ -31,9 +31,9 @@ CREATE TABLE events (
 ) STRICT;
 
 -- A window's totals are read from this index alone, already in the order of their groups.
-CREATE INDEX events_tally ON events (project, day, kind, source, agent, model, outcome, task, time, input_tokens, output_tokens);
+CREATE INDEX events_tally ON events (project, day, kind, source, model, outcome, agent, task, time, input_tokens, output_tokens);
 -- The few events that are more than a count.
-CREATE INDEX events_notable ON events (project, time)
+CREATE INDEX events_notable ON events (project, time, kind, outcome, delegate)
     WHERE kind NOT IN ('operation', 'turn', 'note') OR outcome IN ('error', 'rejected') OR delegate != '';
 CREATE INDEX events_task ON events (project, task, kind, time) WHERE task != '' AND kind != 'turn';
 
