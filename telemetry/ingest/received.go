@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -28,7 +28,7 @@ func readReceived(ctx context.Context, source string, body []byte, read func(*in
 	in := &input{Reader: bufio.NewReaderSize(nil, headSize), ctx: ctx, path: "body", source: source}
 	err := in.decode(bytes.NewReader(body), func() error { return read(in) })
 	if err == nil && in.skipped > 0 {
-		err = fmt.Errorf("%s", strings.Replace(in.warnings[0], " skipped:", "", 1))
+		err = errors.New(strings.Replace(in.warnings[0], " skipped:", "", 1))
 	}
 	if err != nil && ctx.Err() == nil {
 		err = configs.Invalidf("%w; nothing of this batch was stored", err)
@@ -69,7 +69,11 @@ func (t *TraceReceiver) Receive(ctx context.Context, project int64, export []byt
 	batch := forest{byID: map[[2]string]*span{}}
 	in, err := readReceived(ctx, otelFormat().name, export, func(in *input) error {
 		return in.values(func(value raw) error {
-			batch.collect(in, "", gjson.ParseBytes(value))
+			request := gjson.ParseBytes(value)
+			if !firstOf(request, "resourceSpans", "resource_spans").IsArray() && request.Get("@ugly").Raw != "{}" {
+				return errors.New("it has no resourceSpans, so it is not an OTLP trace export")
+			}
+			batch.collect(in, "", request)
 			return nil
 		})
 	})

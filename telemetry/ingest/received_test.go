@@ -12,8 +12,8 @@ import (
 func TestTraceReceiverCompletesAndForgets(t *testing.T) {
 	var receiver TraceReceiver
 	receive := func(project int64, id, parent, operation string, failure error) (stored string) {
-		export := fmt.Sprintf(`{"spans": [{"traceId": "a1", "spanId": %q, "parentSpanId": %q, "name": "%s %[1]s", `+
-			`"startTimeUnixNano": "1772874000000000000", "attributes": {"gen_ai.operation.name": %[3]q}}]}`, id, parent, operation)
+		export := fmt.Sprintf(`{"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": "a1", "spanId": %q, "parentSpanId": %q, "name": "%s %[1]s", `+
+			`"startTimeUnixNano": "1772874000000000000", "attributes": {"gen_ai.operation.name": %[3]q}}]}]}]}`, id, parent, operation)
 		err := receiver.Receive(t.Context(), project, []byte(export), func(events []telemetry.Event) error {
 			for _, e := range events {
 				stored += e.Subject + " by " + e.Agent + ";"
