@@ -61,8 +61,8 @@ func (s *Server) resume(ctx context.Context, by role, id string) error {
 
 // queue claims a run, if there is room for one, and hands it to the daemon.
 func (s *Server) queue(ctx context.Context, by role, claim func(context.Context) (*assembly.Sitting, error)) (id string, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.queuing.Lock()
+	defer s.queuing.Unlock()
 	runs, err := assembly.List(ctx, s.Board, blackboard.Project{})
 	if err != nil {
 		return "", err
@@ -107,9 +107,9 @@ func (s *Server) postCancel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	s.mu.Lock()
+	s.queuing.Lock()
 	own := s.agentRuns[found.ID]
-	s.mu.Unlock()
+	s.queuing.Unlock()
 	if !own && s.roleOf(r) < owner { // or an agent could veto its own review
 		return refuse(http.StatusForbidden, "the agents' token cancels only the runs that it started; ask a person to run `dissonance cancel %s`", found.ID)
 	}

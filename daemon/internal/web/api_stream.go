@@ -34,9 +34,6 @@ func (s *Server) getStream(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	stream := http.NewResponseController(w)
-	if err := stream.SetReadDeadline(time.Time{}); err != nil {
-		return err
-	}
 	w.Header().Set("Content-Type", mediaStream)
 	var told news
 	for last := time.Now(); ; {

@@ -8,6 +8,8 @@ type chart struct {
 	Title  string
 	Legend []key
 	Bars   []bar
+	// Top is where the scale ends.
+	Top int
 }
 
 // A key is an entry of the legend, or with a Value one bar's count of it.
@@ -52,14 +54,14 @@ type row struct {
 
 // appendChart adds a chart of rows, unless they are all zero.
 func appendChart(charts []chart, title string, flags []string, rows []row) []chart {
-	c, top := chart{Title: title}, 0
+	c := chart{Title: title}
 	for i, flag := range flags {
 		c.Legend = append(c.Legend, key{Class: []string{"bad", "caution"}[i], Name: flag})
 	}
 	for _, r := range rows {
-		top = max(top, slices.Max(r.counts))
+		c.Top = max(c.Top, slices.Max(r.counts))
 	}
-	if top == 0 {
+	if c.Top == 0 {
 		return charts
 	}
 	for _, r := range rows {
@@ -72,7 +74,7 @@ func appendChart(charts []chart, title string, flags []string, rows []row) []cha
 				flagged = append(flagged, key{c.Legend[i].Class, flags[i], grouped(n)})
 			}
 		}
-		parts := stack(float64(top), append(amounts, amount{"base", float64(rest)})...)
+		parts := stack(float64(c.Top), append(amounts, amount{"base", float64(rest)})...)
 		c.Bars = append(c.Bars, bar{r.label, r.link, grouped(r.counts[0]), flagged, parts})
 	}
 	return append(charts, c)

@@ -43,10 +43,18 @@ func newRetroView(r telemetry.Retrospective, events string) retroView {
 	for _, lineage := range r.Lineages {
 		v.ByLineage.Bars = append(v.ByLineage.Bars, bar{
 			Label: selector.Title(lineage.Name), Link: v.Behind(lineage.Name),
-			Value: fmt.Sprintf("%.1f%%", 100*lineage.Share), Parts: stack(1, amount{"base", lineage.Share}),
+			Value: percent(lineage.Share), Parts: stack(1, amount{"base", lineage.Share}),
 		})
 	}
 	return v
+}
+
+// percent never rounds a part to none or to all.
+func percent(share float64) string {
+	if share > 0 && share < 1 {
+		share = min(max(share, 0.001), 0.999)
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
 }
 
 // Behind is the address of the events behind a figure, an agent, a model or a lineage.

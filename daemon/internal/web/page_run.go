@@ -8,6 +8,9 @@ import (
 	"dissonance/assembly/run"
 )
 
+// liveCalls is how many of the latest calls a run under way shows.
+const liveCalls = 10
+
 // A runView is a run's page: a recommendation, a run under way, or another protocol's report.
 type runView struct {
 	frame
@@ -49,6 +52,7 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, status int, fou
 		}
 		v.Follow, v.Steps = found.ID, stepsOf(found, v.Calls)
 		slices.Reverse(v.Calls)
+		v.Calls = v.Calls[:min(len(v.Calls), liveCalls)]
 		return s.render(w, status, "live", v)
 	case found.Protocol != run.Assembly:
 		v.Blocks = v.blocksOf(found.Report())
@@ -107,6 +111,11 @@ func stepsOf(r run.Run, calls []run.Call) (steps []stepView) {
 			{Name: "vote", Purpose: "Each member votes again, alone."},
 			{Name: "recommendation", Purpose: "It then waits for you."},
 		}
+	}
+	if r.Seat.Tier != "" && r.Members.Model == "" { // the playbook stands in for the members
+		steps = slices.DeleteFunc(steps, func(s stepView) bool {
+			return slices.Contains([]string{"reflection", "control vote", "answer", "vote"}, s.Name)
+		})
 	}
 	current := 0
 	for _, call := range append(slices.Clip(calls), run.Call{Step: r.Progress.Step}) {

@@ -54,8 +54,8 @@ func (s *Server) postLink(w http.ResponseWriter, r *http.Request) error {
 	if asked.Run != "" {
 		link.target = "/runs/" + url.PathEscape(asked.Run)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.linking.Lock()
+	defer s.linking.Unlock()
 	maps.DeleteFunc(s.links, func(_ string, l unusedLink) bool { return time.Now().After(l.expires) })
 	s.links[code] = link
 	return reply(w, http.StatusCreated, Link{"http://" + r.Host + "/enter/" + code, link.expires})
@@ -66,10 +66,10 @@ func (s *Server) enter(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead { // a preview must not spend it
 		return
 	}
-	s.mu.Lock()
+	s.linking.Lock()
 	link := s.links[r.PathValue("code")]
 	delete(s.links, r.PathValue("code"))
-	s.mu.Unlock()
+	s.linking.Unlock()
 	if time.Now().After(link.expires) {
 		s.locked(w, r, "This link has been used, or has lapsed")
 		return

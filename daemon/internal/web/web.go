@@ -60,10 +60,11 @@ type Server struct {
 	// stopping is closed when the shutdown begins, to end the streams.
 	stopping chan struct{}
 
-	mu sync.Mutex
 	// links are the unused ones, by their codes.
-	links map[string]unusedLink
+	linking sync.Mutex
+	links   map[string]unusedLink
 	// agentRuns are the runs that were started with the agents' token.
+	queuing   sync.Mutex
 	agentRuns map[string]bool
 }
 

@@ -123,8 +123,27 @@ func TestBarsStayOnTheScale(t *testing.T) {
 	if got, want := fmt.Sprint(parts), "[[{bad 0 25} {base 25 75}] [{bad 0 50}] []]"; got != want {
 		t.Errorf("the parts are %s, want %s", got, want)
 	}
+	if got := percent(0.99999) + " " + percent(0.00001) + " " + percent(1); got != "99.9% 0.1% 100.0%" {
+		t.Errorf("the shares are %s", got)
+	}
 	if charts := appendChart(nil, "Commits", nil, []row{{counts: []int{0}}}); charts != nil {
 		t.Errorf("nothing was drawn as %v", charts)
+	}
+}
+
+func TestStepsOfARunUnderWay(t *testing.T) {
+	playbook := run.Run{Protocol: run.Assembly, Progress: run.Progress{Step: "dissent"}, Result: run.Result{Seat: run.Seat{Tier: "independent"}}}
+	for want, steps := range map[string][]stepView{
+		"evidence done, triad done, dissent current, recommendation ahead, ": stepsOf(playbook, nil),
+		"first done, second current, ":                                       stepsOf(run.Run{Progress: run.Progress{Step: "second"}}, []run.Call{{Step: "first"}, {Step: "first"}}),
+	} {
+		got := ""
+		for _, step := range steps {
+			got += step.Name + " " + step.State + ", "
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
