@@ -35,6 +35,8 @@ type Request struct {
 type spec struct {
 	Request
 	Settings frozenSettings `json:"settings"`
+	// Motion is set for a protocol on demand.
+	Motion *Motion `json:"motion,omitempty"`
 	// Slot is set for a scheduled run.
 	Slot Slot `json:"slot,omitzero"`
 }

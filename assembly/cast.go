@@ -31,12 +31,22 @@ func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retr
 	if err != nil {
 		return protocol.Cast{}, err
 	}
-	if len(pool.plan.Seats) == 0 && !dissented {
+	cast, err := s.castFrom(ctx, pool, drafted, dissented)
+	if err != nil || cast.RulesOnly {
+		return cast, err
+	}
+	s.session.Tell("seat: %s; members: %s", s.session.Result.Seat, s.session.Result.Members)
+	return cast, s.session.Save(ctx)
+}
+
+func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented bool) (protocol.Cast, error) {
+	seats := pool.seats()
+	if len(seats) == 0 && !dissented {
 		return s.withoutSeat(ctx, pool)
 	}
 	record, err := ledger.Read(ctx, s.board, time.Now())
 	cast := protocol.Cast{
-		Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
+		Seats: seats, Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
 	}
 	if err == nil && (!drafted || s.earlier.Members.Model != "") {
 		cast.Members, err = s.members(pool, dissented)
@@ -44,17 +54,13 @@ func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retr
 	if err != nil {
 		return cast, err
 	}
-	for _, seat := range pool.plan.Seats {
-		cast.Seats = append(cast.Seats, pool.local(seat))
-	}
 	if !dissented {
 		s.takeSeat(cast.Seats[0], pool.plan)
 	}
 	if m := cast.Members; m != nil {
 		s.session.Result.Members = run.Members{Model: m.Model, Digest: m.Digest, Lineages: m.Lineages}
 	}
-	s.session.Tell("seat: %s; members: %s", s.session.Result.Seat, s.session.Result.Members)
-	return cast, s.session.Save(ctx)
+	return cast, nil
 }
 
 func (s *Sitting) takeSeat(seat protocol.Player, plan seating.Plan) {
@@ -68,17 +74,20 @@ func (s *Sitting) takeSeat(seat protocol.Player, plan seating.Plan) {
 // members returns the model that plays the members, or nil for the playbook. A resumed run keeps
 // its model where it can, and otherwise takes one that leaves a finished seat's tier true.
 func (s *Sitting) members(pool *pool, dissented bool) (*protocol.Player, error) {
-	var choices []seating.Occupant
-	if pool.plan.Members != nil {
-		choices = append(choices, *pool.plan.Members)
-	}
+	var choices []protocol.Player
 	before := s.earlier.Members.Model
-	if before != "" && s.settings.Members.Model == "" {
-		same := slices.DeleteFunc(slices.Clone(pool.plan.Viable), func(o seating.Occupant) bool { return o.Model != before })
-		choices = slices.Concat(same, choices)
+	for _, viable := range pool.plan.Viable {
+		if viable.Model == before && s.settings.Members.Model == "" {
+			choices = append(choices, pool.local(viable))
+		}
+	}
+	if pool.remoteMembers != nil {
+		choices = append(choices, *pool.remoteMembers)
+	} else if pool.plan.Members != nil {
+		choices = append(choices, pool.local(*pool.plan.Members))
 	}
 	if seat := s.earlier.Seat; dissented && seat.Tier != selector.InLineage {
-		choices = slices.DeleteFunc(choices, func(o seating.Occupant) bool {
+		choices = slices.DeleteFunc(choices, func(o protocol.Player) bool {
 			return o.Model != before && (o.Model == seat.Model || len(o.Lineages) == 0 || sharesLineage(o.Lineages, seat.Lineages))
 		})
 	}
@@ -90,7 +99,7 @@ func (s *Sitting) members(pool *pool, dissented bool) (*protocol.Player, error) 
 	case before != "" && choices[0].Model != before:
 		s.session.Note(fmt.Sprintf("%s played the members until the run was resumed.", before))
 	}
-	return new(pool.local(choices[0])), nil
+	return &choices[0], nil
 }
 
 func sharesLineage(a, b []string) bool {
@@ -104,7 +113,7 @@ func (s *Sitting) withoutSeat(ctx context.Context, pool *pool) (protocol.Cast, e
 	if err != nil {
 		return protocol.Cast{}, err
 	}
-	if seated || s.spec.Unattended || len(pool.plan.Viable) > 0 {
+	if seated || s.spec.Unattended || len(pool.plan.Viable) > 0 || pool.remoteMembers != nil {
 		s.session.Result.Seat = run.Seat{Avoided: s.earlier.Seat.Avoided}
 		return protocol.Cast{}, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, pool.why())
 	}
@@ -116,5 +125,6 @@ func (s *Sitting) rulesOnly(why string) (protocol.Cast, error) {
 	if minimum := selector.Tier(s.settings.Seat.MinimumTier); !selector.RulesOnly.AtLeast(minimum) {
 		return protocol.Cast{}, fmt.Errorf("%w: seat.minimum_tier is %s, and %s", run.ErrSeatUnfilled, minimum, why)
 	}
+	s.session.Result.Seat = run.Seat{Tier: selector.RulesOnly}
 	return protocol.Cast{RulesOnly: true}, nil
 }

@@ -23,7 +23,12 @@ import (
 const longestRulesFile = 256 << 10
 
 func (s *Sitting) assemble(ctx context.Context) (ending, error) {
-	frozen, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (protocol.Frozen, error) { return s.freeze(ctx) })
+	frozen, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (protocol.Frozen, error) {
+		if err := s.board.Pin(ctx, s.project, s.spec.Window); err != nil {
+			return protocol.Frozen{}, err
+		}
+		return s.freeze(ctx)
+	})
 	if err != nil {
 		return ending{}, err
 	}
@@ -57,20 +62,22 @@ func whyQuiet(retrospective telemetry.Retrospective) string {
 	return why + ", so no model was called. `dissonance convene --force` holds an assembly anyway."
 }
 
-// freeze imports what is new and gathers all that the assembly will know.
-func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error) {
+// retrospective imports what is new and computes the run's window.
+func (s *Sitting) retrospective(ctx context.Context) (telemetry.Retrospective, error) {
 	report, err := ingest.Sync(ctx, s.board, s.project, s.settings)
 	for _, warning := range report.Warnings {
 		s.session.Tell("warning: %s", warning)
 	}
 	if err != nil {
-		return frozen, err
+		return telemetry.Retrospective{}, err
 	}
-	if err := s.board.Pin(ctx, s.project, s.spec.Window); err != nil {
-		return frozen, err
-	}
+	return s.board.Retrospective(ctx, s.project, s.spec.Window, s.settings)
+}
+
+// freeze gathers all that the assembly will know.
+func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error) {
 	evidence := &frozen.Evidence
-	if evidence.Retrospective, err = s.board.Retrospective(ctx, s.project, s.spec.Window, s.settings); err != nil {
+	if evidence.Retrospective, err = s.retrospective(ctx); err != nil {
 		return frozen, err
 	}
 	evidence.Hash = evidence.Retrospective.Hash()

@@ -38,6 +38,12 @@ type pool struct {
 	nearby bool
 	// absent is why there is no Ollama.
 	absent error
+	// host is Ollama's address.
+	host *url.URL
+	// remoteMembers is set where settings give the members to a provider.
+	remoteMembers *protocol.Player
+	teamKnown     bool
+	note          func(...string)
 	// prompts holds the last text that each local model was sent.
 	prompts map[string]string
 }
@@ -47,9 +53,12 @@ func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospe
 	if err := s.takeModels(ctx); err != nil {
 		return nil, err
 	}
-	p := &pool{board: s.board, settings: s.settings, prompts: map[string]string{}}
+	return s.survey(ctx, retrospective, avoid)
+}
+
+func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospective, avoid []string) (*pool, error) {
+	p := &pool{note: s.session.Note, teamKnown: len(retrospective.Lineages)+len(s.settings.Seat.Avoid) > 0, board: s.board, settings: s.settings, prompts: map[string]string{}}
 	p.settings.Seat.Avoid = slices.Concat(p.settings.Seat.Avoid, avoid)
-	var host *url.URL
 	server, err := seating.Connect(ctx, s.settings)
 	switch {
 	case errors.Is(err, seating.ErrNoServer):
@@ -57,16 +66,21 @@ func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospe
 	case err != nil:
 		return nil, err
 	default:
-		host, p.ollama, p.nearby = server.URL, llm.NewOllama(server.URL), seating.IsLocal(server.URL)
+		p.host, p.ollama, p.nearby = server.URL, llm.NewOllama(server.URL), seating.IsLocal(server.URL)
 		s.cleanup = append(s.cleanup, func() { _ = server.Close() }, func() { p.unload(ctx) })
 	}
 	var team []selector.Use
 	for _, model := range retrospective.Models {
 		team = append(team, selector.Use{Model: model.Name, Events: model.Events})
 	}
-	p.plan, err = seating.Survey(ctx, s.board, p.settings, host, team)
+	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, team)
 	if _, isInput := errors.AsType[*configs.InputError](err); err != nil && !isInput {
 		err = fmt.Errorf("%w: %w", run.ErrSeatUnfilled, err)
+	}
+	if _, _, remote := s.settings.ProviderOf(s.settings.Members.Model); remote && err == nil {
+		var members protocol.Player
+		members, err = p.named(s.settings.Members.Model)
+		p.remoteMembers = &members
 	}
 	return p, err
 }
@@ -83,8 +97,12 @@ func (p *pool) why() string {
 }
 
 func (p *pool) local(o seating.Occupant) protocol.Player {
+	remote := ""
+	if !p.nearby {
+		remote = "Ollama at " + p.host.Host
+	}
 	return protocol.Player{
-		Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Tier: o.Tier, Client: p.ollama, Context: o.Context,
+		Remote: remote, Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Tier: o.Tier, Client: p.ollama, Context: o.Context,
 		Roomy: o.Parameters >= roomyParameters && o.WriteSpeed >= roomySpeed, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
 		Slight: o.Parameters < slightParameters,
 		Heard:  func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,9 +58,7 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 	if err != nil {
 		end, err = s.stoppedShort(ctx, context.Cause(working), err)
 	}
-	for i := len(s.cleanup) - 1; i >= 0; i-- {
-		s.cleanup[i]()
-	}
+	s.cleanUp()
 	stop(nil)
 	beating.Wait()
 
@@ -71,6 +70,12 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 	return stored, errors.Join(err, readErr)
 }
 
+func (s *Sitting) cleanUp() {
+	for _, undo := range slices.Backward(s.cleanup) {
+		undo()
+	}
+}
+
 func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending, error) {
 	calls, err := store.Calls(ctx, s.board, s.ID())
 	s.session = protocol.NewSession(s.claim, calls, progress)
@@ -78,12 +83,16 @@ func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending
 	if err != nil {
 		return ending{}, err
 	}
+	if s.session.Budget = s.settings.Budget; s.spec.Motion != nil {
+		return s.deliberate(ctx)
+	}
 	return s.assemble(ctx)
 }
 
 // stoppedShort names the status for an error, and adds the next step to it.
 func (s *Sitting) stoppedShort(ctx context.Context, cause, err error) (ending, error) {
 	end := ending{run.Failed, err.Error()}
+	s.session.Result.Packages = nil
 	switch {
 	case errors.Is(cause, store.ErrCancelled):
 		return ending{run.Cancelled, ""}, fmt.Errorf("run %s was cancelled", s.ID())

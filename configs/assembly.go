@@ -14,7 +14,7 @@ type Assembly struct {
 
 // Members chooses the model that plays the assembly's members.
 type Members struct {
-	// Model is an installed Ollama model. Empty leaves the choice to the selector.
+	// Model is an installed Ollama model, or "provider:model". Empty leaves the choice to the selector.
 	Model string `toml:"model" json:"model,omitempty"`
 }
 

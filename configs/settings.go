@@ -17,12 +17,16 @@ type Settings struct {
 	Assembly      Assembly      `toml:"assembly" json:"assembly"`
 	Seat          Seat          `toml:"seat" json:"seat"`
 	Members       Members       `toml:"members" json:"members"`
-	Ollama        Ollama        `toml:"ollama" json:"ollama"`
-	Machine       Machine       `toml:"machine" json:"machine"`
-	Schedule      Schedule      `toml:"schedule" json:"schedule"`
-	Daemon        Daemon        `toml:"daemon" json:"daemon"`
-	Notify        Notify        `toml:"notify" json:"notify"`
-	Hooks         Hooks         `toml:"hooks" json:"hooks"`
+	// Roles gives a model to roles of the protocols that run on demand.
+	Roles     map[string]string   `toml:"roles" json:"roles,omitempty"`
+	Providers map[string]Provider `toml:"providers" json:"providers,omitempty"`
+	Budget    Budget              `toml:"budget" json:"budget"`
+	Ollama    Ollama              `toml:"ollama" json:"ollama"`
+	Machine   Machine             `toml:"machine" json:"machine"`
+	Schedule  Schedule            `toml:"schedule" json:"schedule"`
+	Daemon    Daemon              `toml:"daemon" json:"daemon"`
+	Notify    Notify              `toml:"notify" json:"notify"`
+	Hooks     Hooks               `toml:"hooks" json:"hooks"`
 	// Lineages names the lineages of models that the built-in table cannot place.
 	Lineages map[string][]string `toml:"lineages" json:"lineages,omitempty"`
 }
@@ -33,6 +37,7 @@ func Default() Settings {
 		Retrospective: defaultRetrospective(),
 		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour), ReviewPeriod: Duration(28 * day)},
 		Seat:          Seat{MinimumTier: "rules-only"},
+		Budget:        Budget{Time: Duration(3 * time.Hour)},
 		Ollama:        defaultOllama(),
 		Schedule:      Schedule{Cron: "0 9 * * mon", Wait: Duration(15 * time.Minute)},
 		Daemon:        Daemon{Listen: "127.0.0.1:7433", ImportEvery: Duration(15 * time.Minute)},
@@ -41,7 +46,7 @@ func Default() Settings {
 }
 
 func (s Settings) validate() error {
-	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly(), s.validateDaemon())
+	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly(), s.validateProviders(), s.validateDaemon())
 }
 
 // keyError is a value that parses but cannot be used. Load adds its file and line.

@@ -10,13 +10,14 @@ type Call struct {
 	// Key names the question. Tries at the same question share it.
 	Key string `json:"key"`
 	// Round counts the times that the run was resumed after a failure.
-	Round  int       `json:"round,omitempty"`
-	Step   string    `json:"step"`
-	Role   string    `json:"role"`
-	Model  string    `json:"model"`
-	Digest string    `json:"digest,omitempty"`
-	Seed   int       `json:"seed"`
-	Time   time.Time `json:"time"`
+	Round    int       `json:"round,omitempty"`
+	Step     string    `json:"step"`
+	Role     string    `json:"role"`
+	Model    string    `json:"model"`
+	Digest   string    `json:"digest,omitempty"`
+	Lineages []string  `json:"lineages,omitempty"`
+	Seed     int       `json:"seed"`
+	Time     time.Time `json:"time"`
 
 	System string          `json:"system"`
 	Prompt string          `json:"prompt"`

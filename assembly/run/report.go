@@ -32,6 +32,9 @@ func (r Run) Report() Document {
 		d.add(Line, r.Status.Tone(), "Why", r.Reason)
 	}
 	r.addDecision(&d)
+	if r.Review != nil {
+		r.Review.addLead(&d)
+	}
 	if len(r.Packages) > 1 {
 		for _, p := range r.Packages {
 			d.add(Item, p.Disposition.Tone(), fmt.Sprintf("%d %s", p.Number, p.Heading()), Mark(p.Title, p.Unsupported))
@@ -39,6 +42,9 @@ func (r Run) Report() Document {
 	}
 	for _, p := range r.Packages {
 		r.addPackage(&d, p)
+	}
+	if r.Review != nil {
+		r.Review.addBody(&d)
 	}
 	r.addRecord(&d)
 	if next := r.nextSteps(); next != "" {
@@ -52,6 +58,9 @@ func (r Run) Heading() string { return r.Project + " · " + r.Subject() }
 
 // Subject is what the run looked at.
 func (r Run) Subject() string {
+	if r.Review != nil {
+		return string(r.Protocol) + " · " + r.Review.Subject
+	}
 	if r.Evidence == nil {
 		return string(r.Protocol)
 	}
@@ -185,7 +194,7 @@ func (r Run) addPackage(d *Document, p Package) {
 			addAnswer(d, p)
 		}
 	}
-	if p.Vote != nil {
+	if p.Vote != nil && r.Review == nil { // a council's weights are listed by position
 		text := p.Vote.String() + "."
 		if p.Control != nil {
 			text += " Before dissent: " + p.Control.String() + "."
@@ -197,7 +206,7 @@ func (r Run) addPackage(d *Document, p Package) {
 		if v.Reason != "" {
 			text = quote(Mark(v.Reason, v.Unsupported))
 		}
-		d.line(fmt.Sprintf("Minority report (%s, %s)", v.Member, v.Choice), text)
+		d.line(fmt.Sprintf("Minority Report (%s, %s)", v.Member, v.Choice), text)
 	}
 	if p.Metric.Name != "" {
 		d.line("Measure", p.Metric.String()+".")
@@ -266,7 +275,9 @@ func (r Run) addRecord(d *Document) {
 	if marked {
 		d.add(Line, Caution, UnsupportedMark, "a model wrote this figure, and the evidence does not hold it.")
 	}
-	if r.Members.Model != "" {
+	if r.Review != nil {
+		r.Review.addRoles(d)
+	} else if r.Members.Model != "" {
 		d.line("Members", r.Members.String())
 	}
 	if len(r.Seat.Avoided) > 0 {
@@ -281,6 +292,8 @@ func (r Run) addRecord(d *Document) {
 	d.line("Cost", r.Usage.String())
 	if r.Evidence != nil {
 		d.line("Hashes", fmt.Sprintf("text %.12s, evidence %.12s", r.Hash, r.Evidence.Hash))
+	} else if len(r.Packages) > 0 {
+		d.line("Hash", fmt.Sprintf("%.12s", r.Hash))
 	}
 }
 

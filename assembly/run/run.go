@@ -80,6 +80,8 @@ type Result struct {
 	Packages    []Package    `json:"packages"`
 	Objections  []Objection  `json:"objections"`
 	SeatEffect  SeatEffect   `json:"seat_effect"`
+	// Review is set for every protocol but the assembly.
+	Review *Review `json:"review,omitempty"`
 	// Notes are what else the reader should know about how the run went.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dissonance/assembly"
+	"dissonance/assembly/run"
 )
 
 func conveneCommand(a *app) *cobra.Command {
@@ -11,6 +12,7 @@ func conveneCommand(a *app) *cobra.Command {
 		window  windowFlags
 		request assembly.Request
 		seed    seedFlag
+		dryRun  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "convene",
@@ -23,6 +25,7 @@ func conveneCommand(a *app) *cobra.Command {
 	seed.add(cmd)
 	cmd.Flags().BoolVar(&request.Force, "force", false, "hold an assembly even if the week is quiet")
 	cmd.Flags().BoolVar(&request.NoModel, "no-model", false, "take a first look with the playbook and the built-in checks alone")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the seating and what would leave the machine, and call no model")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		settings, board, project, err := a.project(ctx)
@@ -32,7 +35,13 @@ func conveneCommand(a *app) *cobra.Command {
 		if request.Window, err = window.window(settings); err != nil {
 			return err
 		}
-		request.Seed = seed.given()
+		if request.Seed = seed.given(); dryRun {
+			plan, err := assembly.DryRun(ctx, board, project, settings, request, func(p run.Progress) { a.errs.Notef("%s", p.Detail) })
+			if err != nil {
+				return err
+			}
+			return a.printDocument(plan, plan.Report(), false)
+		}
 		sitting, err := assembly.Convene(ctx, board, project, settings, request)
 		if err == nil {
 			_, err = a.hold(ctx, sitting)

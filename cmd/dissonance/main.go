@@ -40,6 +40,8 @@ func exitCode(err error) int {
 	switch {
 	case err == nil:
 		return 0
+	case errors.Is(err, errVerdict):
+		return 5
 	case errors.Is(err, run.ErrDecided) || errors.Is(err, run.ErrTextChanged):
 		return 4
 	case errors.Is(err, run.ErrSeatUnfilled):

@@ -36,6 +36,7 @@ type Reply struct {
 	Content      string
 	PromptTokens int
 	OutputTokens int
+	Dollars      float64
 	// Load, Read and Write are the server's own timings, where it gives them.
 	Load, Read, Write time.Duration
 }

@@ -82,18 +82,31 @@ func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (
 			return none, err
 		}
 		call.Schema, request.Schema = shape.sent, shape.sent
-		if err := s.place(ctx, player, q.about, &call, request); err != nil {
-			return none, err
-		}
-		if call.Error == "" {
-			if _, err := read(call.Reply); err != nil {
-				call.Error = err.Error()
-			}
-		}
-		if err := s.journal(ctx, q.about, call); err != nil {
+		if err := s.attempt(ctx, player, q.about, call, request, func(content string) error {
+			_, err := read(content)
+			return err
+		}); err != nil {
 			return none, err
 		}
 	}
+}
+
+// attempt makes one try within the budget, and journals it.
+func (s *Session) attempt(ctx context.Context, player Player, about string, call run.Call, request llm.Request, check func(string) error) error {
+	release, err := s.reserve(player, request)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := s.place(ctx, player, about, &call, request); err != nil {
+		return err
+	}
+	if call.Error == "" {
+		if err := check(call.Reply); err != nil {
+			call.Error = err.Error()
+		}
+	}
+	return s.journal(ctx, about, call)
 }
 
 // history is what the journal holds about one question.
@@ -138,10 +151,7 @@ func prepare[T any](s *Session, player Player, q question[T], past history) (run
 	if q.seedKey == "" {
 		q.seedKey = q.key
 	}
-	request := llm.Request{Model: player.Model, Context: player.Context, MaxTokens: q.tokens, Seed: s.seed(q.seedKey, past.total)}
-	if player.Roomy {
-		request.MaxTokens *= roomyFactor
-	}
+	request := llm.Request{Model: player.Model, Context: player.Context, MaxTokens: player.room(q.tokens), Seed: s.seed(q.seedKey, past.total)}
 	cut, complaint := 0, ""
 	if len(past.failed) > 0 {
 		last := past.failed[len(past.failed)-1]
@@ -163,10 +173,10 @@ func prepare[T any](s *Session, player Player, q question[T], past history) (run
 		}
 	}
 	if request.MayThink {
-		request.MaxTokens += thinkingRoom
+		request.MaxTokens += thinkingRoom * len(past.failed) * max(1, min(player.Context/16384, 4))
 	}
 	return run.Call{
-		Key: q.key, Round: s.claim.Round, Step: s.step, Role: q.role, Model: player.Model, Digest: player.Digest,
+		Key: q.key, Round: s.claim.Round, Step: s.step, Role: q.role, Model: player.Model, Digest: player.Digest, Lineages: player.Lineages,
 		Seed: request.Seed, System: request.System, Prompt: request.Prompt, Shortened: cut,
 	}, request, nil
 }
@@ -177,7 +187,7 @@ func estimateTokens(text string) int { return len(text)/3 + 1 }
 // place makes the call and fills in what came of it. A fault of the model is part of that, and no error.
 func (s *Session) place(ctx context.Context, player Player, about string, call *run.Call, request llm.Request) error {
 	deadline := max(shortestDeadline, 5*player.expect(estimateTokens(request.System+request.Prompt), request.MaxTokens))
-	callCtx, cancel := context.WithTimeout(ctx, deadline)
+	callCtx, cancel := context.WithTimeout(ctx, min(deadline, s.timeLeft()))
 	defer cancel()
 	started := time.Now()
 	tick := func(tokens int) {
@@ -191,9 +201,11 @@ func (s *Session) place(ctx context.Context, player Player, about string, call *
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if err != nil && s.timeLeft() <= 0 {
+		return s.outOfTime()
 	}
 	call.Time, call.Seconds, call.LoadSeconds = started.UTC(), elapsed.Seconds(), reply.Load.Seconds()
-	call.Reply, call.PromptTokens, call.OutputTokens = reply.Content, reply.PromptTokens, reply.OutputTokens
+	call.Reply, call.PromptTokens, call.OutputTokens, call.Dollars = reply.Content, reply.PromptTokens, reply.OutputTokens, reply.Dollars
 	if err != nil {
 		call.Error, call.Fault = err.Error(), string(llm.KindOf(err))
 	}

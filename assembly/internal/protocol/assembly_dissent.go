@@ -84,18 +84,10 @@ type objectionReply struct {
 // object gets the seat's objection to one package. The seat sees evidence and packages only.
 // A seat of the team's own lineage makes a second pass, against its own first answer.
 func (a *assembly) object(ctx context.Context, seat Player, p playbook.Proposal) (run.Objection, error) {
-	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Others: titlesOf(a.proposals, p.Number)}
-	if seat.Roomy { // a small model takes the target for a result
-		v.Package += "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
-	}
 	words, kinds := flaws()
-	for _, word := range words {
-		v.Flaws = append(v.Flaws, string(word))
-	}
-	got, err := a.askSeat(ctx, seat, p, "objection", v)
+	got, err := a.askSeat(ctx, seat, p, "objection", "")
 	if err == nil && seat.Tier == selector.InLineage {
-		v.Objection = string(got.Objection)
-		got, err = a.askSeat(ctx, seat, p, "second pass", v)
+		got, err = a.askSeat(ctx, seat, p, "second pass", string(got.Objection))
 	}
 	if err != nil {
 		return run.Objection{}, err
@@ -107,17 +99,34 @@ func (a *assembly) object(ctx context.Context, seat Player, p playbook.Proposal)
 	}, nil
 }
 
-func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt string, v view) (objectionReply, error) {
-	shown := func(cut int) facts {
-		list := a.about(p.Signal, roomFor(seat, cut))
-		if seat.Roomy && cut == 0 {
-			for _, f := range a.whole(roomFor(seat, cut)) {
-				list = appendNew(list, f)
-			}
+// seatFacts is the evidence that the seat sees of a package. A large model sees the rest of the week too.
+func (a *assembly) seatFacts(seat Player, p playbook.Proposal, cut int) facts {
+	list := a.about(p.Signal, roomFor(seat, cut))
+	if seat.Roomy && cut == 0 {
+		for _, f := range a.whole(roomFor(seat, cut)) {
+			list = appendNew(list, f)
 		}
-		return list
 	}
-	citable := shown(0).ids()
+	return list
+}
+
+func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string) func(int) (string, string, error) {
+	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Others: titlesOf(a.proposals, p.Number), Objection: first}
+	if seat.Roomy { // a small model takes the target for a result
+		v.Package += "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
+	}
+	words, _ := flaws()
+	for _, word := range words {
+		v.Flaws = append(v.Flaws, string(word))
+	}
+	return func(cut int) (string, string, error) {
+		v.Evidence = a.seatFacts(seat, p, cut).String()
+		return render("seat", prompt, v)
+	}
+}
+
+func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt, first string) (objectionReply, error) {
+	citable := a.seatFacts(seat, p, 0).ids()
 	words, _ := flaws()
 	for _, other := range a.proposals {
 		if !slices.Contains(citable, other.Signal.ID) {
@@ -126,10 +135,7 @@ func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal
 	}
 	return ask(ctx, a.Session, seat, question[objectionReply]{
 		key: fmt.Sprintf("%s/%s/%d/%s", StepDissent, seat.Model, p.Number, prompt), role: "seat", about: fmt.Sprintf("%s, package %d", prompt, p.Number),
-		text: func(cut int) (string, string, error) {
-			v.Evidence = shown(cut).String()
-			return render("seat", prompt, v)
-		},
+		text: a.toSeat(seat, p, prompt, first),
 		cuts: briefCuts, tokens: 220,
 		choices: []choice{citing(citable), oneOf(run.Minor, run.Major), oneOf(words...)},
 	})

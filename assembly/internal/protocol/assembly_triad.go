@@ -50,16 +50,11 @@ func (a *assembly) before() []playbook.Item {
 // draft returns the strategist's package for an item, or nil if it proposes none.
 //
 // A small model turns specific text into general advice when it rewrites it. So it chooses among
-// the drafts and states the problem, and only a large one writes the title and the change. Nor may
-// a small one mute or pass over a signal, unless the built-in checks doubt that signal too.
+// the drafts and states the problem, and only a large one writes the title and the change.
 func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbook.Proposal) (*playbook.Proposal, error) {
-	free := a.cast.Members.Roomy || item.Doubtful()
-	drafts := slices.Clone(item.Drafts)
-	if free && item.Mute != nil {
-		drafts = append(drafts, *item.Mute)
-	}
+	drafts := a.draftsOf(item)
 	letters, listing := letter(drafts)
-	v := view{Signal: item.Signal, Drafts: listing, Reflections: a.reflectionsOn(item.Signal.ID), MayPass: free && len(triad) > 0}
+	v := view{Signal: item.Signal, Drafts: listing, Reflections: a.reflectionsOn(item.Signal.ID), MayPass: a.mayDismiss(item) && len(triad) > 0}
 	if a.cast.Members.Roomy {
 		v.Others = titlesOf(triad, 0)
 	}
@@ -78,6 +73,18 @@ func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbo
 	}
 	p.Unsupported = a.unsupported(*p, nil, p.Title, p.Problem, p.Change)
 	return p, nil
+}
+
+// mayDismiss lets a small model mute or pass over a signal only if the built-in checks doubt it too.
+func (a *assembly) mayDismiss(item playbook.Item) bool {
+	return a.cast.Members.Roomy || item.Doubtful()
+}
+
+func (a *assembly) draftsOf(item playbook.Item) []playbook.Draft {
+	if a.mayDismiss(item) && item.Mute != nil {
+		return append(slices.Clone(item.Drafts), *item.Mute)
+	}
+	return item.Drafts
 }
 
 type rewrittenDraft struct {

@@ -12,7 +12,7 @@ import (
 var promptFiles embed.FS
 
 var prompts = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("").Funcs(template.FuncMap{"data": delimit, "join": strings.Join}).ParseFS(promptFiles, "prompts/*.tmpl")
+	return template.New("").Funcs(template.FuncMap{"data": delimit, "verbatim": delimitVerbatim, "join": strings.Join}).ParseFS(promptFiles, "prompts/*.tmpl")
 })
 
 // render fills in the template of a system prompt and that of a prompt, both from the same data.
@@ -37,5 +37,13 @@ var chatToken = regexp.MustCompile(`<(\||｜|/?(?:start|end)_of_turn>)|\[(/?INST
 func delimit(tag, text string) string {
 	text = regexp.MustCompile(`(?i)<(\s*/\s*`+tag+`)`).ReplaceAllString(text, "‹$1")
 	text = chatToken.ReplaceAllString(text, "‹$1$2")
+	return "<" + tag + ">\n" + text + "\n</" + tag + ">"
+}
+
+// delimitVerbatim leaves every byte of the text alone, and lengthens the tag until the text does not hold it.
+func delimitVerbatim(tag, text string) string {
+	for strings.Contains(strings.ToLower(text), "/"+tag) {
+		tag += "-x"
+	}
 	return "<" + tag + ">\n" + text + "\n</" + tag + ">"
 }

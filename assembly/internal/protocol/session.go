@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,7 @@ import (
 	"dissonance/assembly/internal/llm"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
+	"dissonance/configs"
 	"dissonance/selector"
 )
 
@@ -38,10 +40,22 @@ type Player struct {
 	Slight bool
 	// ReadSpeed and WriteSpeed are the expected tokens a second, or zero if they are unknown.
 	ReadSpeed, WriteSpeed float64
+	// Remote names where its prompts go. It is empty for a model on this machine.
+	Remote string
+	// InputPrice and OutputPrice are dollars for a million tokens.
+	InputPrice, OutputPrice float64
 	// Parallel is how many calls it can serve at once.
 	Parallel int
 	// Heard, if set, is told of each call, however it ended.
 	Heard func(ctx context.Context, request llm.Request, reply llm.Reply)
+}
+
+// room is the most that the player may write where a small model may write so many tokens.
+func (p Player) room(tokens int) int {
+	if p.Roomy {
+		return min(tokens*roomyFactor, max(tokens, p.Context/3))
+	}
+	return tokens
 }
 
 // expect estimates the time to read and write so many tokens.
@@ -56,13 +70,15 @@ func (p Player) expect(read, write int) time.Duration {
 type Session struct {
 	// Result is the run's result so far. It is stored after each step.
 	Result run.Result
+	Budget configs.Budget
 
 	claim    *store.Claim
 	progress func(run.Progress)
 
-	mu    sync.Mutex
-	step  string
-	calls []run.Call
+	mu       sync.Mutex
+	step     string
+	calls    []run.Call
+	reserved spending
 }
 
 // NewSession continues the claimed run, whose journal holds calls.
@@ -98,6 +114,16 @@ func Step[T any](ctx context.Context, s *Session, name string, work func() (T, e
 func (s *Session) Finished(ctx context.Context, name string) (bool, error) {
 	kept, err := s.claim.Step(ctx, name)
 	return kept != nil, err
+}
+
+// LineagesOf returns the lineages of the models that have spoken in a role.
+func (s *Session) LineagesOf(role string) (lineages []string) {
+	for _, call := range s.calls {
+		if call.Role == role && call.Error == "" {
+			lineages = append(lineages, call.Lineages...)
+		}
+	}
+	return lineages
 }
 
 // Save stores the result so far.
@@ -150,13 +176,15 @@ func (s *Session) shuffled(purpose string, n int) []int {
 // For a local model that is one, in order, which keeps a shared prefix in its cache.
 func each[T any](ctx context.Context, player Player, n int, work func(ctx context.Context, i int) (T, error)) ([]T, error) {
 	results := make([]T, n)
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
+	var failed atomic.Bool // calls under way are left to finish, since they are paid for
 	group.SetLimit(max(1, player.Parallel))
 	for i := range n {
 		group.Go(func() (err error) {
-			if err = context.Cause(ctx); err == nil {
+			if err = context.Cause(ctx); err == nil && !failed.Load() {
 				results[i], err = work(ctx, i)
 			}
+			failed.CompareAndSwap(false, err != nil)
 			return err
 		})
 	}

@@ -26,8 +26,15 @@ type citations []string
 
 // A choice narrows one type in a reply to what this question allows.
 type choice struct {
-	of     reflect.Type
-	schema *jsonschema.Schema
+	of reflect.Type
+	// schema replaces the type's own. Without one, the type is a list of least to most items.
+	schema      *jsonschema.Schema
+	least, most int
+}
+
+// listOf bounds the length of every T, a slice type, in the reply.
+func listOf[T any](least, most int) choice {
+	return choice{of: reflect.TypeFor[T](), least: least, most: most}
 }
 
 // oneOf makes every T in the reply an enum.
@@ -40,12 +47,12 @@ func oneOf[T comparable](values ...T) choice {
 			schema.Enum = append(schema.Enum, v.Int())
 		}
 	}
-	return choice{reflect.TypeFor[T](), schema}
+	return choice{of: reflect.TypeFor[T](), schema: schema}
 }
 
 // citing requires one or two of the facts.
 func citing(ids []string) choice {
-	return choice{reflect.TypeFor[citations](), &jsonschema.Schema{
+	return choice{of: reflect.TypeFor[citations](), schema: &jsonschema.Schema{
 		Type: "array", Items: oneOf(ids...).schema, MinItems: new(1), MaxItems: new(min(len(ids), 2)),
 	}}
 }
@@ -57,27 +64,41 @@ type shape struct {
 }
 
 func newShape[T any](choices []choice, tight bool) (shape, error) {
-	types := map[reflect.Type]*jsonschema.Schema{}
-	for _, c := range choices {
-		types[c.of] = c.schema
-	}
-	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: types})
+	schema, err := schemaOf[T](choices)
 	if err != nil {
 		return shape{}, err
 	}
 	checked, err := schema.Resolve(nil)
+	if err == nil && tight {
+		schema, err = schemaOf[T](append([]choice{
+			{of: reflect.TypeFor[sentence](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
+			{of: reflect.TypeFor[passage](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}},
+		}, choices...))
+	}
 	if err != nil {
 		return shape{}, err
 	}
-	if tight {
-		types[reflect.TypeFor[sentence]()] = &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}
-		types[reflect.TypeFor[passage]()] = &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}
-		if schema, err = jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: types}); err != nil {
-			return shape{}, err
-		}
-	}
 	sent, err := json.Marshal(schema)
 	return shape{sent, checked}, err
+}
+
+func schemaOf[T any](choices []choice) (*jsonschema.Schema, error) {
+	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{}}
+	for _, c := range choices {
+		if c.schema != nil {
+			options.TypeSchemas[c.of] = c.schema
+		}
+	}
+	for _, c := range choices {
+		if c.schema == nil {
+			items, err := jsonschema.ForType(c.of.Elem(), options)
+			if err != nil {
+				return nil, err
+			}
+			options.TypeSchemas[c.of] = &jsonschema.Schema{Type: "array", Items: items, MinItems: &c.least, MaxItems: &c.most}
+		}
+	}
+	return jsonschema.For[T](options)
 }
 
 var codeFence = regexp.MustCompile("(?s)^\\s*```(?:json)?(.*)```\\s*$")

@@ -42,7 +42,7 @@ func Observe(ctx context.Context, board *blackboard.Board, settings configs.Sett
 		Load:        selector.Load{Context: settings.Assembly.Context, Slots: settings.Ollama.Slots, KVType: settings.Ollama.KVType},
 		MinimumTier: selector.Tier(settings.Seat.MinimumTier), TimeBudget: time.Duration(settings.Assembly.TimeBudget),
 	}}
-	scene.Member, scene.RemoteMember = member(settings.Members.Model)
+	scene.Member, scene.RemoteMember = Member(settings, settings.Members.Model)
 	if host != nil {
 		var err error
 		if scene.Installed, err = Inventory(ctx, board, host); err != nil {
@@ -90,20 +90,17 @@ func IsLocal(host *url.URL) bool {
 	})
 }
 
-// member splits members.model into an installed model's name or a remote one's.
-// An agent's own client, named with no model, runs its maker's models.
-func member(setting string) (installed, remote string) {
-	setting = strings.TrimSpace(setting)
-	provider, model, prefixed := strings.Cut(setting, ":")
-	switch provider = strings.ToLower(provider); {
-	case !prefixed:
-		return setting, ""
-	case provider == "openai": // any server may speak this protocol, so only the model's name counts
+// Member splits a model setting into an installed model's name, or the name that tells a remote one's lineage.
+// Any server may speak a maker's protocol, so only the model counts. An agent's own client runs its maker's models.
+func Member(settings configs.Settings, setting string) (installed, remote string) {
+	switch provider, model, ok := settings.ProviderOf(setting); {
+	case !ok:
+		return strings.TrimSpace(setting), ""
+	case provider.IsCommand():
+		return "", provider.Kind + ":" + model
+	default:
 		return "", model
-	case provider == "anthropic" || provider == "claude" || provider == "codex":
-		return "", setting
 	}
-	return setting, ""
 }
 
 // CheckMember returns an input error if the model that settings name for the members cannot play them.

@@ -1,0 +1,32 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+)
+
+func anthropicTransport(address, key string) transport {
+	// The service is built alone: a whole client would look for addresses and credentials by itself.
+	messages := anthropic.NewMessageService(option.WithBaseURL(address), option.WithAPIKey(key),
+		option.WithHTTPClient(HTTPClient()), option.WithMaxRetries(0), option.WithRequestTimeout(longestCall))
+	return func(ctx context.Context, request Request) (Reply, error) {
+		message, err := messages.New(ctx, anthropic.MessageNewParams{
+			Model: request.Model, MaxTokens: int64(request.MaxTokens), System: []anthropic.TextBlockParam{{Text: request.System}},
+			Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(request.Prompt))},
+		})
+		if failure, ok := errors.AsType[*anthropic.Error](err); ok {
+			return Reply{}, faultOf(failure.StatusCode, failure.Response.Header, fmt.Sprintf("%s: %s", failure.Response.Status, failure.RawJSON()))
+		} else if err != nil {
+			return Reply{}, &Fault{Kind: Unavailable, Err: err}
+		}
+		reply := Reply{PromptTokens: int(message.Usage.InputTokens), OutputTokens: int(message.Usage.OutputTokens)}
+		for _, block := range message.Content {
+			reply.Content += block.Text
+		}
+		return reply, stopFault(string(message.StopReason))
+	}
+}

@@ -1,0 +1,183 @@
+package protocol
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/run"
+	"dissonance/configs"
+)
+
+const spore, kali, dharma, hermes, mnemosyne = "Spore", "Kali", "Dharma", "Hermes", "Mnemosyne"
+
+const (
+	kill, wound, survive                ruling = "KILL", "WOUND", "SURVIVE"
+	realPoint, cheapShot                ruling = "real", "cheap shot"
+	supported, contradicted, unverified ruling = "supported", "contradicted", "unverified"
+)
+
+// cascade lists objections without a filter, then passes each through four further stages.
+func cascade() Definition {
+	return Definition{Name: run.Cascade, Run: runCascade, Roles: func(m Motion) (roles []Role, err error) {
+		stages := []string{spore, kali, dharma, hermes, mnemosyne}
+		for _, name := range m.Without {
+			if !slices.ContainsFunc(stages, func(stage string) bool { return strings.EqualFold(stage, name) }) {
+				return nil, configs.Invalidf("the cascade has no stage %q; its stages are %s", name, strings.Join(stages, ", "))
+			}
+		}
+		roles = []Role{{Name: m.lister(), Part: Foreign}}
+		for _, stage := range stages[1:] {
+			if m.has(stage) {
+				roles = append(roles, Role{Name: stage, Part: Inside})
+			}
+		}
+		return roles, nil
+	}}
+}
+
+func (m Motion) has(stage string) bool {
+	return !slices.ContainsFunc(m.Without, func(name string) bool { return strings.EqualFold(name, stage) })
+}
+
+// lister is who raises the objections. Without Spore, one careful critic does.
+func (m Motion) lister() string {
+	if m.has(spore) {
+		return spore
+	}
+	return critic
+}
+
+func runCascade(ctx context.Context, h *Hearing) error {
+	h.Text = anonymise(h.Text)
+	findings, err := seated(ctx, h, "objections", h.lister(), func(player Player) ([]run.Finding, error) { return listObjections(ctx, h, player) })
+	for _, stage := range []string{kali, dharma, hermes} {
+		if err == nil && h.has(stage) {
+			findings, err = Step(ctx, h.Session, stage, func() ([]run.Finding, error) {
+				return each(ctx, h.player(stage), len(findings), func(ctx context.Context, i int) (run.Finding, error) {
+					return sift(ctx, h, stage, findings[i])
+				})
+			})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	h.Review.Findings = findings
+	if disputes := disputesIn(findings); len(disputes) > 0 {
+		h.Review.Sections = []run.Section{{Title: "Where the stages disagreed", Remarks: disputes}}
+	}
+	if len(h.Without) > 0 {
+		h.Note("The cascade ran without " + strings.Join(h.Without, ", ") + ".")
+	}
+	if h.has(mnemosyne) {
+		h.Review.Summary, err = Step(ctx, h.Session, mnemosyne, func() (string, error) { return writeReview(ctx, h, findings) })
+	}
+	return err
+}
+
+func listObjections(ctx context.Context, h *Hearing, player Player) (findings []run.Finding, err error) {
+	type objections []sentence
+	type reply struct {
+		Objections objections `json:"objections"`
+	}
+	p := prompt{role: spore, system: "cascade", name: spore, sheet: sheet{Document: h.Text, Focus: h.Focus}, tokens: 900}
+	p.choices = []choice{listOf[objections](15, 20)}
+	if !h.has(spore) {
+		p.role, p.name, p.choices = critic, "careful critic", []choice{listOf[objections](1, 7)}
+	}
+	got, err := put[reply](ctx, h, player, p, nil)
+	for i, text := range got.Objections {
+		finding := run.Finding{ID: findingID("S", i), Text: string(text)}
+		if first := slices.Index(got.Objections, text); first < i {
+			finding.Dismissed, finding.Rulings = true, []run.Remark{{By: "code", Ruling: "repeat", Text: "The same as " + findingID("S", first) + "."}}
+		}
+		findings = append(findings, finding)
+	}
+	return findings, err
+}
+
+// sift has one stage rule on an objection that is still standing. One that the stage fails to rule on goes on.
+func sift(ctx context.Context, h *Hearing, stage string, f run.Finding) (run.Finding, error) {
+	if f.Dismissed {
+		return f, nil
+	}
+	p := prompt{role: stage, key: f.ID, system: "cascade", name: stage, sheet: sheet{Document: h.Text, Point: f.Text}}
+	var remark run.Remark
+	var err error
+	switch stage {
+	case kali:
+		remark, err = rule(ctx, h, p, kill, wound, survive)
+	case dharma:
+		remark, err = rule(ctx, h, p, realPoint, cheapShot)
+	default:
+		remark, err = checkFacts(ctx, h, p)
+	}
+	f.Rulings, f.Dismissed = append(f.Rulings, orAbsent(remark, err)), slices.Contains([]ruling{kill, cheapShot}, ruling(remark.Ruling))
+	return f, unlessInvalid(err)
+}
+
+// checkFacts holds an objection to the evidence files and the blackboard. A ruling
+// counts only with a quotation that code finds there; otherwise the claim is unverified.
+func checkFacts(ctx context.Context, h *Hearing, p prompt) (run.Remark, error) {
+	sources, none := slices.Clone(h.Evidence), run.Remark{By: hermes, Ruling: string(unverified), Text: "No source speaks to it."}
+	if !h.Week.Empty() {
+		sources = append(sources, "This project's last week: "+strings.Join(h.Week.Headline(), ". "))
+		for _, signal := range h.Week.Signals[:min(len(h.Week.Signals), triadSize)] {
+			sources = append(sources, signal.Summary)
+		}
+	}
+	if len(sources) == 0 {
+		return none, nil
+	}
+	type reply struct {
+		Ruling ruling `json:"ruling"`
+		Quote  string `json:"quote"`
+	}
+	p.sheet.Sources, p.system, p.tokens, p.choices = strings.Join(sources, "\n\n"), "sources", 120, []choice{oneOf(unverified, supported, contradicted)}
+	got, err := put[reply](ctx, h, h.player(hermes), p, nil)
+	quotation, found := locate(got.Quote, p.sheet.Sources)
+	if got.Ruling == unverified || !found || len(wordsOf(quotation)) < 3 {
+		return none, err
+	}
+	return run.Remark{By: hermes, Ruling: string(got.Ruling), Text: "“" + quotation + "”"}, err
+}
+
+// disputesIn lists the objections that one stage upheld and a later one did not.
+func disputesIn(findings []run.Finding) (disputes []run.Remark) {
+	for _, f := range findings {
+		upheld := slices.IndexFunc(f.Rulings, func(r run.Remark) bool { return slices.Contains([]ruling{survive, wound, realPoint}, ruling(r.Ruling)) })
+		denied := slices.IndexFunc(f.Rulings, func(r run.Remark) bool { return slices.Contains([]ruling{cheapShot, contradicted}, ruling(r.Ruling)) })
+		if upheld >= 0 && denied >= 0 {
+			first, second := f.Rulings[upheld], f.Rulings[denied]
+			disputes = append(disputes, run.Remark{By: f.ID, Text: fmt.Sprintf("%s ruled %s, and %s ruled %s.", first.By, first.Ruling, second.By, second.Ruling)})
+		}
+	}
+	return disputes
+}
+
+// writeReview has Mnemosyne sum up. Code adds what was dropped, so that no model's omission can hide it.
+func writeReview(ctx context.Context, h *Hearing, findings []run.Finding) (string, error) {
+	type reply struct {
+		Strongest passage  `json:"strongest"`
+		Doubts    sentence `json:"doubts"`
+	}
+	var lines, dropped []string
+	for _, f := range findings {
+		line := f.ID + ": " + f.Text
+		for _, r := range f.Rulings {
+			line += " [" + r.Ruling + "]"
+		}
+		if lines = append(lines, line); f.Dismissed {
+			dropped = append(dropped, f.ID)
+		}
+	}
+	got, err := put[reply](ctx, h, h.player(mnemosyne), prompt{
+		role: mnemosyne, system: "cascade", name: mnemosyne, sheet: sheet{Document: h.Text, Record: strings.Join(lines, "\n")}, tokens: 250,
+	}, nil)
+	if len(dropped) == 0 {
+		dropped = []string{"none"}
+	}
+	return fmt.Sprintf("%s %s Dropped: %s.", got.Strongest, got.Doubts, strings.Join(dropped, ", ")), err
+}

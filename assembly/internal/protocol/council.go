@@ -1,0 +1,262 @@
+package protocol
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"dissonance/assembly/run"
+	"dissonance/selector"
+)
+
+// council has seats of several lineages answer a question alone, cross-examine, and take a final position.
+func council() Definition {
+	return Definition{Name: run.Council, Run: runCouncil, Roles: func(m Motion) (roles []Role, err error) {
+		cast, err := castCouncil(m)
+		for _, seat := range cast {
+			roles = append(roles, Role{Name: seat.Name, Part: Spread})
+		}
+		return roles, err
+	}}
+}
+
+// A voice is one seat and what it has said. Once it is absent it is asked nothing more.
+type voice struct {
+	Name, Duty, Against string
+	Seat                run.Seat
+	Absent              string
+
+	Position, Reasoning, Grade string
+	Doubts, Challenge          string
+	Backs, Statement           string
+	Confidence, Believability  float64
+}
+
+func runCouncil(ctx context.Context, h *Hearing) error {
+	cast, err := castCouncil(h.Motion)
+	var voices []voice
+	for _, seat := range cast {
+		voices = append(voices, voice{Name: seat.Name, Duty: seat.Duty, Against: seat.Against})
+	}
+	if err == nil {
+		voices, err = round(ctx, h, "answers", voices, func(ctx context.Context, v *voice, p prompt) error { return answerAlone(ctx, h, v, p) })
+	}
+	if err != nil {
+		return err
+	}
+	floor := newFloor(h, voices)
+	if voices, err = round(ctx, h, "cross-examination", voices, floor.crossExamine); err != nil {
+		return err
+	}
+	floor.hear(voices)
+	if voices, err = round(ctx, h, "final positions", voices, floor.conclude); err != nil {
+		return err
+	}
+	floor.writeMemo(voices)
+	return nil
+}
+
+// round has each present seat speak once. Remote seats speak at the same time, and local ones
+// model by model. A seat that errors becomes absent; the round fails unless most are left.
+func round(ctx context.Context, h *Hearing, step string, before []voice, speak func(context.Context, *voice, prompt) error) ([]voice, error) {
+	return Step(ctx, h.Session, step, func() ([]voice, error) {
+		voices := slices.Clone(before)
+		var group errgroup.Group
+		for _, queue := range queues(h, voices) {
+			group.Go(func() error {
+				_, err := each(ctx, h.player(queue[0].Name), len(queue), func(ctx context.Context, i int) (bool, error) {
+					v := queue[i]
+					spoken := *v
+					err := speak(ctx, &spoken, prompt{role: v.Name, system: "council", name: step, sheet: sheet{
+						Document: h.Text, Context: h.Context, Duty: strings.TrimSpace(v.Duty + " " + v.Against),
+					}})
+					if f, failed := asFailure(err); failed {
+						v.Absent = f.Error()
+						return false, nil
+					}
+					*v = spoken
+					return true, err
+				})
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+		_, err := tally(ballotsOf(voices, ""), "the "+step)
+		return voices, err
+	})
+}
+
+// queues groups the present seats: one queue for each remote model, and one for all
+// local ones, which starts with the model that spoke last and so is still loaded.
+func queues(h *Hearing, voices []voice) map[string][]*voice {
+	grouped, last := map[string][]*voice{}, ""
+	for i, v := range voices {
+		if player := h.player(v.Name); v.Absent == "" && player.Digest == "" { // only Ollama's models have a digest
+			grouped[player.Model] = append(grouped[player.Model], &voices[i])
+		} else if v.Absent == "" {
+			grouped[""] = append(grouped[""], &voices[i])
+		}
+	}
+	for _, call := range h.calls {
+		if call.Digest != "" {
+			last = call.Model
+		}
+	}
+	order := func(v *voice) string { return strings.TrimPrefix(h.player(v.Name).Model, last) }
+	slices.SortStableFunc(grouped[""], func(a, b *voice) int { return cmp.Compare(order(a), order(b)) })
+	return grouped
+}
+
+func answerAlone(ctx context.Context, h *Hearing, v *voice, p prompt) error {
+	type grade string
+	type reply struct {
+		Reasoning passage  `json:"reasoning"`
+		Position  sentence `json:"position"`
+		Grade     grade    `json:"grade"`
+	}
+	player := h.player(v.Name)
+	p.tokens, p.choices = 200, []choice{oneOf[grade]("UNVERIFIED", "LIKELY", "CONFIRMED")}
+	got, err := put[reply](ctx, h, player, p, nil)
+	v.Position, v.Reasoning, v.Grade = string(got.Position), string(got.Reasoning), string(got.Grade)
+	v.Seat = run.Seat{Model: player.Model, Digest: player.Digest, Tier: player.Tier, Lineages: player.Lineages}
+	v.Believability = h.Believability(v.Name, h.Domain)
+	return err
+}
+
+type position string
+
+// A floor is the answers as all seats see them: lettered in a shuffled order, with no names.
+type floor struct {
+	h       *Hearing
+	names   []string
+	letters []position
+	holders []voice
+	text    string
+}
+
+func newFloor(h *Hearing, voices []voice) *floor {
+	f := &floor{h: h}
+	for _, v := range voices {
+		f.names = append(f.names, v.Name, v.Name[:1]+strings.ToLower(v.Name[1:]), h.player(v.Name).Model)
+	}
+	for _, i := range h.shuffled("floor", len(voices)) {
+		v := voices[i]
+		if v.Absent != "" {
+			continue
+		}
+		at := slices.IndexFunc(f.holders, func(o voice) bool { return slices.Equal(wordsOf(o.Position), wordsOf(v.Position)) })
+		if at < 0 { // the same words are one position, so that they do not split its weight
+			at, f.letters, f.holders = len(f.holders), append(f.letters, position(rune('A'+len(f.letters)))), append(f.holders, v)
+		}
+		f.say("%s. %s %s", f.letters[at], v.Position, v.Reasoning)
+	}
+	return f
+}
+
+func (f *floor) say(format string, args ...any) {
+	f.text = strings.TrimSpace(f.text + "\n" + withoutNames(fmt.Sprintf(format, args...), f.names, "a seat"))
+}
+
+func (f *floor) crossExamine(ctx context.Context, v *voice, p prompt) error {
+	type reply struct {
+		Weakest   position `json:"weakest"`
+		Challenge sentence `json:"challenge"`
+	}
+	p.sheet.Record, p.tokens, p.choices = f.text, 100, []choice{oneOf(f.letters...)}
+	got, err := put[reply](ctx, f.h, f.h.player(v.Name), p, nil)
+	v.Doubts, v.Challenge = string(got.Weakest), string(got.Challenge)
+	return err
+}
+
+func (f *floor) hear(voices []voice) {
+	for _, i := range f.h.shuffled("challenges", len(voices)) {
+		if v := voices[i]; v.Challenge != "" {
+			f.say("Against %s: %s", v.Doubts, v.Challenge)
+		}
+	}
+}
+
+func (f *floor) conclude(ctx context.Context, v *voice, p prompt) error {
+	type reply struct {
+		Backs      position   `json:"backs"`
+		Statement  sentence   `json:"statement"`
+		Confidence confidence `json:"confidence"`
+	}
+	p.sheet.Record, p.tokens, p.choices = f.text, 110, []choice{oneOf(f.letters...), confidences()}
+	got, err := put[reply](ctx, f.h, f.h.player(v.Name), p, nil)
+	v.Backs, v.Statement, v.Confidence = string(got.Backs), string(got.Statement), got.Confidence.value()
+	return err
+}
+
+// ballotsOf reads the voices as votes for and against one position.
+func ballotsOf(voices []voice, on position) (ballots []ballot) {
+	for _, v := range voices {
+		b := ballot{vote: run.Vote{Member: v.Name, Choice: run.Drop, Confidence: v.Confidence, Believability: v.Believability, Reason: v.Statement}}
+		if v.Absent != "" {
+			b.absence = &run.Absence{Name: v.Name, Reason: v.Absent}
+		} else if v.Backs == string(on) {
+			b.vote.Choice = run.Adopt
+		}
+		ballots = append(ballots, b)
+	}
+	return ballots
+}
+
+// writeMemo makes a package of the heaviest position. A tie leaves it contested.
+func (f *floor) writeMemo(voices []voice) {
+	tallies := make([]run.Tally, len(f.letters))
+	best := 0
+	for i, letter := range f.letters {
+		tallies[i], _ = tally(ballotsOf(voices, letter), "") // the last round has checked the quorum
+		if tallies[i].Outcome = run.Adopt; tallies[i].Adopt > tallies[best].Adopt {
+			best = i
+		}
+	}
+	p := run.Package{
+		Number: 1, Title: f.holders[best].Position, Change: f.holders[best].Position + " " + f.holders[best].Reasoning, Facts: []string{},
+		Domain: f.h.Domain, Disposition: run.Adopt, Vote: &tallies[best], Minority: tallies[best].StrongestLoser(),
+	}
+	positions := run.Section{Title: "Positions"}
+	for i, letter := range f.letters {
+		if i != best && tallies[i].Adopt == tallies[best].Adopt {
+			p.Disposition = run.Contested
+			f.h.Note(fmt.Sprintf("Positions %s and %s weigh the same, so the choice is yours.", f.letters[best], letter))
+		}
+		positions.Remarks = append(positions.Remarks, run.Remark{By: string(letter), Ruling: fmt.Sprintf("weight %.2f", tallies[i].Adopt), Text: f.holders[i].Position})
+	}
+	f.h.Result.Packages, f.h.Review.Sections = []run.Package{p}, append([]run.Section{positions}, sectionsOf(voices)...)
+
+	// The council is as independent as the most foreign seat that had a say in the end.
+	seat := run.Seat{Tier: selector.RulesOnly}
+	for _, v := range voices {
+		if v.Absent == "" && !seat.Tier.AtLeast(v.Seat.Tier) {
+			seat = v.Seat
+		}
+	}
+	seat.Avoided = f.h.Result.Seat.Avoided
+	f.h.Result.Seat = seat
+}
+
+func sectionsOf(voices []voice) []run.Section {
+	sections := []run.Section{{Title: "Absent"}, {Title: "Final positions"}, {Title: "Cross-examination"}, {Title: "First answers"}, {Title: "Cast against"}}
+	for _, v := range voices {
+		for i, remark := range []run.Remark{
+			{Text: v.Absent},
+			{Ruling: fmt.Sprintf("%s, confidence %.1f × believability %.3f", v.Backs, v.Confidence, v.Believability), Text: v.Statement},
+			{Ruling: "against " + v.Doubts, Text: v.Challenge},
+			{Ruling: v.Grade, Text: strings.TrimSpace(v.Position + " " + v.Reasoning)},
+			{Text: v.Against},
+		} {
+			if remark.By = v.Name; remark.Text != "" {
+				sections[i].Remarks = append(sections[i].Remarks, remark)
+			}
+		}
+	}
+	return slices.DeleteFunc(sections, func(s run.Section) bool { return len(s.Remarks) == 0 })
+}

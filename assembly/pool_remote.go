@@ -1,0 +1,74 @@
+package assembly
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/internal/llm"
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/seating"
+	"dissonance/configs"
+	"dissonance/selector"
+)
+
+// seats returns the seat and those who take over from it. A remote member is the last resort, in its own lineage.
+func (p *pool) seats() (seats []protocol.Player) {
+	for _, seat := range p.plan.Seats {
+		seats = append(seats, p.local(seat))
+	}
+	if p.remoteMembers != nil && selector.InLineage.AtLeast(selector.Tier(p.settings.Seat.MinimumTier)) {
+		last := *p.remoteMembers
+		last.Tier = selector.InLineage
+		seats = append(seats, last)
+	}
+	return seats
+}
+
+// named returns the model that a setting names, at a provider or in Ollama.
+func (p *pool) named(setting string) (protocol.Player, error) {
+	provider, model, remote := p.settings.ProviderOf(setting)
+	if !remote {
+		i := slices.IndexFunc(p.plan.Viable, func(o seating.Occupant) bool { return selector.SameName(o.Model, setting) })
+		if i < 0 {
+			return protocol.Player{}, configs.Invalidf("settings name %s, which is not an installed model that is viable; `dissonance models` says why", setting)
+		}
+		return p.graded(p.local(p.plan.Viable[i])), nil
+	}
+	priced := provider.InputPrice != nil || provider.IsCommand()
+	if !priced && p.settings.Budget.Dollars > 0 {
+		return protocol.Player{}, configs.Invalidf("budget.dollars cannot be kept without the prices of %s; set input_price and output_price under [providers]", setting)
+	}
+	client, err := llm.NewRemote(provider, model)
+	player := protocol.Player{
+		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: lineagesOf(p.settings, setting), Client: client,
+		Context: provider.Context, Roomy: true, Remote: provider.Where(), Parallel: provider.Parallel,
+	}
+	if provider.InputPrice != nil {
+		player.InputPrice, player.OutputPrice = *provider.InputPrice, *provider.OutputPrice
+	} else if !priced {
+		player.Heard = func(context.Context, llm.Request, llm.Reply) {
+			p.note(fmt.Sprintf("The cost leaves out %s, whose prices are not in settings.", player.Model))
+		}
+	}
+	return p.graded(player), err
+}
+
+func lineagesOf(settings configs.Settings, setting string) []string {
+	installed, remote := seating.Member(settings, setting)
+	return selector.Resolve(installed+remote, settings.Lineages).Lineages
+}
+
+// graded gives a model that the selector did not seat the tier that it would have in the seat.
+func (p *pool) graded(player protocol.Player) protocol.Player {
+	switch {
+	case sharesLineage(player.Lineages, p.plan.Avoid):
+		player.Tier = selector.InLineage
+	case len(player.Lineages) == 0 || !p.teamKnown:
+		player.Tier = selector.Unverified
+	default:
+		player.Tier = selector.Independent
+	}
+	return player
+}
