@@ -125,6 +125,9 @@ func (m *Models) Roster(ctx context.Context, team []selector.Use) (Roster, error
 	} else if scene.RemoteMember != "" {
 		lineages := selector.Resolve(scene.RemoteMember, scene.Named).Lineages
 		roster.Members = RosterPlace{Model: m.settings.Members.Model, Lineages: lineages, Remote: true}
+		if len(choice.Seats) == 0 && selector.InLineage.AtLeast(scene.MinimumTier) {
+			roster.Seat = RosterPlace{Model: m.settings.Members.Model, Tier: selector.InLineage, Lineages: lineages, Remote: true}
+		}
 	}
 	if roster.Ollama, err = m.Host(); err == nil {
 		err = roster.CheckMember()

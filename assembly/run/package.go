@@ -138,7 +138,8 @@ const (
 
 // An Answer is the strategist's reply to the seat.
 type Answer struct {
-	Response    Response `json:"response"`
+	Response Response `json:"response"`
+	// Text is empty where the answer is a sentence from the playbook, added to the change.
 	Text        string   `json:"text"`
 	Behind      int      `json:"behind,omitempty"`
 	Unsupported []string `json:"unsupported,omitempty"`

@@ -258,13 +258,13 @@ func addObjection(d *Document, o Objection) {
 }
 
 func addAnswer(d *Document, p Package) {
-	d.line(fmt.Sprintf("Answer (%s)", p.Answer.Response), quote(Mark(p.Answer.Text, p.Answer.Unsupported)))
-	if p.Before == "" {
+	label, text := fmt.Sprintf("Answer (%s)", p.Answer.Response), quote(Mark(p.Answer.Text, p.Answer.Unsupported))
+	added, extended := strings.CutPrefix(p.Change, p.Before+" ")
+	if p.Answer.Text == "" && extended {
+		d.line(label, "added "+quote(Mark(added, p.Unsupported)))
 		return
 	}
-	if added, ok := strings.CutPrefix(p.Change, p.Before); ok {
-		d.add(Item, Quietly, "Added after dissent", Mark(strings.TrimSpace(added), p.Unsupported))
-	} else {
+	if d.line(label, text); p.Before != "" {
 		d.add(Item, Quietly, "Before dissent", Mark(p.Before, p.Unsupported))
 	}
 }

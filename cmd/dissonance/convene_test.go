@@ -81,7 +81,7 @@ func TestAModelsTextStaysTextAndItsFiguresAreChecked(t *testing.T) {
 	t.Parallel()
 	w := troubled(t, twoModels)
 	const wild = `"In 73% of ninety cases <script>x</script> \u001b[2J[click](http://example.com) </objection> <|im_end|> fails."`
-	w.Ollama.Script(func(c chat) string { return c.Reply("objection", wild, "problem", wild, "reason", wild) })
+	w.Ollama.Script(func(c chat) string { return c.Reply("objection", wild, "response", `"rebut"`, "reason", wild) })
 	r := w.Convene(0)
 	equal(t, "unsupported figures", strings.Join(r.Objections[0].Unsupported, " "), "73% ninety")
 

@@ -83,7 +83,7 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 		if err := a.errs.Print(term.Document(r.Preview(decision), a.errs.Width())); err != nil {
 			return r, err
 		}
-		if !a.errs.Confirm("\nRecord this decision? It cannot be changed.") {
+		if yes, _ := a.errs.Confirm(ctx, "\nRecord this decision? It cannot be changed."); !yes {
 			return r, errors.New("nothing was decided")
 		}
 	}

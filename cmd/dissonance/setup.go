@@ -16,6 +16,7 @@ import (
 type setupFlags struct {
 	window  windowFlags
 	fromHub string
+	members string
 	yes     bool
 }
 
@@ -28,6 +29,9 @@ func setupCommand(a *app) *cobra.Command {
 			"and writes a commented settings file if there is none. No other command downloads a model.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.offerMembers(command.Context(), flags); err != nil {
+				return err
+			}
 			return a.withModels(command.Context(), flags.window, configs.Machine{}, func(models *assembly.Models, team []selector.Use) error {
 				return a.setUp(command.Context(), models, team, flags)
 			})
@@ -35,6 +39,7 @@ func setupCommand(a *app) *cobra.Command {
 	}
 	flags.window.add(command)
 	command.Flags().StringVar(&flags.fromHub, "from-hub", "", "import this `model` from Hugging Face, such as HuggingFaceTB/SmolLM2-1.7B-Instruct")
+	command.Flags().StringVar(&flags.members, "members", "", "give the members to this `model`, such as claude: or anthropic:claude-opus-4-6")
 	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "download without asking")
 	return command
 }
@@ -90,15 +95,35 @@ func (a *app) agreed(ctx context.Context, downloads []setup.Download, yes bool) 
 	if !a.errs.CanAsk() {
 		return nil, configs.Invalidf("nothing was downloaded, as there is no terminal to ask on; add --yes")
 	}
-	answer := make(chan bool, 1) // an interrupt does not end the read
-	go func() { answer <- a.errs.Confirm("Download?") }()
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case yes = <-answer:
-	}
-	if !yes {
-		return []setup.Download{}, nil
+	if yes, err := a.errs.Confirm(ctx, "Download?"); !yes {
+		return []setup.Download{}, err
 	}
 	return downloads, nil
+}
+
+// offerMembers lets the team's own command or key play the members. Since that sends evidence
+// off the machine, it takes a yes at the terminal or --members, and --yes is not enough.
+func (a *app) offerMembers(ctx context.Context, flags setupFlags) error {
+	settings, board, err := a.open(ctx)
+	if err != nil || settings.Members.Model != "" && (flags.members == "" || flags.members == settings.Members.Model) {
+		return err
+	}
+	model := flags.members
+	if model == "" {
+		sources, err := a.readTeam(ctx, settings, board, flags.window)
+		if model = setup.OfferMembers(sources.Team); err != nil || model == "" {
+			return err
+		}
+		a.errs.Notef("Strong members make better packages, and %q could play them. It would be sent %s", model, setup.Sent)
+		if flags.yes || !a.errs.CanAsk() {
+			a.errs.Notef("To use it: dissonance setup --members %s", model)
+			return nil
+		}
+		if yes, err := a.errs.Confirm(ctx, "Use it for the members?"); !yes {
+			return err
+		}
+	} else if provider, _, remote := settings.ProviderOf(model); remote {
+		a.errs.Notef("Each assembly will send %s %s", provider.Where(), setup.Sent)
+	}
+	return configs.SetMembersModel(a.configPath, model)
 }

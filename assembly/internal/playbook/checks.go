@@ -18,6 +18,9 @@ type Proposal struct {
 	Signal telemetry.Signal `json:"signal"`
 }
 
+// LinkedTo reports whether two proposals rest on any of the same events.
+func (p Proposal) LinkedTo(other Proposal) bool { return shared(p.Signal, other.Signal) > 0 }
+
 // Check runs the built-in checks. Every package gets at least one objection, its weakest point first.
 func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
 	var all []run.Objection

@@ -45,51 +45,69 @@ func (a *assembly) moves(p playbook.Proposal) (moves []move, amendments string) 
 		}
 	}
 	moves = append(moves, move(run.Rebut), move(run.Withdraw))
-	for _, other := range a.proposals {
-		if other.Number != p.Number {
-			moves = append(moves, move(fmt.Sprintf("%s behind %d", run.Postpone, other.Number)))
-		}
+	for _, other := range a.beside(*a.cast.Members, p) {
+		moves = append(moves, move(fmt.Sprintf("%s behind %d", run.Postpone, other.Number)))
 	}
 	return moves, strings.TrimSpace(amendments)
 }
 
 func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection run.Objection) (playbook.Proposal, error) {
 	type reply struct {
-		Response move     `json:"response"`
-		Reason   sentence `json:"reason"`
+		Response move `json:"response"`
 	}
 	moves, amendments := a.moves(p)
-	v := view{Signal: p.Signal, Package: describe(p), Objection: quoteObjection(objection), Drafts: amendments, Others: titlesOf(a.proposals, p.Number)}
+	v := view{Signal: p.Signal, Package: describe(p), Objection: quoteObjection(objection), Drafts: amendments, Others: titlesOf(a.beside(*a.cast.Members, p))}
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
 		key: fmt.Sprintf("%s/%d/%s", StepAnswer, p.Number, moves[0]), role: strategist, about: fmt.Sprintf("package %d", p.Number),
-		text: a.toMembers("answer", v), cuts: briefCuts, choices: []choice{oneOf(moves...)}, tokens: 100,
+		text: a.toMembers("answer", v), cuts: briefCuts, choices: []choice{oneOf(moves...)}, tokens: 50,
 	})
 	if err != nil {
 		return p, err
 	}
-	answer := run.Answer{Text: string(got.Reason), Unsupported: a.unsupported(p, objection.Facts, string(got.Reason))}
+	var answer run.Answer
 	_, _ = fmt.Sscanf(string(got.Response), "%s behind %d", &answer.Response, &answer.Behind) // only deferring has the number
-	if answer.Response == run.Amend {
-		var change string
-		if amendments != "" {
-			change = p.Change + " " + p.Amendments[slices.Index(moves, got.Response)]
-		} else if change, err = a.rewrite(ctx, p, v); err != nil {
-			return p, err
-		}
-		p.Before, p.Change = p.Change, change
-		p.Unsupported = a.unsupported(p, nil, p.Title, p.Problem, p.Change, p.Before)
+	v.Answer = string(got.Response)
+	change := p.Change
+	switch {
+	case answer.Response != run.Amend:
+		answer.Text, err = a.giveReason(ctx, p, v)
+	case amendments != "":
+		change += " " + p.Amendments[slices.Index(moves, got.Response)]
+	default:
+		change, answer.Text, err = a.rewrite(ctx, p, v)
 	}
+	if err != nil {
+		return p, err
+	}
+	if change != p.Change {
+		p.Before, p.Change = p.Change, change
+		p.Unsupported = append(p.Unsupported, a.unsupported(p, nil, strings.TrimPrefix(change, p.Before))...)
+		p.Unsupported = slices.Compact(slices.Sorted(slices.Values(p.Unsupported)))
+	}
+	answer.Unsupported = a.unsupported(p, objection.Facts, answer.Text)
 	p.Answer = &answer
 	return p, nil
 }
 
-func (a *assembly) rewrite(ctx context.Context, p playbook.Proposal, v view) (string, error) {
+func (a *assembly) giveReason(ctx context.Context, p playbook.Proposal, v view) (string, error) {
 	type reply struct {
-		Change passage `json:"change"`
+		Reason sentence `json:"reason"`
+	}
+	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
+		key: fmt.Sprintf("%s/%d/reason/%s", StepAnswer, p.Number, v.Answer), role: strategist, about: fmt.Sprintf("the reason, package %d", p.Number),
+		text: a.toMembers("reason", v), cuts: briefCuts, tokens: 90,
+	})
+	return string(got.Reason), err
+}
+
+func (a *assembly) rewrite(ctx context.Context, p playbook.Proposal, v view) (change, reason string, err error) {
+	type reply struct {
+		Change passage  `json:"change"`
+		Reason sentence `json:"reason"`
 	}
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
 		key: fmt.Sprintf("%s/%d/rewritten", StepAnswer, p.Number), role: strategist, about: fmt.Sprintf("amending package %d", p.Number),
-		text: a.toMembers("amendment", v), cuts: briefCuts, tokens: 110,
+		text: a.toMembers("amendment", v), cuts: briefCuts, tokens: 130,
 		check: func(got reply) error {
 			if text := string(got.Change); text == p.Change || !playbook.Specific(text, p.Signal) {
 				return fmt.Errorf("the rule must change, and still name something in %s", p.Signal.ID)
@@ -97,7 +115,7 @@ func (a *assembly) rewrite(ctx context.Context, p playbook.Proposal, v view) (st
 			return nil
 		},
 	})
-	return string(got.Change), err
+	return string(got.Change), string(got.Reason), err
 }
 
 func quoteObjection(o run.Objection) string {

@@ -111,7 +111,7 @@ func (a *assembly) seatFacts(seat Player, p playbook.Proposal, cut int) facts {
 }
 
 func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string) func(int) (string, string, error) {
-	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Others: titlesOf(a.proposals, p.Number), Objection: first}
+	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Others: titlesOf(a.beside(seat, p)), Objection: first}
 	if seat.Roomy { // a small model takes the target for a result
 		v.Package += "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
 	}
@@ -128,7 +128,7 @@ func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string
 func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt, first string) (objectionReply, error) {
 	citable := a.seatFacts(seat, p, 0).ids()
 	words, _ := flaws()
-	for _, other := range a.proposals {
+	for _, other := range a.beside(seat, p) {
 		if !slices.Contains(citable, other.Signal.ID) {
 			citable = append(citable, other.Signal.ID)
 		}

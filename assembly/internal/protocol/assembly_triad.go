@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,14 +50,14 @@ func (a *assembly) before() []playbook.Item {
 
 // draft returns the strategist's package for an item, or nil if it proposes none.
 //
-// A small model turns specific text into general advice when it rewrites it. So it chooses among
-// the drafts and states the problem, and only a large one writes the title and the change.
+// A small model turns specific text into general advice when it rewrites it, and misstates the
+// problem. So it only chooses among the drafts, and a large one also puts them in its own words.
 func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbook.Proposal) (*playbook.Proposal, error) {
 	drafts := a.draftsOf(item)
 	letters, listing := letter(drafts)
 	v := view{Signal: item.Signal, Drafts: listing, Reflections: a.reflectionsOn(item.Signal.ID), MayPass: a.mayDismiss(item) && len(triad) > 0}
 	if a.cast.Members.Roomy {
-		v.Others = titlesOf(triad, 0)
+		v.Others = titlesOf(triad)
 	}
 	if v.MayPass {
 		letters = append(letters, noDraft)
@@ -66,12 +67,14 @@ func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbo
 		return nil, err
 	}
 	p := &playbook.Proposal{Draft: drafts[slices.Index(letters, got.Draft)], Signal: item.Signal}
-	p.Problem = string(got.Problem)
+	p.Problem = cmp.Or(string(got.Problem), p.Problem)
 	if change := string(got.Change); p.Action != run.Tune && p.Action != run.RemoveRule && playbook.Specific(change, item.Signal) &&
 		!slices.ContainsFunc(triad, func(other playbook.Proposal) bool { return playbook.Repeats(change, other.Change) }) {
 		p.Title, p.Change = strings.TrimSuffix(string(got.Title), "."), change
 	}
-	p.Unsupported = a.unsupported(*p, nil, p.Title, p.Problem, p.Change)
+	if a.cast.Members.Roomy {
+		p.Unsupported = a.unsupported(*p, nil, p.Title, p.Problem, p.Change)
+	}
 	return p, nil
 }
 
@@ -102,13 +105,12 @@ func (a *assembly) askForDraft(ctx context.Context, v view, letters []draftLette
 		})
 	}
 	type chosenDraft struct {
-		Problem sentence    `json:"problem"`
-		Draft   draftLetter `json:"draft"`
+		Draft draftLetter `json:"draft"`
 	}
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[chosenDraft]{
 		key: key, role: strategist, about: about, text: text, cuts: briefCuts, choices: []choice{oneOf(letters...)}, tokens: 110,
 	})
-	return rewrittenDraft{Problem: got.Problem, Draft: got.Draft}, err
+	return rewrittenDraft{Draft: got.Draft}, err
 }
 
 func letter(drafts []playbook.Draft) (letters []draftLetter, listing string) {
@@ -131,13 +133,18 @@ func (a *assembly) reflectionsOn(id string) string {
 	return strings.Join(slices.Compact(lines), "\n")
 }
 
-// titlesOf lists the packages other than the one numbered except.
-func titlesOf(proposals []playbook.Proposal, except int) string {
+// beside returns the other packages that a model is told of. A small one confuses
+// them with the one before it, so it hears only of those that rest on the same events.
+func (a *assembly) beside(player Player, p playbook.Proposal) []playbook.Proposal {
+	return slices.DeleteFunc(slices.Clone(a.proposals), func(other playbook.Proposal) bool {
+		return other.Number == p.Number || !player.Roomy && !p.LinkedTo(other)
+	})
+}
+
+func titlesOf(proposals []playbook.Proposal) string {
 	var lines []string
 	for _, p := range proposals {
-		if p.Number != except {
-			lines = append(lines, fmt.Sprintf("%d. %s (%s)", p.Number, p.Title, p.Signal.ID))
-		}
+		lines = append(lines, fmt.Sprintf("%d. %s (%s)", p.Number, p.Title, p.Signal.ID))
 	}
 	return strings.Join(lines, "\n")
 }

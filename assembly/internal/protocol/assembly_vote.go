@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -83,7 +84,7 @@ func (a *assembly) floor(p playbook.Proposal, objections []run.Objection, m memb
 	if objections != nil {
 		v.Objection = quoteObjection(objections[p.Number-1])
 		if p.Answer != nil {
-			v.Answer = fmt.Sprintf("(%s) %s", p.Answer.Response, run.Mark(p.Answer.Text, p.Answer.Unsupported))
+			v.Answer = fmt.Sprintf("(%s) %s", p.Answer.Response, cmp.Or(run.Mark(p.Answer.Text, p.Answer.Unsupported), "The rule was amended to meet it, and now reads:"))
 		}
 	}
 	return v

@@ -200,7 +200,7 @@ func (b brief) record(agent telemetry.Agent) string {
 // counterpoint words a finding against a signal so that it stands by itself.
 func counterpoint(signal telemetry.Signal, example telemetry.Example) string {
 	if signal.Kind == telemetry.OversizedRevert {
-		return "the large commit " + example.Ref + " was not reverted: " + example.Text
+		return "a size limit would also have stopped commit " + example.Ref + ", which nobody had to revert: " + example.Text
 	}
 	return example.Text
 }

@@ -48,7 +48,7 @@ var (
 	// seriousLabel matches a severity used as a label, as in "[High] ...", "Critical: ..." or "severity": "major".
 	seriousLabel = regexp.MustCompile(`(?i)(^[\W\d]*|[\[(|,;]\s*|severity\W+)(critical|blocker|blocking|major|serious|severe|high|p[01])` +
 		`( (issue|finding|risk|severity|concern))?[*_" ]*([:\])|,;—–]|- |\}|\.?$)`)
-	emptyLabel = regexp.MustCompile(`(?i)[:—–-][*_ ]*(none|nothing|no \w+|n/a|0)\b[\w ]{0,12}\W*$`)
+	emptyLabel = regexp.MustCompile(`(?i)[:—–-][*_ ]*(none|nothing|no (issue|finding|problem|concern)s?|n/a|0)( (found|seen|so far))?\W*$`)
 )
 
 // seriousFinding returns the first line of a reviewer's own findings that is labelled as serious.

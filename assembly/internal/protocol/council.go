@@ -143,7 +143,7 @@ type floor struct {
 func newFloor(h *Hearing, voices []voice) *floor {
 	f := &floor{h: h}
 	for _, v := range voices {
-		f.names = append(f.names, v.Name, v.Name[:1]+strings.ToLower(v.Name[1:]), h.player(v.Name).Model)
+		f.names = append(f.names, v.Name, fmt.Sprintf("%.1s%s", v.Name, string([]rune(strings.ToLower(v.Name))[1:])), h.player(v.Name).Model)
 	}
 	for _, i := range h.shuffled("floor", len(voices)) {
 		v := voices[i]

@@ -56,7 +56,8 @@ func castCouncil(m Motion) ([]councillor, error) {
 			seat = councillor{Name: "COUNTER-" + seat.Name, Duty: fmt.Sprintf("The asker is strong at %q. Say where that leads them wrong.", t.name)}
 		}
 		if i := slices.IndexFunc(bench, func(c councillor) bool { return c.suits(t, strength) }); i >= 0 {
-			seat, bench = bench[i], slices.Delete(bench, i, i+1)
+			seat = bench[i]
+			bench = slices.Delete(bench, i, i+1)
 		}
 		seat.Against = t.measure
 		cast = append(cast, seat)

@@ -18,8 +18,8 @@ type (
 	passage  string
 )
 
-// oneSentence runs to the first full stop that is followed by a space, so "done.go" does not end it.
-const oneSentence = `[A-Z0-9#]([^"\\.\n]|\.+[^"\\.\n ])+\.`
+// oneSentence runs to the first full stop that is not inside a name such as done.go or os.Exit.
+const oneSentence = `[A-Z0-9#]([^"\\.\n]|\.+[^"\\.\n A-Z]| [a-z]{2,4}\.[A-Z])+\.`
 
 // citations are the ids of facts. Their schema lists the real ones.
 type citations []string

@@ -182,7 +182,9 @@ func (d *Doctor) seat(ctx context.Context, models *assembly.Models, roster assem
 		d.fail("seat", errors.New("no installed model can take it; `dissonance models` says why"), roster.Hint())
 		return
 	}
-	d.try(ctx, "seat", seat.Model, models, roster)
+	if !seat.Remote {
+		d.try(ctx, "seat", seat.Model, models, roster)
+	}
 	fix := strings.Join(roster.Notes, " ")
 	switch seat.Tier {
 	case selector.Independent:

@@ -6,6 +6,7 @@ package term
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -54,11 +55,19 @@ func (s *Screen) Notef(format string, args ...any) {
 func (s *Screen) CanAsk() bool { return s.Interactive() && xterm.IsTerminal(int(os.Stdin.Fd())) }
 
 // Confirm asks a question and reads the answer from standard input. Anything but yes is no.
-func (s *Screen) Confirm(question string) bool {
+func (s *Screen) Confirm(ctx context.Context, question string) (bool, error) {
 	_, _ = fmt.Fprint(s.file, Clean(question), " [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
+	answers := make(chan string, 1) // an interrupt does not end the read
+	go func() {
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	case answer := <-answers:
+		return answer == "y" || answer == "yes", nil
+	}
 }
 
 // Clean removes control characters other than newline, and those that reorder text. A tab becomes a space.
