@@ -50,7 +50,7 @@ func unknownKey(parts []string) string {
 	}
 	right := nearest(name, siblings)
 	switch {
-	case right != "" && homes[name] == "":
+	case right != "" && !strings.Contains(homes[name], "."): // no other table has a key of that name
 		right = table + right
 	case nearest(name, names) != "":
 		right = homes[nearest(name, names)]

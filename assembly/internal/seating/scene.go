@@ -91,12 +91,12 @@ func IsLocal(host *url.URL) bool {
 }
 
 // Member splits a model setting into an installed model's name, or the name that tells a remote one's lineage.
-// Any server may speak a maker's protocol, so only the model counts. An agent's own client runs its maker's models.
+// Any server may speak a maker's protocol, so only the model counts. An agent's own client, or Anthropic's own API, runs its maker's models.
 func Member(settings configs.Settings, setting string) (installed, remote string) {
 	switch provider, model, ok := settings.ProviderOf(setting); {
 	case !ok:
 		return strings.TrimSpace(setting), ""
-	case provider.IsCommand():
+	case provider.IsCommand() || provider.Where() == "api.anthropic.com":
 		return "", provider.Kind + ":" + model
 	default:
 		return "", model
