@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -113,7 +114,7 @@ func (w *world) revertWar(subject, reason string) {
 	w.t.Helper()
 	git := func(hour int, args ...string) string {
 		cmd, when := exec.Command("git", append([]string{"-c", "user.name=builder", "-c", "user.email=builder@example.com"}, args...)...), fmt.Sprintf("2026-03-08T%02d:00:00Z", hour)
-		cmd.Dir, cmd.Env = w.Repo, append(w.Command().Env, "GIT_AUTHOR_DATE="+when, "GIT_COMMITTER_DATE="+when)
+		cmd.Dir, cmd.Env = w.Repo, slices.Concat(w.Command().Env, []string{"GIT_AUTHOR_DATE=" + when, "GIT_COMMITTER_DATE=" + when})
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			w.t.Fatalf("git %s: %v\n%s", args[0], err, out)
