@@ -124,3 +124,40 @@ func TestTheAPIIsNeverRulesOnly(t *testing.T) {
 	mustContain(t, owner.Wants(400, "POST /v1/runs/latest/ratify", `{"packages": [1]}`).Get("error"), "rules-only", `"accept_degraded": true`)
 	owner.Wants(200, "POST /v1/runs/latest/ratify", `{"packages": [1], "accept_degraded": true}`)
 }
+
+func TestOtherProtocolsThroughTheAPI(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, twoModels)
+	const question = `"Should the cart be split into two services?"`
+	w.Ollama.Script(func(c chat) string {
+		return strings.ReplaceAll(c.Reply("quote", question), "scripted", "<script>scripted")
+	})
+	agent, _ := w.serveAPI()
+	for body, says := range map[string]string{
+		`{"protocol": "seance", "text": "Anyone there?"}`:    "choose from",
+		`{"protocol": "cold"}`:                               "empty",
+		`{"protocol": "cold", "text": "x", "force": true}`:   `unknown field "force"`,
+		`{"protocol": "assembly", "text": "Split the cart"}`: `unknown field "text"`,
+	} {
+		mustContain(t, agent.Wants(400, "POST /v1/runs", body).Get("error"), says)
+	}
+	pages := agent.enter()
+	var r run.Run
+	for _, protocol := range []run.Protocol{run.Cold, run.Cascade, run.Disagreement, run.Council} {
+		body := fmt.Sprintf(`{"protocol": %q, "name": "<b>cart.md", "text": %s, "seed": 1}`, protocol, question)
+		r = agent.AwaitRun(agent.Wants(202, "POST /v1/runs", body).Get("id"))
+		equal(t, "protocol and status", fmt.Sprint(r.Protocol, " ", r.Status), string(protocol)+map[bool]string{true: " pending", false: " done"}[protocol == run.Council])
+		page := pages.Page(200, "GET /runs/"+r.ID, "")
+		for _, block := range r.Report() {
+			if block.Kind != run.Commands {
+				mustContain(t, strings.ReplaceAll(shown(page), "`", ""), strings.Join(strings.Fields(strings.ReplaceAll(block.Text, "`", "")), " "))
+			}
+		}
+		mustContain(t, shown(page), "<script>scripted", string(r.Seat.Tier))
+	}
+	for _, page := range pages.Crawl() {
+		mustLack(t, page, "<script>", "<b>cart")
+	}
+	mustContain(t, shown(pages.Page(200, "POST /act/runs/"+r.ID+"/ratify", "package=1&accept_degraded=on&hash="+r.Hash)), "The hand-off")
+	equal(t, "the council", w.Run(0, "show", r.ID).Status, run.Ratified)
+}

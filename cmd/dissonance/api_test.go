@@ -65,7 +65,7 @@ func TestOpenAPIHoldsToTheRoutes(t *testing.T) {
 func TestAPIGuards(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
-	agent, _ := w.serveAPI()
+	agent, owner := w.serveAPI()
 	slow, err := net.Dial("tcp", strings.TrimPrefix(agent.URL, "http://"))
 	if err != nil {
 		t.Fatal(err)
@@ -85,7 +85,8 @@ func TestAPIGuards(t *testing.T) {
 	huge := event + strings.Repeat(" ", 16<<20)
 	mustContain(t, agent.Wants(413, "POST /v1/events", huge, "Expect", "100-continue").Get("error"), "16 MiB")
 	agent.Wants(413, "POST /v1/events", gzipped(huge), "Content-Encoding", "gzip")
-	agent.Wants(413, "POST /v1/runs", huge[:1<<20+1], "Expect", "100-continue")
+	agent.Wants(413, "POST /v1/runs", huge, "Expect", "100-continue")
+	owner.Wants(413, "POST /v1/runs/latest/reject", huge[:1<<20+1], "Expect", "100-continue")
 	equal(t, "events stored", w.countRows("events"), 0)
 
 	_ = slow.SetReadDeadline(time.Now().Add(2 * time.Minute)) // only to end a test that has failed

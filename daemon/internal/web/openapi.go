@@ -105,6 +105,9 @@ func (d *document) add(r route) error {
 			if err != nil {
 				return err
 			}
+			if other := payloads[i].Content[b.media].Schema; other != nil {
+				schema = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{other, schema}}
+			}
 			payloads[i].Content[b.media] = content{schema}
 		}
 	}

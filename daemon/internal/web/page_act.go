@@ -85,7 +85,7 @@ func (s *Server) undelivered(ctx context.Context, r run.Run) (string, error) {
 }
 
 func (s *Server) actConvene(w http.ResponseWriter, r *http.Request) error {
-	id, err := s.start(r.Context(), owner, order{
+	id, err := s.convene(r.Context(), owner, order{
 		Project: r.PostFormValue("project"), Force: r.PostFormValue("force") != "",
 		period: period{Until: r.PostFormValue("until"), Window: r.PostFormValue("window")},
 	})

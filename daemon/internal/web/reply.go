@@ -129,11 +129,18 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) (text []byte,
 	return text, nil
 }
 
-// readJSON reads a body strictly, since a misspelt field must not pass for an absent one. It may be empty.
 func readJSON[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
 	text, err := readBody(w, r, maxRequest)
-	if text = bytes.TrimSpace(text); err != nil || len(text) == 0 {
+	if err != nil {
 		return value, err
+	}
+	return decode[T](text)
+}
+
+// decode reads a body strictly, since a misspelt field must not pass for an absent one. It may be empty.
+func decode[T any](text []byte) (value T, err error) {
+	if text = bytes.TrimSpace(text); len(text) == 0 {
+		return value, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
