@@ -28,6 +28,9 @@ func (r Run) Report() Document {
 		}
 	}
 	r.addSeating(&d)
+	for _, note := range r.Notes {
+		d.line("Note", note)
+	}
 	if r.Reason != "" {
 		d.add(Line, r.Status.Tone(), "Why", r.Reason)
 	}
@@ -285,9 +288,6 @@ func (r Run) addRecord(d *Document) {
 	}
 	for _, failed := range r.Seat.Replaced {
 		d.add(Line, Caution, "Gave up the seat", failed.Name+": "+failed.Reason)
-	}
-	for _, note := range r.Notes {
-		d.line("Note", note)
 	}
 	d.line("Cost", r.Usage.String())
 	if r.Evidence != nil {

@@ -111,8 +111,9 @@ func (a *assembly) seatFacts(seat Player, p playbook.Proposal, cut int) facts {
 }
 
 func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string) func(int) (string, string, error) {
-	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Others: titlesOf(a.beside(seat, p)), Objection: first}
-	if seat.Roomy { // a small model takes the target for a result
+	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Objection: first}
+	if seat.Roomy { // a small model takes the target for a result, and objects to the wrong package
+		v.Others = titlesOf(a.beside(seat, p))
 		v.Package += "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
 	}
 	words, _ := flaws()
@@ -128,11 +129,6 @@ func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string
 func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt, first string) (objectionReply, error) {
 	citable := a.seatFacts(seat, p, 0).ids()
 	words, _ := flaws()
-	for _, other := range a.beside(seat, p) {
-		if !slices.Contains(citable, other.Signal.ID) {
-			citable = append(citable, other.Signal.ID)
-		}
-	}
 	return ask(ctx, a.Session, seat, question[objectionReply]{
 		key: fmt.Sprintf("%s/%s/%d/%s", StepDissent, seat.Model, p.Number, prompt), role: "seat", about: fmt.Sprintf("%s, package %d", prompt, p.Number),
 		text: a.toSeat(seat, p, prompt, first),
