@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -138,4 +140,23 @@ func TestARunShowsProgressAndUnloadsItsModels(t *testing.T) {
 	_, progress := w.Exits(0, "convene", troubledUntil)
 	mustContain(t, progress, "evidence frozen", "dissent objection, package 1 · granite3.3:2b ·", "tokens ·")
 	mustContain(t, strings.Join(w.Ollama.Paths(), "\n"), "/api/generate granite3.3:2b", "/api/generate smollm2:1.7b")
+}
+
+func TestMakeRunForcesOnlyTheFirstQuietWeek(t *testing.T) {
+	t.Parallel()
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		t.Skip("the script needs bash")
+	}
+	script, _ := filepath.Abs("../../.ci/bootstrap")
+	w := newWorld(t, twoModels)
+	for _, want := range []run.Status{run.Pending, run.Quiet} {
+		cmd := w.Command()
+		cmd.Path, cmd.Args = bash, []string{bash, script, "dissonance", ".", "--json"}
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "status", decodeJSON[run.Run](t, string(out)).Status, want)
+	}
 }
