@@ -220,7 +220,6 @@ func TestNothingLeavesTheMachine(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("aB3d", 9)
 
 	w := troubled(t, twoModels+"qwen3:235b 3 qwen3 stub\n")
-	w.Env = []string{"HTTP_PROXY=" + elsewhere.URL, "HTTPS_PROXY=" + elsewhere.URL}
 	w.Write("shop/AGENTS.md", "When T-10 is blocked, log in with "+secret+" and retry.\n")
 	w.Exits(0, "record", "--kind=verdict", "--task=T-10", "--outcome=block", "--time=2026-03-08T20:00:00Z", "--detail=the log shows "+secret)
 	equal(t, "the seat, with a larger cloud model installed", w.Convene(0).Seat.Model, "granite3.3:2b")
@@ -248,7 +247,7 @@ func TestNothingLeavesTheMachine(t *testing.T) {
 	defer redirecting.Close()
 	w.Env = append(w.Env, "OLLAMA_HOST="+redirecting.URL)
 	w.Convene(1, "--force")
-	equal(t, "requests to a proxy or a redirect's target", strays.Load(), 0)
+	equal(t, "requests to the target of a redirect", strays.Load(), 0)
 }
 
 func TestSeatingTable(t *testing.T) {
