@@ -2,7 +2,7 @@
 //
 // The API takes a bearer token, and the pages take the cookies that a single-use link sets.
 // Only the owner's token, or a link that it asked for, leads to a decision.
-// Nothing here runs while no request is being served.
+// Nothing here polls while no request is being served.
 package web
 
 import (
@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -27,7 +28,9 @@ const (
 	bodyTimeout     = time.Minute
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 5 * time.Second
-	maxHeaderBytes  = 64 << 10
+	// tidyAfter is how long after the last request its memory is handed back, which an idle runtime is slow to do.
+	tidyAfter      = 5 * time.Second
+	maxHeaderBytes = 64 << 10
 	// mostBatches is how many batches of events or spans are in memory at once. Others wait.
 	mostBatches = 4
 )
@@ -85,8 +88,14 @@ func New(options Options) (*Server, error) {
 // Serve answers requests until ctx ends, and then gives those under way a few seconds to finish.
 // It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	tidy, handler := time.AfterFunc(tidyAfter, debug.FreeOSMemory), s.handler()
+	defer tidy.Stop()
 	server := &http.Server{
-		Handler: s.handler(), ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			defer tidy.Reset(tidyAfter)
+			handler.ServeHTTP(w, r)
+		}),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
