@@ -54,9 +54,11 @@ func besiege(t testing.TB, program string, kills int) *siege {
 		w.execSQL("DELETE FROM schedules WHERE project_id IN (SELECT project_id FROM runs WHERE status = 'quiet')")
 	}
 	d := w.startProgram(program, "--schedule=@every 1s", "--no-register")
-	w.await(func() string { return "every project's recommendation" }, func() bool {
-		return w.countRows("projects WHERE id IN (SELECT project_id FROM runs WHERE status IN ('pending', 'ratified', 'rejected'))") == kills
-	})
+	for n := 1; n <= kills; n++ {
+		w.await(func() string { return fmt.Sprintf("the recommendation of project %d:\n%s", n, d.AwaitLog("")) }, func() bool {
+			return w.countRows("projects WHERE id IN (SELECT project_id FROM runs WHERE status IN ('pending', 'ratified', 'rejected'))") >= n
+		})
+	}
 	d.Stop()
 	s.audit(kills)
 	return s

@@ -201,6 +201,30 @@ func TestDaemonResumesWhatWasInterrupted(t *testing.T) {
 	}
 }
 
+func TestSlotWaitsForAnAssemblyUnderWay(t *testing.T) {
+	t.Parallel()
+	w, d := scheduled(t, noDesktop)
+	release := make(chan struct{})
+	w.Ollama.Script(func(c chat) string {
+		if c.N == 1 {
+			w.Ollama.Hanging <- struct{}{}
+			<-release
+		}
+		return c.Reply()
+	})
+	byHand := w.Command("convene")
+	if err := byHand.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-w.Ollama.Hanging
+	d.Slot(hoursAgo(1))
+	d.AwaitLog("reloaded")
+	close(release)
+	equal(t, "the person's run", byHand.Wait(), nil)
+	d.Signal(syscall.SIGHUP)
+	equal(t, "runs", statusesOf(d.AwaitEndings(1)), "pending quiet")
+}
+
 func TestReloadKeepsGoodSettings(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, twoModels)

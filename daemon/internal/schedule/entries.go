@@ -16,6 +16,8 @@ type Entry struct {
 	Due time.Time
 	// rule is the one that Due follows from.
 	rule string
+	// claimed is when the claim on its assembly under way lapses, if it has one.
+	claimed time.Time
 }
 
 // Add registers a project, and reports whether it was new to the schedule.
@@ -44,7 +46,12 @@ func change(ctx context.Context, board *blackboard.Board, statement string, args
 // List returns the registered projects, in order of their roots.
 func List(ctx context.Context, board *blackboard.Board) (entries []Entry, err error) {
 	err = board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, "SELECT id, root, rule, due FROM schedules JOIN projects ON id = project_id ORDER BY root")
+		rows, err := tx.QueryContext(ctx, `
+			SELECT p.id, p.root, s.rule, s.due, (
+			    SELECT coalesce(max(expires), 0) FROM runs INDEXED BY unfinished_runs
+			    WHERE status IN ('queued', 'running', 'interrupted') AND status != 'interrupted'
+			      AND project_id = p.id AND protocol = 'assembly')
+			FROM schedules s JOIN projects p ON p.id = s.project_id ORDER BY p.root`)
 		if err != nil {
 			return err
 		}
@@ -52,9 +59,11 @@ func List(ctx context.Context, board *blackboard.Board) (entries []Entry, err er
 		for rows.Next() {
 			var e Entry
 			var due sql.NullInt64
-			if err := rows.Scan(&e.Project.ID, &e.Project.Root, &e.rule, &due); err != nil {
+			var claimed int64
+			if err := rows.Scan(&e.Project.ID, &e.Project.Root, &e.rule, &due, &claimed); err != nil {
 				return err
 			}
+			e.claimed = time.UnixMilli(claimed)
 			if e.Project.Name = filepath.Base(e.Project.Root); due.Valid {
 				e.Due = time.UnixMilli(due.Int64).UTC()
 			}
@@ -74,8 +83,8 @@ func (e Entry) Under(rule Rule, now time.Time) time.Time {
 	return e.Due
 }
 
-// Plan brings the stored due times into line with a rule, and returns the entry that is
-// due first. That is the zero entry if no project is registered.
+// Plan brings the stored due times into line with a rule, and returns the entry that is due first, or
+// the zero entry. A project with an assembly under way is passed over, lest its week be reviewed twice.
 func Plan(ctx context.Context, board *blackboard.Board, rule Rule, now time.Time) (first Entry, err error) {
 	entries, err := List(ctx, board)
 	if err != nil {
@@ -89,7 +98,7 @@ func Plan(ctx context.Context, board *blackboard.Board, rule Rule, now time.Time
 				return Entry{}, err
 			}
 		}
-		if first.Due.IsZero() || e.Due.Before(first.Due) {
+		if now.After(e.claimed) && (first.Due.IsZero() || e.Due.Before(first.Due)) {
 			first = e
 		}
 	}
