@@ -14,6 +14,7 @@ import (
 const undeliveredShown = 7 * 24 * time.Hour
 
 // A Problem is something that went wrong with nobody watching, and has not gone right since.
+// Time is when it was noticed.
 type Problem struct {
 	Topic  string    `json:"topic"`
 	Time   time.Time `json:"time"`

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"net/http"
+	"os"
 	"slices"
 	"time"
 
@@ -56,7 +57,7 @@ func briefOf(r run.Run) Brief { return Brief{r.Summary(), r.Due, r.Reason, r.Pro
 
 // ReadStatus needs no daemon. Wrong settings are among its problems, since they may be why none is running.
 func ReadStatus(ctx context.Context, board *blackboard.Board, settingsPath string) (s Status, err error) {
-	now := time.Now()
+	now := time.Now().UTC().Truncate(time.Millisecond)
 	if s.Daemon, err = findProcess(ctx, board); err != nil {
 		return s, err
 	}
@@ -66,7 +67,7 @@ func ReadStatus(ctx context.Context, board *blackboard.Board, settingsPath strin
 	}
 	c, wrong := Options{SettingsPath: settingsPath}.load()
 	if wrong != nil && !slices.ContainsFunc(s.Problems, func(p Problem) bool { return p.Topic == "settings" }) {
-		s.Problems = append(s.Problems, Problem{"settings", now.UTC().Truncate(time.Millisecond), wrong.Error()})
+		s.Problems = append(s.Problems, Problem{"settings", now, wrong.Error()})
 	}
 	entries, err := schedule.List(ctx, board)
 	if err != nil {
@@ -77,6 +78,9 @@ func ReadStatus(ctx context.Context, board *blackboard.Board, settingsPath strin
 		s.Projects[i] = Registered{Project: e.Project, Next: e.Due}
 		if e.Due.IsZero() { // it was added a moment ago, or with no daemon running
 			s.Projects[i].Next = firstSlot(s.Daemon, c, now)
+		}
+		if _, err := os.Stat(e.Project.Root); err != nil { // its runs would be quiet, and nothing would say why
+			s.Problems = append(s.Problems, Problem{"project", now, err.Error() + "; bring the folder back, or take it off with `dissonance projects remove`"})
 		}
 	}
 	runs, err := assembly.List(ctx, board, blackboard.Project{})

@@ -20,15 +20,15 @@ func block(kind run.BlockKind, tone run.Tone, label, text string) run.Block {
 func (s Status) Report(now time.Time) run.Document {
 	d := s.processReport(now)
 	if len(s.Problems) > 0 {
-		d = append(d, block(run.Heading, run.Bad, "Problems", ""))
+		d = append(d, block(run.Heading, run.Bad, "Problems", fmt.Sprintf("(%d)", len(s.Problems))))
 	}
 	for _, p := range s.Problems {
 		d = append(d, block(run.Line, run.Bad, p.Topic+", "+relative(p.Time, now), p.Detail))
 	}
 	if len(s.Pending) == 0 {
-		d = append(d, block(run.Heading, run.Plain, "Nothing awaits a decision", ""))
+		d = append(d, block(run.Heading, run.Plain, "", "Nothing awaits a decision"))
 	} else {
-		d = append(d, block(run.Heading, run.Caution, "Awaiting your decision", ""))
+		d = append(d, block(run.Heading, run.Caution, "Awaiting your decision", fmt.Sprintf("(%d)", len(s.Pending))))
 	}
 	for _, r := range s.Pending {
 		d = append(d, block(run.Line, run.Caution, r.ID, r.Project+" · "+r.Subject))
@@ -37,10 +37,10 @@ func (s Status) Report(now time.Time) run.Document {
 		}
 	}
 	if len(s.Active) > 0 {
-		d = append(d, block(run.Heading, run.Plain, "Under way", ""))
+		d = append(d, block(run.Heading, run.Plain, "", "Under way"))
 	}
 	for _, r := range s.Active {
-		d = append(d, block(run.Line, run.Plain, r.ID, fmt.Sprintf("%s · %s · %s %s", r.Project, r.Status, r.Progress.Step, r.Progress.Detail)))
+		d = append(d, block(run.Line, run.Plain, r.ID, fmt.Sprintf("%s · %s: %s", r.Project, r.Status, r.Progress.Step, r.Progress.Detail)))
 	}
 	d = append(d, s.ProjectsReport(now)[1:]...)
 	if len(s.Pending) > 0 {
@@ -75,7 +75,7 @@ func (s Status) ProjectsReport(now time.Time) run.Document {
 	d := run.Document{block(run.Title, run.Plain, "", "Projects on the schedule")}
 	if len(s.Projects) == 0 {
 		return append(d,
-			block(run.Heading, run.Plain, "No project is on the schedule", ""),
+			block(run.Heading, run.Plain, "", "No project is on the schedule"),
 			block(run.Line, run.Plain, "", "`dissonance projects add` puts the current one there."))
 	}
 	for _, p := range s.Projects {
@@ -84,12 +84,14 @@ func (s Status) ProjectsReport(now time.Time) run.Document {
 			d = append(d, block(run.Line, run.Plain, "Last run", "none yet"))
 			continue
 		}
-		last := []string{p.Last.ID, moment(p.Last.Created, now)}
+		last := []string{p.Last.ID, string(p.Last.Status), moment(p.Last.Created, now)}
 		if due := p.Last.Due; !due.IsZero() && p.Last.Created.Sub(due) > time.Minute {
 			last = append(last, "due "+due.Local().Format(minuteLayout))
 		}
-		d = append(d, block(run.Line, run.Plain, "Last run", strings.Join(last, " · ")),
-			block(run.Item, p.Last.Status.Tone(), string(p.Last.Status), p.Last.Reason))
+		d = append(d, block(run.Line, p.Last.Status.Tone(), "Last run", strings.Join(last, " · ")))
+		if p.Last.Reason != "" {
+			d = append(d, block(run.Item, run.Plain, "", p.Last.Reason))
+		}
 	}
 	return d
 }

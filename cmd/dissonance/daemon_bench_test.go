@@ -85,6 +85,7 @@ func BenchmarkDaemonPosting(b *testing.B) {
 	for i := range batches {
 		batches[i] = loadBatch(fmt.Sprint("load-", i), size)
 	}
+	var cpu time.Duration
 	for b.Loop() {
 		b.StopTimer()
 		w := newWorld(b, twoModels)
@@ -105,10 +106,12 @@ func BenchmarkDaemonPosting(b *testing.B) {
 		}
 		b.StopTimer()
 		d.Kill()
+		cpu += d.cmd.ProcessState.UserTime() + d.cmd.ProcessState.SystemTime()
 		equal(b, "events stored", w.countRows("events"), len(batches)*size)
 		b.StartTimer()
 	}
 	b.ReportMetric(float64(b.N*len(batches)*size)/b.Elapsed().Seconds(), "events/s")
+	b.ReportMetric(float64(b.N*len(batches)*size)/cpu.Seconds(), "events/cpu-s")
 }
 
 // BenchmarkDaemonKills fails if any of 50 kills loses or doubles something.

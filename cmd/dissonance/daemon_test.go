@@ -74,7 +74,7 @@ func TestMissedSlotsBecomeOneRun(t *testing.T) {
 	equal(t, "last", status.Projects[0].Last.ID, runs[0].ID)
 	equal(t, "pending", status.Pending[0].ID, runs[0].ID)
 	out, _ = w.Exits(0, "status")
-	mustContain(t, out, "running "+d.URL, "Awaiting your decision "+runs[0].ID, "due "+due.Format("Mon 2006-01-02 15:04"))
+	mustContain(t, out, "running "+d.URL, "Awaiting your decision (1) "+runs[0].ID, "due "+due.Format("Mon 2006-01-02 15:04"))
 
 	// A machine that wakes finds the stored time behind the clock, with no signal and no timer to tell it.
 	// This slot has had its run, as if the clock had been set back.
@@ -199,6 +199,15 @@ func TestDaemonResumesWhatWasInterrupted(t *testing.T) {
 			mustContain(t, w.awaitFile(filepath.Join(w.Home, "news"), "\n", 1), `{"status":"pending"`, runs[0].ID)
 		})
 	}
+}
+
+func TestDaemonResumesAPersonsRun(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, twoModels)
+	w.Settings(noDesktop)
+	byHand := w.stall(2, func(c chat) string { return c.Reply() }, "convene", troubledUntil)
+	_, _ = byHand.Process.Kill(), byHand.Wait() // the run's status shows that it was stopped
+	equal(t, "runs", statusesOf(w.startDaemon("--schedule", yearly()).AwaitEndings(1)), "pending")
 }
 
 func TestSlotWaitsForAnAssemblyUnderWay(t *testing.T) {
