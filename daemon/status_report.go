@@ -40,7 +40,7 @@ func (s Status) Report(now time.Time) run.Document {
 		d = append(d, block(run.Heading, run.Plain, "", "Under way"))
 	}
 	for _, r := range s.Active {
-		d = append(d, block(run.Line, run.Plain, r.ID, fmt.Sprintf("%s · %s: %s", r.Project, r.Status, r.Progress.Step, r.Progress.Detail)))
+		d = append(d, block(run.Line, run.Plain, r.ID, fmt.Sprintf("%s · %s · %s: %s", r.Project, r.Status, r.Progress.Step, r.Progress.Detail)))
 	}
 	d = append(d, s.ProjectsReport(now)[1:]...)
 	if len(s.Pending) > 0 {

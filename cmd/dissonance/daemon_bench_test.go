@@ -96,7 +96,7 @@ func BenchmarkDaemonPosting(b *testing.B) {
 		for range clients {
 			posting.Go(func() (err error) {
 				for n := int(taken.Add(1)); n <= len(batches) && err == nil; n = int(taken.Add(1)) {
-					_, err = d.Post("/v1/events", batches[n-1])
+					err = d.Post("/v1/events", batches[n-1])
 				}
 				return err
 			})

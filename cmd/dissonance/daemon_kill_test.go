@@ -75,7 +75,7 @@ func (s *siege) addTroubledProject(name string) {
 func (s *siege) post(ctx context.Context, d *runningDaemon, round int) {
 	for n := 0; ctx.Err() == nil; n++ {
 		name := fmt.Sprintf("load-%d-%d", round, n)
-		if _, err := d.Post("/v1/events?project="+s.Repo, loadBatch(name, siegeBatch)); err == nil {
+		if err := d.Post("/v1/events?project="+s.Repo, loadBatch(name, siegeBatch)); err == nil {
 			s.batches = append(s.batches, name)
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -92,7 +92,7 @@ func (s *siege) decide(ctx context.Context, d *runningDaemon) {
 		if len(s.decisions)%2 == 1 {
 			action, body, verdict = "/reject", `{"reason": "not now"}`, "rejected"
 		}
-		if _, err := d.Post("/v1/runs/"+id+action, body); err == nil {
+		if err := d.Post("/v1/runs/"+id+action, body); err == nil {
 			s.decisions[id] = verdict
 		}
 	}

@@ -46,7 +46,7 @@ func TestPendingAndFailedRunsAreAnnounced(t *testing.T) {
 	d.Slot(hoursAgo(2))
 	equal(t, "runs", statusesOf(d.AwaitEndings(2)), "pending quiet")
 	w.Ollama.Script(func(chat) string { return "HTTP 400" })
-	if _, err := d.Post("/v1/runs", "{}"); err != nil {
+	if err := d.Post("/v1/runs", "{}"); err != nil {
 		t.Fatal(err)
 	}
 	failed, second := d.AwaitEndings(3)[2], <-posted
@@ -103,7 +103,7 @@ func TestOnRatifyGetsTheHandoff(t *testing.T) {
 			id := w.Run(0, "convene").ID
 			if via != "API" {
 				w.Exits(0, "ratify", id, "--yes", "--package=1", "--reason", shellish)
-			} else if _, err := d.Post("/v1/runs/"+id+"/ratify", fmt.Sprintf(`{"packages": [1], "reason": %q}`, shellish)); err != nil {
+			} else if err := d.Post("/v1/runs/"+id+"/ratify", fmt.Sprintf(`{"packages": [1], "reason": %q}`, shellish)); err != nil {
 				t.Fatal(err)
 			}
 			got, _ := os.ReadFile(filepath.Join(w.Repo, "handoff"))

@@ -188,6 +188,8 @@ func TestDaemonResumesWhatWasInterrupted(t *testing.T) {
 			d.Slot(hoursAgo(1))
 			<-w.Ollama.Hanging
 			equal(t, "under way", w.status().Active[0].Status, run.Running)
+			out, _ := w.Exits(0, "status")
+			mustContain(t, out, "Under way", "shop · running")
 			stop(d)
 			equal(t, "runs", statusesOf(w.allRuns()), "interrupted")
 			equal(t, "health", w.status().Health, daemon.Stopped)

@@ -147,28 +147,28 @@ func (d *runningDaemon) Slot(due time.Time) {
 	d.Signal(syscall.SIGHUP)
 }
 
-// Post sends a body with the owner's token, and returns the reply if its status is one of success.
-func (d *runningDaemon) Post(path, body string) (string, error) {
+// Post sends a body with the owner's token, and returns nil if it was acknowledged.
+func (d *runningDaemon) Post(path, body string) error {
 	token, err := os.ReadFile(d.w.DB + ".owner-token")
 	if err != nil {
-		return "", err
+		return err
 	}
 	request, err := http.NewRequest(http.MethodPost, d.URL+path, strings.NewReader(body))
 	if err != nil {
-		return "", err
+		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode/100 != 2 {
 		err = fmt.Errorf("%s: %s", response.Status, reply)
 	}
-	return string(reply), err
+	return err
 }
 
 func (w *world) status() daemon.Status {
