@@ -75,6 +75,19 @@ func TestRealAssembly(t *testing.T) {
 	}
 }
 
+func TestRecordedAssembly(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile(recordedReplies)
+	if err != nil {
+		t.Fatal(err)
+	}
+	replies, w := decodeJSON[[]string](t, string(text)), troubled(t, twoModels)
+	w.Settings(oneSignal)
+	w.Ollama.Script(func(c chat) string { return replies[min(c.N, len(replies))-1] })
+	checkRealAssembly(w, w.Convene(0))
+	equal(t, "calls", len(w.Ollama.Chats()), len(replies))
+}
+
 // frugality measures a transcript. The reusable share assumes the least of a server:
 // that it remembers only the prompt before, and nothing across a change of model.
 func frugality(calls []run.Call) (reusable float64, loads int) {
