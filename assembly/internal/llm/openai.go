@@ -51,7 +51,7 @@ func openAIRequest(address string, request Request) openai.ChatCompletionRequest
 	}}
 	// OpenAI's own models want the newer field, which Ollama and some other servers ignore.
 	if strings.HasPrefix(address, "https://api.openai.com") || openai.NewReasoningValidator().Validate(chat) != nil {
-		chat.MaxTokens, chat.MaxCompletionTokens = 0, request.MaxTokens
+		chat.MaxTokens, chat.MaxCompletionTokens = 0, request.MaxTokens //nolint:staticcheck // the older field is cleared
 	}
 	if request.Schema != nil {
 		chat.ResponseFormat = &openai.ChatCompletionResponseFormat{

@@ -17,9 +17,10 @@ func signal(kind telemetry.SignalKind, subject string, events ...string) telemet
 	}
 }
 
-func agendaOf(t *testing.T, evidence run.Evidence, signals ...telemetry.Signal) []Item {
+func agendaOf(t *testing.T, signals ...telemetry.Signal) []Item {
 	t.Helper()
 	until := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	var evidence run.Evidence
 	evidence.Retrospective = telemetry.Retrospective{Window: telemetry.Window{Since: until.AddDate(0, 0, -7), Until: until}, Signals: signals}
 	agenda, err := Agenda(evidence, nil, 28*24*time.Hour, false)
 	if err != nil {
@@ -39,14 +40,14 @@ func TestEveryKindHasSpecificRemedies(t *testing.T) {
 		telemetry.Stuck, telemetry.Suspect, telemetry.Oscillating, telemetry.Overload, telemetry.SingleLineage, telemetry.NoDeliberation,
 	} {
 		s := signal(kind, "denied: string to replace not found")
-		for _, draft := range agendaOf(t, run.Evidence{}, s)[0].Drafts {
+		for _, draft := range agendaOf(t, s)[0].Drafts {
 			drafted++
 			if !Specific(draft.Change, s) || draft.Weakness.Check == "" || len(draft.Amendments) != 2 || draft.Metric.Baseline != 6 {
 				t.Errorf("%s is not ready: %+v", draft.Remedy, draft)
 			}
 		}
 		bare := telemetry.Signal{ID: "F1", Kind: kind}
-		if len(agendaOf(t, run.Evidence{}, bare)) != 1 {
+		if len(agendaOf(t, bare)) != 1 {
 			t.Errorf("a bare %s signal has no remedy", kind)
 		}
 	}
@@ -56,7 +57,7 @@ func TestEveryKindHasSpecificRemedies(t *testing.T) {
 }
 
 func TestAPathStaysOneWordInACommand(t *testing.T) {
-	change := agendaOf(t, run.Evidence{}, signal(telemetry.HotSpot, "a b/$(it's).go"))[0].Drafts[0].Change
+	change := agendaOf(t, signal(telemetry.HotSpot, "a b/$(it's).go"))[0].Drafts[0].Change
 	if !strings.Contains(change, `-- 'a b/$(it'\''s).go'`) {
 		t.Error(change)
 	}
@@ -65,17 +66,17 @@ func TestAPathStaysOneWordInACommand(t *testing.T) {
 func TestAgendaLeavesOutRepeatsAndWhatIsOver(t *testing.T) {
 	spot, topic, over := signal(telemetry.HotSpot, "a.go", "1", "2", "3"), signal(telemetry.Topic, "TAX", "2", "3", "4"), signal(telemetry.Topic, "VAT")
 	over.Resolved = "None since Monday."
-	if agenda := agendaOf(t, run.Evidence{}, spot, topic); len(agenda) != 1 {
+	if agenda := agendaOf(t, spot, topic); len(agenda) != 1 {
 		t.Errorf("a signal on the same events stayed: %d items", len(agenda))
 	}
-	if agenda := agendaOf(t, run.Evidence{}, over); agenda != nil {
+	if agenda := agendaOf(t, over); agenda != nil {
 		t.Error("a resolved signal called an assembly")
 	}
 }
 
 func TestChecks(t *testing.T) {
 	proposal := func(number int, s telemetry.Signal) Proposal {
-		p := Proposal{Draft: agendaOf(t, run.Evidence{}, s)[0].Drafts[0], Signal: s}
+		p := Proposal{Draft: agendaOf(t, s)[0].Drafts[0], Signal: s}
 		p.Number = number
 		return p
 	}

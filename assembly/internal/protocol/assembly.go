@@ -130,7 +130,7 @@ func (a *assembly) recommend(objections []run.Objection) {
 	for _, p := range a.proposals {
 		a.Result.Packages = append(a.Result.Packages, p.Package)
 	}
-	all := append(objections, playbook.Check(a.evidence, a.proposals)...)
+	all := slices.Concat(objections, playbook.Check(a.evidence, a.proposals))
 	slices.SortStableFunc(all, func(x, y run.Objection) int { return x.Package - y.Package })
 	a.Result.Objections = all
 	if a.Result.Seat.Tier == selector.InLineage {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"dissonance/assembly/internal/llm"
-	"dissonance/configs"
 )
 
 // spending is tokens and money, spent or set aside.
@@ -49,5 +48,5 @@ func (s *Session) timeLeft() time.Duration {
 }
 
 func (s *Session) outOfTime() error {
-	return fmt.Errorf("the run has reached budget.time (%s); raise that setting", configs.Duration(s.Budget.Time))
+	return fmt.Errorf("the run has reached budget.time (%s); raise that setting", s.Budget.Time)
 }
