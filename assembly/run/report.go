@@ -28,6 +28,9 @@ func (r Run) Report() Document {
 		}
 	}
 	r.addSeating(&d)
+	if !r.Due.IsZero() {
+		d.line("Scheduled for", r.Due.Format("2006-01-02 15:04 UTC"))
+	}
 	for _, note := range r.Notes {
 		d.line("Note", note)
 	}
