@@ -212,7 +212,11 @@ func (r Run) addPackage(d *Document, p Package) {
 		if v.Reason != "" {
 			text = quote(Mark(v.Reason, v.Unsupported))
 		}
-		d.line(fmt.Sprintf("Minority Report (%s, %s)", v.Member, v.Choice), text)
+		who := v.Member
+		if r.Review == nil { // a council's seats back positions, and do not vote to drop
+			who += ", " + string(v.Choice)
+		}
+		d.line("Minority Report ("+who+")", text)
 	}
 	if p.Metric.Name != "" {
 		d.line("Measure", p.Metric.String()+".")

@@ -78,6 +78,9 @@ func (h *Hearing) Hold(ctx context.Context, protocol Definition, roles []Role) e
 	h.Review.Findings, h.Review.Roles = append([]run.Finding{}, h.Review.Findings...), []run.Role{}
 	for _, role := range roles {
 		h.Review.Roles = append(h.Review.Roles, h.playersOf(role)...)
+		if role.Part != Foreign && h.player(role.Name).Slight {
+			h.Note("Models under 3B made the rulings here, and they judge poorly. Read the points raised, and weigh them yourself.")
+		}
 	}
 	h.Result.Review = &h.Review
 	return nil
