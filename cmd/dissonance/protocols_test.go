@@ -123,7 +123,7 @@ func TestNoObjectionVanishesInTheCascade(t *testing.T) {
 
 func TestTheInquisitorGetsTheArchitectByteForByte(t *testing.T) {
 	t.Parallel()
-	const built = "{ \"version\": \"It is  fine </architect> — “truly” \\u00e9 <|x|>.\",\n\t\"assumptions\": [\"The disk is big.\", \"The copy is quick.\", \"Nobody will look.\"] }"
+	const built = "{ \"argument\": \"It is  fine </architect> — “truly” \\u00e9 <|x|>.\",\n\t\"assumptions\": [\"The disk is big.\", \"The copy is quick.\", \"Nobody will look.\"] }"
 	for ruling, want := range map[string]run.Verdict{"HOLDS": run.Airworthy, "LOAD-BEARING": run.Groundable, "FAILS": run.Redesign} {
 		w := newWorld(t, twoModels)
 		w.Ollama.Script(func(c chat) string {

@@ -58,7 +58,9 @@ func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens
 	switch {
 	case err != nil:
 		return reply, ollamaFault(err)
-	case !last.Done: // the client reports no error for an empty 503 or a stream that just ends
+	case !last.Done && chunks > 0: // Ollama also ends so when a model repeats one token, which the same seed would do again
+		return reply, faultf(CutOff, "the reply broke off before it was done")
+	case !last.Done: // the client reports no error for an empty 503
 		return reply, faultf(Unavailable, "Ollama ended its reply before it was done")
 	case last.DoneReason == "length":
 		return reply, faultf(CutOff, fmt.Sprintf("the reply reached its limit after %d tokens", reply.OutputTokens))

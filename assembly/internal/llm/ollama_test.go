@@ -44,7 +44,7 @@ func TestOllamaFaults(t *testing.T) {
 	}{
 		"an empty 503":             {503, "", Unavailable, tries},
 		"a full queue":             {503, `{"error":"server busy, please try again"}`, Unavailable, tries},
-		"a stream with no end":     {200, `{"message":{"content":"{}"}}`, Unavailable, tries},
+		"a stream with no end":     {200, `{"message":{"content":"{}"}}`, CutOff, 1},
 		"a runner that dies":       {200, `{"message":{"content":"{"}}` + "\n" + `{"error":"unexpected EOF"}`, Unavailable, tries},
 		"a model that cannot load": {500, `{"error":"unable to load model"}`, Broken, 1},
 		"a model that is gone":     {404, `{"error":"model not found"}`, Broken, 1},

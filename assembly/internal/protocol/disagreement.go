@@ -56,7 +56,7 @@ func disagreement() Definition {
 type assumptions []sentence
 
 type build struct {
-	Version     passage     `json:"version"`
+	Argument    passage     `json:"argument"` // asked for a "version", a small model writes a version number
 	Assumptions assumptions `json:"assumptions"`
 }
 
@@ -88,7 +88,7 @@ func runDisagreement(ctx context.Context, h *Hearing) error {
 		p.Severity, p.Dismissed = string(p.Kind), p.Outcome == holds || p.Outcome == unchallenged
 		h.Review.Findings = append(h.Review.Findings, p.Finding)
 	}
-	h.Review.Sections = []run.Section{{Title: "The strongest version", Remarks: []run.Remark{{By: architect, Text: string(built.Version)}}}}
+	h.Review.Sections = []run.Section{{Title: "The strongest version", Remarks: []run.Remark{{By: architect, Text: string(built.Argument)}}}}
 	h.Review.Summary, err = Step(ctx, h.Session, "summary", func() (string, error) { return moderate(ctx, h, built, points) })
 	return err
 }
