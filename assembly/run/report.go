@@ -147,15 +147,7 @@ func WithLineages(model string, lineages []string) string {
 	if len(lineages) == 0 {
 		return model + " (lineage unknown)"
 	}
-	return model + " (" + titles(lineages) + ")"
-}
-
-func titles(lineages []string) string {
-	names := make([]string, len(lineages))
-	for i, lineage := range lineages {
-		names[i] = selector.Title(lineage)
-	}
-	return strings.Join(names, ", ")
+	return model + " (" + selector.Titles(lineages) + ")"
 }
 
 // Effect says what the seat changed against the control vote.
@@ -291,7 +283,7 @@ func (r Run) addRecord(d *Document) {
 		d.line("Members", r.Members.String())
 	}
 	if len(r.Seat.Avoided) > 0 {
-		d.line("Kept out of the seat", titles(r.Seat.Avoided))
+		d.line("Kept out of the seat", selector.Titles(r.Seat.Avoided))
 	}
 	for _, failed := range r.Seat.Replaced {
 		d.add(Line, Caution, "Gave up the seat", failed.Name+": "+failed.Reason)

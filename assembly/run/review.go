@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"dissonance/selector"
 )
 
 // The protocols that run on demand.
@@ -136,7 +138,7 @@ func (r *Review) addRoles(d *Document) {
 		d.add(Item, Quietly, role.Name, WithLineages(role.Model, role.Lineages))
 		keys := []string{role.Model}
 		if len(role.Lineages) > 0 {
-			keys = strings.Split(titles(role.Lineages), ", ")
+			keys = strings.Split(selector.Titles(role.Lineages), ", ")
 		}
 		for _, key := range keys {
 			if sharing[key] = append(sharing[key], role.Name); len(sharing[key]) == 2 {
