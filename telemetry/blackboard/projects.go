@@ -31,7 +31,7 @@ func (b *Board) Project(ctx context.Context, root string) (Project, error) {
 func (b *Board) Projects(ctx context.Context) ([]Project, error) {
 	var projects []Project
 	err := b.Read(ctx, func(tx *sql.Tx) error {
-		return each(ctx, tx, "SELECT id, root FROM projects ORDER BY root", nil, func(rows *sql.Rows) error {
+		return Each(ctx, tx, "SELECT id, root FROM projects ORDER BY root", nil, func(rows *sql.Rows) error {
 			var p Project
 			err := rows.Scan(&p.ID, &p.Root)
 			p.Name = filepath.Base(p.Root)
@@ -42,8 +42,8 @@ func (b *Board) Projects(ctx context.Context) ([]Project, error) {
 	return projects, err
 }
 
-// each runs a query and calls scan for each of its rows.
-func each(ctx context.Context, tx *sql.Tx, query string, args []any, scan func(*sql.Rows) error) error {
+// Each runs a query and calls scan for each of its rows.
+func Each(ctx context.Context, tx *sql.Tx, query string, args []any, scan func(*sql.Rows) error) error {
 	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

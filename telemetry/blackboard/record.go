@@ -147,7 +147,7 @@ type Mark struct {
 func (b *Board) Marks(ctx context.Context) ([]Mark, error) {
 	var marks []Mark
 	err := b.Read(ctx, func(tx *sql.Tx) error {
-		return each(ctx, tx, "SELECT project, source, state FROM marks", nil, func(rows *sql.Rows) error {
+		return Each(ctx, tx, "SELECT project, source, state FROM marks", nil, func(rows *sql.Rows) error {
 			var m Mark
 			err := rows.Scan(&m.Project, &m.Source, &m.State)
 			marks = append(marks, m)
@@ -165,7 +165,7 @@ func (b *Board) Commits(ctx context.Context, project Project) (map[string]bool, 
 	ids := map[string]bool{}
 	const query = "SELECT id FROM events WHERE project = ?1 AND id BETWEEN ?2 AND ?2 || 'g' AND source = 'git'"
 	err := b.Read(ctx, func(tx *sql.Tx) error {
-		return each(ctx, tx, query, []any{project.ID, GitPrefix}, func(rows *sql.Rows) error {
+		return Each(ctx, tx, query, []any{project.ID, GitPrefix}, func(rows *sql.Rows) error {
 			var id string
 			err := rows.Scan(&id)
 			ids[id] = true

@@ -70,7 +70,7 @@ func (s *snapshot) scan(ctx context.Context, rows *sql.Rows, more ...any) (e tel
 
 // events passes on the events that a clause selects.
 func (s *snapshot) events(ctx context.Context, clause string, args []any, take func(telemetry.Event)) error {
-	return each(ctx, s.tx, "SELECT "+eventColumns+" FROM events "+clause, args, func(rows *sql.Rows) error {
+	return Each(ctx, s.tx, "SELECT "+eventColumns+" FROM events "+clause, args, func(rows *sql.Rows) error {
 		e, err := s.scan(ctx, rows)
 		if err == nil {
 			take(e)
@@ -84,7 +84,7 @@ func (s *snapshot) events(ctx context.Context, clause string, args []any, take f
 func (s *snapshot) notable(ctx context.Context, w telemetry.Window, since time.Time, take func(telemetry.Event)) error {
 	const from = "INDEXED BY events_notable WHERE " + inWindow + " AND " + isNotable
 	const plainError = "kind = 'operation' AND outcome = 'error' AND delegate = ''"
-	err := each(ctx, s.tx, "SELECT time, source, subject, detail FROM events "+from+" AND "+plainError,
+	err := Each(ctx, s.tx, "SELECT time, source, subject, detail FROM events "+from+" AND "+plainError,
 		s.span(telemetry.Window{Since: w.Since, Until: since}), func(rows *sql.Rows) error {
 			var millis int64
 			e := telemetry.Event{Kind: telemetry.Operation, Outcome: telemetry.Failed}
@@ -133,7 +133,7 @@ func (s *snapshot) reviews(ctx context.Context, w telemetry.Window, take func(te
 			` + lastWork + `'commit' ORDER BY time DESC LIMIT 1), 0))
 		FROM repeated CROSS JOIN events AS v ` + ofTask + `name AND kind = 'verdict' AND time < ?3
 		ORDER BY task, time, id`
-	return each(ctx, s.tx, query, s.span(w, " "+strings.Join(telemetry.LookingTools(), " ")+" ", daysOf(w)), func(rows *sql.Rows) error {
+	return Each(ctx, s.tx, query, s.span(w, " "+strings.Join(telemetry.LookingTools(), " ")+" ", daysOf(w)), func(rows *sql.Rows) error {
 		var worked int64
 		e, err := s.scan(ctx, rows, &worked)
 		review := telemetry.Review{Event: e}

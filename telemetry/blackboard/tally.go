@@ -23,7 +23,7 @@ func (s *snapshot) tally(ctx context.Context, w telemetry.Window, take func(tele
 	const query = "SELECT " + groups + `, task, count(*), sum(input_tokens), sum(output_tokens)
 		FROM events INDEXED BY events_tally WHERE project = ?1 AND day BETWEEN ?4 AND ?5 AND time >= ?2 AND time < ?3
 		GROUP BY ` + groups + ", task"
-	return each(ctx, s.tx, query, s.days(w), func(rows *sql.Rows) error {
+	return Each(ctx, s.tx, query, s.days(w), func(rows *sql.Rows) error {
 		var t telemetry.Tally
 		var day int64
 		err := rows.Scan(&day, (*string)(&t.Kind), &t.Source, &t.Model, (*string)(&t.Outcome), &t.Agent, &t.Task, &t.Count, &t.InputTokens, &t.OutputTokens)
