@@ -44,7 +44,7 @@ func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented b
 	if len(seats) == 0 && !dissented {
 		return s.withoutSeat(ctx, pool)
 	}
-	record, err := ledger.Read(ctx, s.board, time.Now())
+	record, err := ledger.Read(ctx, s.board, 0, time.Now())
 	cast := protocol.Cast{
 		Seats: seats, Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
 	}

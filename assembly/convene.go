@@ -88,7 +88,7 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 	if err != nil {
 		return frozen, err
 	}
-	outcomes, err := ledger.Read(ctx, s.board, time.Now())
+	outcomes, err := ledger.Read(ctx, s.board, 0, time.Now())
 	if err != nil {
 		return frozen, err
 	}

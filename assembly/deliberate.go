@@ -158,7 +158,7 @@ func (s *Sitting) deliberate(ctx context.Context) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
-	record, err := ledger.Read(ctx, s.board, time.Now())
+	record, err := ledger.Read(ctx, s.board, 0, time.Now())
 	if hearing.Believability = record.Believability; err == nil {
 		err = hearing.Hold(ctx, definition, roles)
 	}

@@ -60,5 +60,5 @@ func Cancel(ctx context.Context, board *blackboard.Board, id string) error {
 
 // Ledger returns the outcomes and believability of all projects, as they stood at now.
 func Ledger(ctx context.Context, board *blackboard.Board, now time.Time) (run.Ledger, error) {
-	return ledger.Read(ctx, board, now)
+	return ledger.Read(ctx, board, 0, now)
 }

@@ -18,6 +18,12 @@ type Entry struct {
 	Result  Outcome   `json:"result"`
 	Settled time.Time `json:"settled,omitzero"`
 	By      string    `json:"settled_by,omitempty"`
+	// Change is the text that was ratified.
+	Change string `json:"change"`
+	// Applied is when the change was put in place, and is zero until then.
+	// AppliedBy is who said so, or the file in which its text was found.
+	Applied   time.Time `json:"applied,omitzero"`
+	AppliedBy string    `json:"applied_by,omitempty"`
 }
 
 // A Standing is one member's record in one domain. Wins and Outcomes have decayed with age.

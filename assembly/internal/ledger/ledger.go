@@ -27,35 +27,40 @@ type settlement struct {
 	by     string
 }
 
-// Read returns the ledger of all projects as it stood at now.
-func Read(ctx context.Context, board *blackboard.Board, now time.Time) (run.Ledger, error) {
-	decided, err := store.List(ctx, board, store.Filter{Decided: true})
+// Read returns a project's ledger as it stood at now. Project 0 stands for all.
+func Read(ctx context.Context, board *blackboard.Board, project int64, now time.Time) (run.Ledger, error) {
+	decided, err := store.List(ctx, board, store.Filter{Project: project, Decided: true})
 	if err != nil {
 		return run.Ledger{}, err
 	}
-	settled, err := settlements(ctx, board, now)
-	return compute(decided, settled, now), err
+	var settled map[packageID]settlement
+	var applied map[packageID]application
+	err = board.Read(ctx, func(tx *sql.Tx) (err error) {
+		if settled, err = settlements(ctx, tx, now); err == nil {
+			applied, err = applications(ctx, tx)
+		}
+		return err
+	})
+	ledger := compute(decided, settled, now)
+	for i := range ledger.Outcomes {
+		e := &ledger.Outcomes[i]
+		a := applied[packageID{e.Run, e.Package}]
+		e.Applied, e.AppliedBy = a.time, a.by
+	}
+	return ledger, err
 }
 
-func settlements(ctx context.Context, board *blackboard.Board, now time.Time) (map[packageID]settlement, error) {
+func settlements(ctx context.Context, tx *sql.Tx, now time.Time) (map[packageID]settlement, error) {
+	const query = "SELECT run_id, package, result, time, settler FROM settlements WHERE time <= ? ORDER BY seq"
 	latest := map[packageID]settlement{}
-	return latest, board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, "SELECT run_id, package, result, time, settler FROM settlements WHERE time <= ? ORDER BY seq", now.UnixMilli())
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var id packageID
-			var s settlement
-			var at int64
-			if err := rows.Scan(&id.run, &id.number, &s.result, &at, &s.by); err != nil {
-				return err
-			}
-			s.time = time.UnixMilli(at).UTC()
-			latest[id] = s
-		}
-		return rows.Err()
+	return latest, blackboard.Each(ctx, tx, query, []any{now.UnixMilli()}, func(rows *sql.Rows) error {
+		var id packageID
+		var s settlement
+		var at int64
+		err := rows.Scan(&id.run, &id.number, &s.result, &at, &s.by)
+		s.time = time.UnixMilli(at).UTC()
+		latest[id] = s
+		return err
 	})
 }
 
@@ -68,7 +73,7 @@ func compute(decided []run.Run, settled map[packageID]settlement, now time.Time)
 			}
 			s, ok := settled[packageID{r.ID, p.Number}]
 			ledger.Outcomes = append(ledger.Outcomes, run.Entry{
-				Run: r.ID, Package: p.Number, Project: r.Project, Title: p.Title, Domain: p.Domain,
+				Run: r.ID, Package: p.Number, Project: r.Project, Title: p.Title, Change: p.Change, Domain: p.Domain,
 				Result: cmp.Or(s.result, run.Waiting), Settled: s.time, By: s.by,
 			})
 			if ok && p.Vote != nil {

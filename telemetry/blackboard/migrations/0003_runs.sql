@@ -72,3 +72,12 @@ CREATE TABLE settlements (
     time    INTEGER NOT NULL,
     settler TEXT NOT NULL
 ) STRICT;
+
+-- When ratified packages were put in place. A later row for the same package replaces an earlier one.
+CREATE TABLE applications (
+    seq     INTEGER PRIMARY KEY,
+    run_id  TEXT NOT NULL REFERENCES decisions (run_id),
+    package INTEGER NOT NULL,
+    time    INTEGER NOT NULL,
+    witness TEXT NOT NULL  -- who said so, or the file in which the text was found
+) STRICT;

@@ -1,0 +1,27 @@
+package assembly
+
+import (
+	"context"
+	"time"
+
+	"dissonance/assembly/internal/ledger"
+	"dissonance/assembly/run"
+	"dissonance/telemetry/blackboard"
+)
+
+// Apply records that ratified packages of a run are in place, which starts their review period.
+// Naming none means all that were ratified, and by is who says so.
+//
+// The zero time means now, and leaves alone a package that was applied before. Any other time replaces the one on record.
+func Apply(ctx context.Context, board *blackboard.Board, runID string, packages []int, at time.Time, by string) error {
+	if at.IsZero() {
+		return ledger.Apply(ctx, board, runID, packages, time.Now(), by, false)
+	}
+	return ledger.Apply(ctx, board, runID, packages, at, by, true)
+}
+
+// Ratified lists a project's ratified packages, newest run first, as they are on record. It measures nothing.
+func Ratified(ctx context.Context, board *blackboard.Board, project blackboard.Project) ([]run.Entry, error) {
+	book, err := ledger.Read(ctx, board, project.ID, time.Now())
+	return book.Outcomes, err
+}

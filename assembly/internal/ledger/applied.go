@@ -1,0 +1,81 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/telemetry/blackboard"
+)
+
+// Apply records that ratified packages of a run, or all of them if none is named, were put in place at a time.
+// A package that has a time already keeps it, unless correct is set.
+func Apply(ctx context.Context, board *blackboard.Board, id string, packages []int, at time.Time, by string, correct bool) error {
+	const add = `INSERT INTO applications (run_id, package, time, witness) SELECT ?1, ?2, ?3, ?4
+		WHERE ?5 OR NOT EXISTS (SELECT 1 FROM applications WHERE run_id = ?1 AND package = ?2)`
+	return board.Write(ctx, func(tx *sql.Tx) error {
+		r, err := store.GetIn(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if err := applicable(r, packages, at); err != nil {
+			return err
+		}
+		if len(packages) == 0 {
+			packages = r.Decision.Packages
+		}
+		for _, number := range packages {
+			if _, err := tx.ExecContext(ctx, add, r.ID, number, at.UnixMilli(), by, correct); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func applicable(r run.Run, packages []int, at time.Time) error {
+	if r.Status != run.Ratified {
+		return configs.Invalidf("run %s is %s, and only what was ratified can be applied; `dissonance ledger` lists that", r.ID, r.Status)
+	}
+	for _, number := range packages {
+		if r.Decision.FateOf(number) != run.FateRatified {
+			return configs.Invalidf("package %d of run %s was not ratified; those that were are %v", number, r.ID, r.Decision.Packages)
+		}
+	}
+	const slack = 24 * time.Hour // a date with no time of day is read in UTC
+	earliest, latest := time.Time{}, time.Now()
+	if r.Evidence != nil {
+		window := r.Evidence.Retrospective.Window
+		if earliest = window.Since; window.Until.After(latest) {
+			latest = window.Until
+		}
+	}
+	switch {
+	case at.Before(earliest):
+		return configs.Invalidf("%s is before the evidence of run %s, which starts on %s; give the time at which the change went in",
+			at.Format(time.DateOnly), r.ID, earliest.Format(time.DateOnly))
+	case at.After(latest.Add(slack)):
+		return configs.Invalidf("%s is in the future; say that the change is applied once it is in place", at.Format(time.DateOnly))
+	}
+	return nil
+}
+
+type application struct {
+	time time.Time
+	by   string
+}
+
+func applications(ctx context.Context, tx *sql.Tx) (map[packageID]application, error) {
+	latest := map[packageID]application{}
+	return latest, blackboard.Each(ctx, tx, "SELECT run_id, package, time, witness FROM applications ORDER BY seq", nil, func(rows *sql.Rows) error {
+		var id packageID
+		var at int64
+		var by string
+		err := rows.Scan(&id.run, &id.number, &at, &by)
+		latest[id] = application{time.UnixMilli(at).UTC(), by}
+		return err
+	})
+}

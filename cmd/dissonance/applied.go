@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/telemetry"
+)
+
+func appliedCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "applied ID",
+		Short: "Say that a ratified change is in place, which starts its review period",
+		Long: "Say that a run's ratified changes are in place. Each is measured again when its review period has passed.\n" +
+			"A change that was applied before keeps its time, unless --at gives another.",
+		Args: cobra.ExactArgs(1),
+	}
+	packages := cmd.Flags().IntSlice("package", nil, "only package `N`; may be repeated (default all that were ratified)")
+	when := cmd.Flags().String("at", "", "the `time` at which the change went in (default now)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		_, board, project, err := a.project(ctx)
+		if err != nil {
+			return err
+		}
+		var at time.Time
+		if cmd.Flags().Changed("at") {
+			if at, err = telemetry.ParseTime(*when); err != nil {
+				return configs.Invalidf("--at: %w", err)
+			}
+		}
+		r, err := assembly.FindRecommendation(ctx, board, project, args[0])
+		if err != nil {
+			return err
+		}
+		if err := assembly.Apply(ctx, board, r.ID, *packages, at, "command line"); err != nil {
+			return err
+		}
+		if project, err = board.Project(ctx, r.Root); err != nil {
+			return err
+		}
+		entries, err := assembly.Ratified(ctx, board, project)
+		if err != nil {
+			return err
+		}
+		entries = slices.DeleteFunc(entries, func(e run.Entry) bool {
+			return e.Run != r.ID || len(*packages) > 0 && !slices.Contains(*packages, e.Package)
+		})
+		return a.print(entries, func() string { return appliedText(entries) })
+	}
+	return cmd
+}
+
+func appliedText(entries []run.Entry) string {
+	var lines []string
+	for _, e := range entries {
+		lines = append(lines, fmt.Sprintf("Package %d of run %s is applied since %s.", e.Package, e.Run, e.Applied.Format(time.DateOnly)))
+	}
+	return strings.Join(lines, "\n")
+}
