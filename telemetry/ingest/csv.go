@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -79,19 +80,33 @@ func (c columns) record(row []string) record {
 	return r
 }
 
-// A rowLimit fails a reader that takes more than maxLine bytes for one row.
-type rowLimit struct {
+// A rowSource feeds the rows to their reader, and fails if one takes more than maxLine bytes.
+type rowSource struct {
 	io.Reader
-	used int
+	used  int
+	total int64
+	last  byte
 }
 
-func (l *rowLimit) Read(p []byte) (int, error) {
-	if l.used > maxLine {
+func (s *rowSource) Read(p []byte) (int, error) {
+	if s.used > maxLine {
 		return 0, errTooLong
 	}
-	n, err := l.Reader.Read(p)
-	l.used += n
+	n, err := s.Reader.Read(p)
+	if s.used, s.total = s.used+n, s.total+int64(n); n > 0 {
+		s.last = p[n-1]
+	}
 	return n, err
+}
+
+// A table is the rows below a header, being read.
+type table struct {
+	header
+	in     *input
+	fields columns
+	source *rowSource
+	rows   *csv.Reader
+	tail   tail
 }
 
 func readCSV(in *input) error {
@@ -105,45 +120,73 @@ func readCSV(in *input) error {
 		return fmt.Errorf("%s:%d: %w", in.path, h.line, err)
 	}
 	_, _ = in.Discard(h.length) // these bytes were peeked
-	limit := &rowLimit{Reader: in}
-	rows := newCSVReader(limit, h.separator)
-	for in.ctx.Err() == nil {
-		row, err := rows.Read()
-		limit.used = 0
-		malformed, _ := errors.AsType[*csv.ParseError](err)
-		switch {
-		case errors.Is(err, io.EOF):
-			if in.emitted+in.skipped == 0 {
-				in.warnings = append(in.warnings, in.path+" has a header and no rows")
-			}
-			return nil
-		case malformed != nil && malformed.StartLine == malformed.Line:
-			in.line = h.line + malformed.Line
-			in.skip(fmt.Append(nil, row, in.line), malformed.Err)
-			continue
-		case malformed != nil:
-			return fmt.Errorf("%s:%d: a quotation mark is never closed, and would swallow the rows below", in.path, h.line+malformed.StartLine)
-		case err != nil:
-			return fmt.Errorf("%s:%d: %w", in.path, in.line+1, err)
-		}
-		line, _ := rows.FieldPos(0)
-		in.line = h.line + line
-		if err := in.judge([]byte(strings.Join(row, ",")), in.emitRow(h, fields, row)); err != nil {
-			return fmt.Errorf("%s:%d: %w", in.path, in.line, err)
-		}
+	t := table{header: h, in: in, fields: fields, source: &rowSource{Reader: in}, tail: in.lastTail()}
+	t.rows = newCSVReader(t.source, h.separator)
+	for err == nil {
+		err = cmp.Or(in.ctx.Err(), t.next())
 	}
-	return in.ctx.Err()
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if in.emitted+in.skipped == 0 {
+		in.warnings = append(in.warnings, in.path+" has a header and no rows")
+	}
+	return nil
 }
 
-func (in *input) emitRow(h header, fields columns, row []string) error {
+// next reads one row. It returns only an error that ends the reading.
+func (t *table) next() error {
+	row, err := t.rows.Read()
+	t.source.used = 0
+	switch malformed, _ := errors.AsType[*csv.ParseError](err); {
+	case errors.Is(err, io.EOF):
+		return io.EOF
+	case malformed != nil && malformed.StartLine == malformed.Line:
+		t.in.line = t.line + malformed.Line
+		return t.judge(fmt.Sprint(row, t.in.line), malformed.Err)
+	case malformed != nil:
+		return fmt.Errorf("%s:%d: a quotation mark is never closed, and would swallow the rows below", t.in.path, t.line+malformed.StartLine)
+	case err != nil:
+		return fmt.Errorf("%s:%d: %w", t.in.path, t.in.line+1, err)
+	}
+	line, _ := t.rows.FieldPos(0)
+	t.in.line = t.line + line
+	text := strings.Join(row, ",")
+	t.tail.settle(t.in, text)
+	return t.judge(text, t.emit(row, text))
+}
+
+// unended reports whether the row just read has no line end.
+func (t *table) unended() bool {
+	return t.rows.InputOffset() == t.source.total && t.source.last != '\n' && t.source.last != '\r'
+}
+
+func (t *table) judge(text string, problem error) error {
+	if problem != nil && t.unended() && !errors.Is(problem, telemetry.ErrAmbiguousTime) {
+		t.in.skipForNow(problem.Error())
+	} else if err := t.in.judge([]byte(text), problem); err != nil {
+		return fmt.Errorf("%s:%d: %w", t.in.path, t.in.line, err)
+	}
+	return nil
+}
+
+func (t *table) emit(row []string, text string) error {
 	filled := func(cell string) bool { return strings.TrimSpace(cell) != "" }
 	switch {
-	case !slices.ContainsFunc(row, filled) || slices.Equal(row, h.names) || len(row) == 1 && isAside(row[0]):
+	case !slices.ContainsFunc(row, filled) || slices.Equal(row, t.names) || len(row) == 1 && isAside(row[0]):
 		return nil
-	case len(row) > len(fields) && slices.ContainsFunc(row[len(fields):], filled):
-		return fmt.Errorf("it has %d cells and the header has %d; put text that holds a %q in quotes", len(row), len(fields), h.separator)
+	case len(row) > len(t.fields) && slices.ContainsFunc(row[len(t.fields):], filled):
+		return fmt.Errorf("it has %d cells and the header has %d; put text that holds a %q in quotes", len(row), len(t.fields), t.separator)
 	}
-	return in.emitRecord(fields.record(row))
+	e, err := t.fields.record(row).checkedEvent()
+	if err != nil {
+		return err
+	}
+	if t.tail.confirm(t.in, e); t.unended() {
+		t.in.keepTail(text, e)
+	}
+	t.in.emit(e)
+	return nil
 }
 
 // tableRows reads an embedded data file of tab-separated fields.

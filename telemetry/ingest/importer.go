@@ -29,6 +29,23 @@ type markKey struct {
 	source  string
 }
 
+// projectMarks lets a reader keep marks of its own.
+type projectMarks struct {
+	known      map[markKey]string
+	project    blackboard.Project
+	deliveries chan<- blackboard.Delivery
+}
+
+// get returns a mark's state as it was when the import began.
+func (m *projectMarks) get(source string) string { return m.known[markKey{m.project.ID, source}] }
+
+// set leaves a mark and removes events, before any event that is emitted later is stored.
+func (m *projectMarks) set(source, state string, remove ...string) {
+	delivery := blackboard.NewDelivery(m.project, nil)
+	delivery.Source, delivery.State, delivery.Remove = source, state, remove
+	m.deliveries <- delivery
+}
+
 func newImporter(ctx context.Context, board *blackboard.Board, settings configs.Settings) (*importer, error) {
 	im := &importer{board: board, settings: settings, marks: map[markKey]string{}, report: Report{Warnings: []string{}}}
 	marks, err := board.Marks(ctx)
@@ -146,6 +163,7 @@ func (im *importer) account(j job) error {
 func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deliveries chan<- blackboard.Delivery) {
 	in := &input{Reader: buffer, ctx: ctx, path: j.path, settings: im.settings}
 	in.flush = func(events []telemetry.Event) { deliveries <- blackboard.NewDelivery(j.project, events) }
+	in.marks = &projectMarks{im.marks, j.project, deliveries}
 	if j.stream != nil {
 		j.err = in.decode(j.stream, func() error { return in.parse(j.format) })
 	} else {

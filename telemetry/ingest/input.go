@@ -40,6 +40,8 @@ type input struct {
 	settings configs.Settings
 	// flush takes events when there are many, so that a large file is never in memory whole.
 	flush func([]telemetry.Event)
+	// marks is nil where the input is not being imported into a project.
+	marks *projectMarks
 
 	events   []telemetry.Event
 	emitted  int
@@ -93,6 +95,12 @@ func (in *input) skip(content []byte, cause error) {
 	}
 }
 
+// skipForNow reports a last line that may still be being written, and leaves no record of it.
+func (in *input) skipForNow(reason string) {
+	in.skipped++
+	in.warnings = append(in.warnings, fmt.Sprintf("%s:%d: skipped: %s", in.path, in.line, telemetry.Excerpt(reason, 300)))
+}
+
 // lines calls read for each line that is not blank, and skips those for which it returns an error.
 // A bad last line with no end is still being written: it is left for a later import.
 func (in *input) lines(read func(line []byte) error) error {
@@ -118,8 +126,7 @@ func (in *input) lines(read func(line []byte) error) error {
 			case errors.Is(problem, errStop):
 				return nil
 			case errors.Is(problem, errNotJSON) && ended:
-				in.skipped++
-				in.warnings = append(in.warnings, fmt.Sprintf("%s:%d: skipped: the last line is unfinished", in.path, in.line))
+				in.skipForNow("the last line is unfinished")
 			case errors.Is(problem, telemetry.ErrAmbiguousTime):
 				return configs.Invalidf("%s:%d: %w", in.path, in.line, problem)
 			case problem != nil:

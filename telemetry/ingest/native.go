@@ -41,14 +41,19 @@ func readNative(in *input) error {
 }
 
 func (in *input) emitRecord(r record) error {
-	for _, value := range r {
-		if !utf8.ValidString(value) {
-			return errors.New("it is not UTF-8 text; save the file as UTF-8")
-		}
-	}
-	e, err := r.event()
+	e, err := r.checkedEvent()
 	if err == nil {
 		in.emit(e)
 	}
 	return err
+}
+
+// checkedEvent is the event of a record that was read from a file, whose encoding may be wrong.
+func (r record) checkedEvent() (telemetry.Event, error) {
+	for _, value := range r {
+		if !utf8.ValidString(value) {
+			return telemetry.Event{}, errors.New("it is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return r.event()
 }

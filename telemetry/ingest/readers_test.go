@@ -139,7 +139,7 @@ func importInPieces(t *testing.T, source string, rounds uint64) {
 			default:
 				grown[name] += random.IntN(len(text) - grown[name])
 			}
-			if text = text[:grown[name]]; strings.HasSuffix(name, ".csv") { // half a row can look like a whole one
+			if text = text[:grown[name]]; strings.HasSuffix(name, ".csv") && visits[name] == 4 { // half a row stands until it grows
 				text = text[:bytes.LastIndexByte(text, '\n')+1]
 			}
 			// The start of a file may be in no format yet, which is bad input and no more.
@@ -151,6 +151,25 @@ func importInPieces(t *testing.T, source string, rounds uint64) {
 		if diff := cmp.Diff(wantEvents, b.listing("events")) + cmp.Diff(want, b.retro(always())); diff != "" {
 			t.Fatalf("seed %d:\n%s", seed, diff)
 		}
+	}
+}
+
+func TestATableImportedAtEveryByteGivesEachRowOnce(t *testing.T) {
+	// The third row passes through the text of the first, the fourth through a shorter id, and the last has no line end.
+	const table = "kind,time,id,detail\nnote,2026-05-12,,a\r\nturn,2026-05-12 09:30\nnote,2026-05-12,,ab\nnote,2026-05-13,n12,\"é,\"\"c\"\nnote,2026-05-14"
+	b, path := newBench(t), filepath.Join(t.TempDir(), "events.csv")
+	for n := len("kind,time,id,detail\n"); n <= len(table); n++ {
+		_, err := Import(t.Context(), b.board, b.project, b.settings, []string{write(t, path, []byte(table[:n]))})
+		if _, bad := errors.AsType[*configs.InputError](err); !bad {
+			check(t, err)
+		}
+	}
+	// Another table under the same name takes nothing away.
+	b.load(write(t, path, []byte("kind,time\n\n\n\n\nnote,2026-05-15 10:00")))
+	got := strings.Split(b.listing("events"), "\n")
+	slices.Sort(got)
+	if diff := cmp.Diff([]string{"note", "note", "note a", "note ab", `note é,"c`, "turn 0/0"}, got); diff != "" || b.listing("skipped") != "" {
+		t.Errorf("%sskipped: %s", diff, b.listing("skipped"))
 	}
 }
 
