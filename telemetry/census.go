@@ -45,10 +45,11 @@ type Census struct {
 	// harnessed are the main agents and subagents of a harness, among which work is uneven by design.
 	harnessed map[string]bool
 
-	commits    []Event // with reverts and merges
+	commits    []*commit // with reverts and merges
 	rejections []Event
 	errors     errorClasses
-	reviews    map[string][]Review
+	reviewed   repeatedTask // the task whose verdicts are arriving
+	repeated   []repeatedTask
 
 	// behind lists the events of the figures that no one event's fields decide. See [Census.Explain].
 	behind map[string][]string
@@ -75,7 +76,7 @@ func NewCensus(window Window, settings configs.Settings) (*Census, error) {
 	c := &Census{
 		window: Window{window.Since.UTC(), window.Until.UTC()}, settings: settings, deliberation: pattern,
 		aliases: map[string]string{}, days: map[int64]*Counts{}, tasks: map[string]bool{},
-		coverage: map[string]*Coverage{}, errors: errorClasses{}, reviews: map[string][]Review{}, behind: map[string][]string{},
+		coverage: map[string]*Coverage{}, errors: errorClasses{}, behind: map[string][]string{},
 		harnessed: map[string]bool{},
 	}
 	for _, agent := range sortedKeys(settings.Retrospective.Aliases) {
@@ -133,7 +134,7 @@ func (c *Census) Add(e Event) {
 	e.Agent = c.agentName(e.Agent, e.Author)
 	back := c.back(e.Time)
 	if e.Kind == Commit || e.Kind == Revert || e.Kind == Merge {
-		c.commits = append(c.commits, e)
+		c.commits = append(c.commits, newCommit(e))
 	}
 	if back > EarlierWindows {
 		return
@@ -165,12 +166,17 @@ func (c *Census) callsForDeliberation(e Event) bool {
 		c.settings.Retrospective.Deliberation != "" && c.deliberation.MatchString(e.Delegate)
 }
 
-// Review takes a verdict, of any age, on a task that has more than one. A task's come in order of time.
+// Review takes a verdict of any age. They come task by task, and each task's in order of time.
 func (c *Census) Review(r Review) {
-	r.Agent = c.agentName(r.Agent, r.Author)
-	if r.Outcome == Block || r.Outcome == Pass {
-		c.reviews[r.Task] = append(c.reviews[r.Task], r)
+	if r.Outcome != Block && r.Outcome != Pass {
+		return
 	}
+	if r.Task != c.reviewed.name {
+		c.closeTask()
+		c.reviewed.name = r.Task
+	}
+	r.Agent = c.agentName(r.Agent, r.Author)
+	c.reviewed.add(r)
 }
 
 // back is the number of windows by which t precedes the census's own.

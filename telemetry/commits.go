@@ -34,24 +34,26 @@ type commitLog struct {
 	byRef        map[string][]*commit // by id, and by the start of the hash
 }
 
-func newCommitLog(events []Event) *commitLog {
-	log := &commitLog{byChange: map[string][]*commit{}, byPull: map[string][]*commit{}, byRef: map[string][]*commit{}}
-	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
-	for _, e := range events {
-		c := &commit{Event: e, fix: e.Kind == Commit && fixSubject.MatchString(e.title())}
-		log.all = append(log.all, c)
+func newCommit(e Event) *commit {
+	return &commit{Event: e, fix: e.Kind == Commit && fixSubject.MatchString(e.title())}
+}
+
+func newCommitLog(commits []*commit) *commitLog {
+	log := &commitLog{all: commits, byChange: map[string][]*commit{}, byPull: map[string][]*commit{}, byRef: map[string][]*commit{}}
+	slices.SortStableFunc(commits, func(a, b *commit) int { return a.Time.Compare(b.Time) })
+	for _, c := range commits {
 		index := func(by map[string][]*commit, key string) {
 			if key != "" {
 				by[key] = append(by[key], c)
 			}
 		}
-		index(log.byChange, changeKey(e.title()))
-		index(log.byRef, e.ID)
-		index(log.byRef, hashStart(e.Commit))
+		index(log.byChange, changeKey(c.title()))
+		index(log.byRef, c.ID)
+		index(log.byRef, hashStart(c.Commit))
 		for _, pull := range c.pulls() {
 			index(log.byPull, pull)
 		}
-		if e.Kind == Revert {
+		if c.Kind == Revert {
 			log.reverts = append(log.reverts, c)
 		}
 	}

@@ -26,6 +26,8 @@ type secretHint struct {
 type secretRules struct {
 	patterns []func() *regexp.Regexp
 	hints    [256][]secretHint
+	// starts has the pairs of bytes, folded, that a hint begins with.
+	starts [64][64]bool
 }
 
 var secrets = sync.OnceValue(func() *secretRules {
@@ -34,10 +36,14 @@ var secrets = sync.OnceValue(func() *secretRules {
 		rules.patterns = append(rules.patterns, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(row[1]) }))
 		for hint := range strings.SplitSeq(row[0], ",") {
 			rules.hints[hint[0]] = append(rules.hints[hint[0]], secretHint{hint, i})
+			rules.starts[fold(hint[0])][fold(hint[1])] = true
 		}
 	}
 	return &rules
 })
+
+// fold gives both cases of a letter one small number.
+func fold(b byte) byte { return b&0x1f | b&0x40>>1 }
 
 // Redact replaces keys, tokens and passwords in text with a marker.
 func Redact(text string) string {
@@ -45,11 +51,14 @@ func Redact(text string) string {
 	if len(text) < shortestSecret {
 		return text
 	}
-	rules, lower := secrets(), strings.ToLower(text)
+	rules := secrets()
 	var hinted []int
-	for i := range len(lower) - 1 {
-		for _, hint := range rules.hints[lower[i]] {
-			if hint.text[1] == lower[i+1] && strings.HasPrefix(lower[i:], hint.text) && !slices.Contains(hinted, hint.rule) {
+	for i := range len(text) - 1 {
+		if !rules.starts[fold(text[i])][fold(text[i+1])] {
+			continue
+		}
+		for _, hint := range rules.hints[byte(unicode.ToLower(rune(text[i])))] {
+			if strings.EqualFold(text[i:min(len(text), i+len(hint.text))], hint.text) && !slices.Contains(hinted, hint.rule) {
 				hinted = append(hinted, hint.rule)
 			}
 		}

@@ -41,36 +41,55 @@ func (r round) takes(v Review) bool {
 // A repeatedTask has two or more rounds of review, one of them a block.
 type repeatedTask struct {
 	name    string
-	rounds  []round
+	rounds  []round // kept only if it is current
 	class   SignalKind
 	why     string // what makes it suspect
 	current bool   // its latest round is in the window
+	// A revert after the task passed may name the commit that was reviewed last.
+	passed time.Time
+	commit string
+}
+
+func (t *repeatedTask) add(v Review) {
+	if n := len(t.rounds); n > 0 && t.rounds[n-1].takes(v) {
+		t.rounds[n-1] = append(t.rounds[n-1], v)
+	} else {
+		t.rounds = append(t.rounds, round{v})
+	}
+}
+
+// closeTask classes the task whose verdicts have all arrived. An earlier window's is only counted, so its verdicts go.
+func (c *Census) closeTask() {
+	t := c.reviewed
+	c.reviewed = repeatedTask{}
+	if len(t.rounds) < 2 || !slices.ContainsFunc(t.rounds, round.blocks) || c.back(t.latest().Time) > EarlierWindows {
+		return
+	}
+	t.class, t.why = t.classify()
+	if t.class == converged {
+		t.passed, t.commit = t.rounds[t.firstPass()][0].Time, t.latest().Commit
+	}
+	if t.current = c.window.Contains(t.latest().Time); !t.current {
+		t.rounds = nil
+	}
+	c.repeated = append(c.repeated, t)
 }
 
 func (c *Census) repeatedTasks(log *commitLog) []repeatedTask {
-	var tasks []repeatedTask
-	for _, name := range sortedKeys(c.reviews) {
-		t := repeatedTask{name: name}
-		for _, v := range c.reviews[name] {
-			if n := len(t.rounds); n > 0 && t.rounds[n-1].takes(v) {
-				t.rounds[n-1] = append(t.rounds[n-1], v)
-			} else {
-				t.rounds = append(t.rounds, round{v})
-			}
-		}
-		if len(t.rounds) >= 2 && slices.ContainsFunc(t.rounds, round.blocks) && c.back(t.latest().Time) <= EarlierWindows {
-			t.current = c.window.Contains(t.latest().Time)
-			t.class, t.why = t.classify(log)
-			tasks = append(tasks, t)
-			for _, v := range c.reviews[name] {
-				if t.current {
-					c.note("repeated", v.Event)
-					c.note(string(t.class), v.Event)
-				}
-			}
+	c.closeTask()
+	for i := range c.repeated {
+		t := &c.repeated[i]
+		t.suspectIfReverted(log)
+		for _, v := range slices.Concat(t.rounds...) {
+			c.note("repeated", v.Event)
+			c.note(string(t.class), v.Event)
 		}
 	}
-	return tasks
+	return c.repeated
+}
+
+func (t repeatedTask) firstPass() int {
+	return slices.IndexFunc(t.rounds, func(r round) bool { return !r.blocks() })
 }
 
 func (t repeatedTask) latest() Review { return last(last(t.rounds)) }
@@ -84,7 +103,7 @@ func (t repeatedTask) story() string {
 	return strings.Join(outcomes, ", ")
 }
 
-func (t repeatedTask) classify(log *commitLog) (class SignalKind, why string) {
+func (t repeatedTask) classify() (class SignalKind, why string) {
 	switch story := t.story(); {
 	case strings.Contains(story, "pass, block"):
 		return Oscillating, ""
@@ -93,7 +112,7 @@ func (t repeatedTask) classify(log *commitLog) (class SignalKind, why string) {
 	case strings.HasSuffix(story, "block"):
 		return open, ""
 	}
-	passed := slices.IndexFunc(t.rounds, func(r round) bool { return !r.blocks() })
+	passed := t.firstPass()
 	block, pass := last(t.rounds[passed-1]), t.rounds[passed][0]
 	switch {
 	case sameCommit(block.Commit, pass.Commit):
@@ -101,20 +120,23 @@ func (t repeatedTask) classify(log *commitLog) (class SignalKind, why string) {
 	case (block.Commit == "" || pass.Commit == "") && !pass.LastWork.IsZero() && pass.LastWork.Before(block.Time):
 		return Suspect, "it passed with no work since the block"
 	}
-	for _, revert := range log.reverts {
-		if revert.Time.After(pass.Time) && !revert.restores() && t.undoneBy(revert) {
-			return Suspect, "it passed and was then reverted by " + revert.Label()
-		}
-	}
 	return converged, ""
 }
 
+func (t *repeatedTask) suspectIfReverted(log *commitLog) {
+	for _, revert := range log.reverts {
+		if t.class == converged && revert.Time.After(t.passed) && !revert.restores() && t.undoneBy(revert) {
+			t.class, t.why = Suspect, "it passed and was then reverted by "+revert.Label()
+		}
+	}
+}
+
 func (t repeatedTask) undoneBy(revert *commit) bool {
-	if revert.Task == t.name || sameCommit(revert.Ref, t.latest().Commit) {
+	if revert.Task == t.name || sameCommit(revert.Ref, t.commit) {
 		return true
 	}
 	target := revert.target
-	return target != nil && (target.Task == t.name || sameCommit(target.Commit, t.latest().Commit) ||
+	return target != nil && (target.Task == t.name || sameCommit(target.Commit, t.commit) ||
 		slices.ContainsFunc(target.pulls(), func(pull string) bool { return strings.HasSuffix(t.name, pull) }))
 }
 

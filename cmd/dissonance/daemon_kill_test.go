@@ -68,8 +68,9 @@ func besiege(t testing.TB, program string, kills int) *siege {
 func (s *siege) addTroubledProject(name string) {
 	root := filepath.Dir(s.Write(name+"/README.md", ""))
 	s.Exits(0, "projects", "add", root)
-	const columns = "id, time, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens, detail, day"
-	s.execSQL("INSERT INTO events (project, "+columns+") SELECT (SELECT id FROM projects WHERE root = ?), "+columns+" FROM events WHERE project = 1", root)
+	other := *s.world
+	other.Repo = root
+	other.troubledWeek("claude-opus-4-6").thisWeek()
 }
 
 func (s *siege) post(ctx context.Context, d *runningDaemon, round int) {
@@ -101,7 +102,7 @@ func (s *siege) decide(ctx context.Context, d *runningDaemon) {
 func (s *siege) audit(projects int) {
 	for _, name := range s.batches {
 		var stored int
-		err := s.db.QueryRow("SELECT count(*) FROM events WHERE project = (SELECT id FROM projects WHERE root = ?) AND task = ? AND task != '' AND kind != 'turn'",
+		err := s.db.QueryRow("SELECT count(*) FROM events WHERE project = (SELECT id FROM projects WHERE root = ?) AND task = ? AND task != '' AND (kind = 'commit' OR kind = 'operation' AND outcome != 'rejected')",
 			s.Repo, name).Scan(&stored)
 		if err != nil || stored != siegeBatch {
 			s.t.Errorf("the acknowledged batch %s has %d events (%v)", name, stored, err)

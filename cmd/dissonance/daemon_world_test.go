@@ -30,8 +30,10 @@ type runningDaemon struct {
 
 // thisWeek moves the troubled week's events to two days ago.
 func (w *world) thisWeek() *world {
-	days := int(time.Since(time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)).Hours() / 24)
-	w.execSQL("UPDATE events SET time = time + ?1 * 86400000, day = day + ?1", days)
+	end := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	days := int(time.Since(end).Hours() / 24)
+	w.execSQL("UPDATE events SET time = time + ?1 * 86400000 WHERE time < ?2", days, end.UnixMilli())
+	w.execSQL("UPDATE classes SET day = day + ?1 WHERE day < ?2 / 86400000", days, end.UnixMilli())
 	return w
 }
 

@@ -24,8 +24,9 @@ const busyTimeout = 30 * time.Second
 
 // Board is an open blackboard.
 type Board struct {
-	db   *sql.DB
-	path string
+	// Readers scan, which a large cache only slows. Writers come back to the same pages.
+	readers, writers *sql.DB
+	path             string
 }
 
 // Open opens the blackboard at path, creating or upgrading it as needed.
@@ -37,18 +38,20 @@ func Open(ctx context.Context, path string) (*Board, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the blackboard: %w; choose another place with --db", err)
 	}
-	db, err := sql.Open("sqlite", dsn(path))
-	if err != nil {
+	board := &Board{path: path}
+	if board.readers, err = sql.Open("sqlite", dsn(path, "cache_size(-1000)")); err != nil {
 		return nil, err
 	}
-	board := &Board{db: db, path: path}
+	if board.writers, err = sql.Open("sqlite", dsn(path, "cache_size(-16000)")); err != nil {
+		return nil, err
+	}
 	// Switching a new file to WAL ignores the busy timeout, so a contended first open is retried.
 	deadline := time.Now().Add(busyTimeout)
 	for err = board.migrate(ctx); isBusy(err) && time.Now().Before(deadline); err = board.migrate(ctx) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the blackboard %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open the blackboard %s: %w", path, err), board.Close())
 	}
 	return board, nil
 }
@@ -68,10 +71,11 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-func dsn(path string) string {
-	query := url.Values{"_txlock": {"immediate"}, "_pragma": {
+func dsn(path, cache string) string {
+	// The driver sets the journal mode after the pragmas, by when a new file has its page size.
+	query := url.Values{"_txlock": {"immediate"}, "_journal_mode": {"WAL"}, "_pragma": {
 		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
-		"journal_mode(WAL)", "foreign_keys(1)", "synchronous(FULL)", "cache_size(-16000)", "wal_autocheckpoint(8000)",
+		"page_size(16384)", "foreign_keys(1)", "synchronous(FULL)", cache, "wal_autocheckpoint(2000)",
 	}}
 	escaped := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(filepath.ToSlash(path))
 	return "file:" + escaped + "?" + query.Encode()
@@ -83,7 +87,7 @@ func isBusy(err error) bool {
 }
 
 // Close releases the file.
-func (b *Board) Close() error { return b.db.Close() }
+func (b *Board) Close() error { return errors.Join(b.readers.Close(), b.writers.Close()) }
 
 // Path is the file's absolute path.
 func (b *Board) Path() string { return b.path }
@@ -91,16 +95,16 @@ func (b *Board) Path() string { return b.path }
 // Write runs work in an immediate transaction, and commits if it returns nil.
 // Work must be short: every other writer waits for it.
 func (b *Board) Write(ctx context.Context, work func(*sql.Tx) error) error {
-	return b.transact(ctx, nil, work)
+	return b.transact(ctx, b.writers, nil, work)
 }
 
 // Read runs work on one consistent snapshot, without holding up writers.
 func (b *Board) Read(ctx context.Context, work func(*sql.Tx) error) error {
-	return b.transact(ctx, &sql.TxOptions{ReadOnly: true}, work)
+	return b.transact(ctx, b.readers, &sql.TxOptions{ReadOnly: true}, work)
 }
 
-func (b *Board) transact(ctx context.Context, options *sql.TxOptions, work func(*sql.Tx) error) error {
-	tx, err := b.db.BeginTx(ctx, options)
+func (b *Board) transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (b *Board) Explain(ctx context.Context, project Project, window telemetry.W
 			result.Events = append(result.Events, e)
 		}
 		if selection.Match != nil {
-			return s.events(ctx, "INDEXED BY events_tally WHERE "+inDays+" ORDER BY day, time, id", s.span(window), take)
+			return s.events(ctx, ofWindow+" ORDER BY time, id", s.span(window), take)
 		}
 		ids, err := json.Marshal(selection.IDs)
 		if err != nil {

@@ -17,7 +17,7 @@ type Project struct {
 // Project returns the project at root, adding it if it is new.
 func (b *Board) Project(ctx context.Context, root string) (Project, error) {
 	project := Project{Root: root, Name: filepath.Base(root)}
-	err := b.db.QueryRowContext(ctx, "SELECT id FROM projects WHERE root = ?", root).Scan(&project.ID)
+	err := b.readers.QueryRowContext(ctx, "SELECT id FROM projects WHERE root = ?", root).Scan(&project.ID)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = b.Write(ctx, func(tx *sql.Tx) error {
 			const add = "INSERT INTO projects (root) VALUES (?) ON CONFLICT DO UPDATE SET root = root RETURNING id"
@@ -48,6 +48,10 @@ func Each(ctx context.Context, tx *sql.Tx, query string, args []any, scan func(*
 	if err != nil {
 		return err
 	}
+	return drain(rows, scan)
+}
+
+func drain(rows *sql.Rows, scan func(*sql.Rows) error) error {
 	defer rows.Close()
 	for rows.Next() {
 		if err := scan(rows); err != nil {

@@ -25,7 +25,7 @@ func (b *Board) Pin(ctx context.Context, project Project, window telemetry.Windo
 // was read from git, which the next import would bring back, and the roles of subagents.
 func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dryRun bool) (removed int, err error) {
 	const pinned = "EXISTS (SELECT 1 FROM pins WHERE project = ?1 AND events.time >= history AND events.time < until)"
-	const prunable = ` FROM events WHERE project = ?1 AND day <= ?2 / 86400000 AND time < ?2
+	const prunable = ` FROM events WHERE class IN (SELECT id FROM classes WHERE project = ?1 AND day <= ?2 / 86400000) AND time < ?2
 		AND source != 'git' AND kind != 'role' AND NOT ` + pinned + `
 		AND (kind = 'turn' OR task NOT IN (SELECT task FROM events WHERE project = ?1 AND kind = 'verdict' AND task != '' AND ` + pinned + `))
 		AND id NOT IN (SELECT ref FROM events WHERE project = ?1 AND kind = 'revert' AND ` + pinned + `)`
@@ -37,6 +37,10 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 		if _, err := tx.ExecContext(ctx, "DELETE"+prunable, project.ID, before.UnixMilli()); err != nil {
 			return err
 		}
+		const emptied = "DELETE FROM classes WHERE project = ? AND NOT EXISTS (SELECT 1 FROM events WHERE class = classes.id)"
+		if _, err := tx.ExecContext(ctx, emptied, project.ID); err != nil {
+			return err
+		}
 		return revise(ctx, tx, project)
 	})
 	return removed, err
@@ -44,6 +48,6 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 
 // Compact rewrites the file, so that it shrinks and no longer holds the text of removed events.
 func (b *Board) Compact(ctx context.Context) error {
-	_, err := b.db.ExecContext(ctx, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+	_, err := b.writers.ExecContext(ctx, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 	return err
 }

@@ -3,13 +3,9 @@ package blackboard
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"strings"
 
 	"dissonance/telemetry"
 )
-
-const dayMillis = 24 * 60 * 60 * 1000
 
 // A Delivery is what one source gave for one project. It is stored whole or not at all.
 type Delivery struct {
@@ -41,8 +37,9 @@ func (b *Board) Record(ctx context.Context, project Project, events []telemetry.
 // Deliver stores deliveries in one transaction, and returns how many events of the team's work were new.
 func (b *Board) Deliver(ctx context.Context, deliveries ...Delivery) (added int, err error) {
 	err = b.Write(ctx, func(tx *sql.Tx) error {
+		mark := &statement{tx: tx, text: "INSERT OR REPLACE INTO marks VALUES (?, ?, ?)"}
 		for i, d := range deliveries {
-			err := d.prepareWay(ctx, tx)
+			err := d.prepareWay(ctx, tx, mark)
 			if err == nil && (i == 0 || d.project != deliveries[i-1].project) {
 				err = revise(ctx, tx, d.project)
 			}
@@ -62,9 +59,9 @@ func (b *Board) Deliver(ctx context.Context, deliveries ...Delivery) (added int,
 	return added, err
 }
 
-const counted = "kind NOT IN ('merge', 'result', 'role', 'skipped')"
+const counted = "kind != 'merge' AND kind != 'result' AND kind != 'role' AND kind != 'skipped'"
 
-func (d Delivery) prepareWay(ctx context.Context, tx *sql.Tx) error {
+func (d Delivery) prepareWay(ctx context.Context, tx *sql.Tx, mark *statement) error {
 	for _, id := range d.Remove {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM events WHERE project = ? AND id = ?", d.project.ID, id); err != nil {
 			return err
@@ -73,68 +70,8 @@ func (d Delivery) prepareWay(ctx context.Context, tx *sql.Tx) error {
 	if d.Source == "" {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", d.project.ID, d.Source, d.State)
+	_, err := mark.exec(context.WithoutCancel(ctx), []any{d.project.ID, d.Source, d.State}, sql.Result.RowsAffected)
 	return err
-}
-
-const (
-	commonColumns = "project, id, time, day, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens"
-	rareColumns   = "detail, commit_hash, files, size, ref, author, delegate, batch"
-)
-
-// upsert merges two sightings of an event so that their order cannot matter: the earlier time,
-// the graver outcome, a call over its bare result, and the greater of every other field.
-func upsert(columns string) string {
-	gravity := func(column string) string {
-		return "instr('|ok|unknown|pass|error|block|rejected', '|' || " + column + ")"
-	}
-	graver := gravity("excluded.outcome") + " + (excluded.outcome != '') > " + gravity("outcome") + " + (outcome != '')"
-	merged := [][2]string{
-		{"time", "min(time, excluded.time)"}, {"day", "min(day, excluded.day)"},
-		{"kind", "CASE 'result' WHEN kind THEN excluded.kind WHEN excluded.kind THEN kind ELSE max(kind, excluded.kind) END"},
-		{"outcome", "iif(" + graver + ", excluded.outcome, outcome)"},
-	}
-	for column := range strings.SplitSeq("source, agent, model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
-		merged = append(merged, [2]string{column, fmt.Sprintf("max(%s, excluded.%[1]s)", column)})
-	}
-	var set, changed []string
-	for _, m := range merged {
-		set, changed = append(set, m[0]+" = "+m[1]), append(changed, m[0]+" != "+m[1])
-	}
-	return fmt.Sprintf("INSERT INTO events (%s) VALUES (?%s) ON CONFLICT DO UPDATE SET %s WHERE %s",
-		columns, strings.Repeat(", ?", strings.Count(columns, ",")), strings.Join(set, ", "), strings.Join(changed, " OR "))
-}
-
-func insert(ctx context.Context, tx *sql.Tx, deliveries []Delivery) error {
-	// Binding a value costs about as much as storing it, and most events have none of the rare ones.
-	short, err := tx.PrepareContext(ctx, upsert(commonColumns))
-	if err != nil {
-		return err
-	}
-	defer short.Close()
-	long, err := tx.PrepareContext(ctx, upsert(commonColumns+", "+rareColumns))
-	if err != nil {
-		return err
-	}
-	defer long.Close()
-	// The driver starts a goroutine for each statement that can be cancelled. The transaction still can be.
-	ctx = context.WithoutCancel(ctx)
-	var args []any
-	for _, d := range deliveries {
-		for _, e := range d.events {
-			statement, millis := short, e.Time.UnixMilli()
-			args = append(args[:0], d.project.ID, e.ID, millis, millis/dayMillis, string(e.Kind), e.Source,
-				e.Agent, e.Model, e.Task, e.Subject, string(e.Outcome), e.InputTokens, e.OutputTokens)
-			if len(e.Detail)+len(e.Commit)+e.Size+len(e.Ref)+len(e.Author)+len(e.Delegate)+len(e.Batch) > 0 {
-				statement = long
-				args = append(args, e.Detail, e.Commit, strings.Join(e.Files, "\n"), int64(e.Size), e.Ref, e.Author, e.Delegate, e.Batch)
-			}
-			if _, err := statement.ExecContext(ctx, args...); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // A Mark is the state in which a source was last read into a project.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,9 +29,10 @@ func (s *snapshot) span(w telemetry.Window, more ...any) []any {
 
 const (
 	inWindow = "project = ?1 AND time >= ?2 AND time < ?3"
-	inDays   = inWindow + " AND day BETWEEN ?2 / 86400000 AND ?3 / 86400000"
+	// ofWindow is a clause that reaches a window's events through their classes.
+	ofWindow = "INDEXED BY events_tally WHERE time >= ?2 AND time < ?3 AND class IN (SELECT id FROM classes WHERE " + inDays + ")"
 	// isNotable repeats the condition of the index events_notable, word for word, so that SQLite may use it.
-	isNotable    = "(kind NOT IN ('operation', 'turn', 'note') OR outcome IN ('error', 'rejected') OR delegate != '')"
+	isNotable    = "(kind != 'operation' AND kind != 'turn' AND kind != 'note' OR outcome = 'error' OR outcome = 'rejected' OR delegate != '')"
 	eventColumns = "id, time, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens, " + rareColumns
 )
 
@@ -52,27 +52,22 @@ func (s *snapshot) role(ctx context.Context, agent string) (string, error) {
 	return s.roles[agent], nil
 }
 
-// scan reads a row of eventColumns, followed by more.
-func (s *snapshot) scan(ctx context.Context, rows *sql.Rows, more ...any) (e telemetry.Event, err error) {
+// scanEvent reads a row of eventColumns.
+func scanEvent(rows *sql.Rows) (e telemetry.Event, err error) {
 	var millis int64
 	var files string
-	err = rows.Scan(append([]any{&e.ID, &millis, (*string)(&e.Kind), &e.Source, &e.Agent, &e.Model, &e.Task, &e.Subject, (*string)(&e.Outcome),
-		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch}, more...)...)
-	if err != nil {
-		return e, err
-	}
-	if e.Time = time.UnixMilli(millis).UTC(); files != "" {
-		e.Files = strings.Split(files, "\n")
-	}
-	e.Agent, err = s.role(ctx, e.Agent)
+	err = rows.Scan(&e.ID, &millis, (*string)(&e.Kind), &e.Source, &e.Agent, &e.Model, &e.Task, &e.Subject, (*string)(&e.Outcome),
+		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch)
+	e.Time, e.Files = time.UnixMilli(millis).UTC(), splitFiles(files)
 	return e, err
 }
 
 // events passes on the events that a clause selects.
 func (s *snapshot) events(ctx context.Context, clause string, args []any, take func(telemetry.Event)) error {
 	return Each(ctx, s.tx, "SELECT "+eventColumns+" FROM events "+clause, args, func(rows *sql.Rows) error {
-		e, err := s.scan(ctx, rows)
+		e, err := scanEvent(rows)
 		if err == nil {
+			e.Agent, err = s.role(ctx, e.Agent)
 			take(e)
 		}
 		return err
@@ -84,10 +79,10 @@ func (s *snapshot) events(ctx context.Context, clause string, args []any, take f
 func (s *snapshot) notable(ctx context.Context, w telemetry.Window, since time.Time, take func(telemetry.Event)) error {
 	const from = "INDEXED BY events_notable WHERE " + inWindow + " AND " + isNotable
 	const plainError = "kind = 'operation' AND outcome = 'error' AND delegate = ''"
+	var millis int64
+	e := telemetry.Event{Kind: telemetry.Operation, Outcome: telemetry.Failed}
 	err := Each(ctx, s.tx, "SELECT time, source, subject, detail FROM events "+from+" AND "+plainError,
 		s.span(telemetry.Window{Since: w.Since, Until: since}), func(rows *sql.Rows) error {
-			var millis int64
-			e := telemetry.Event{Kind: telemetry.Operation, Outcome: telemetry.Failed}
 			err := rows.Scan(&millis, &e.Source, &e.Subject, &e.Detail)
 			e.Time = time.UnixMilli(millis).UTC()
 			take(e)
@@ -117,39 +112,41 @@ func (s *snapshot) notable(ctx context.Context, w telemetry.Window, since time.T
 	return err
 }
 
-// reviews passes on every verdict, however old, of the tasks that have one in the window and more than one in all.
+// reviews passes on every verdict, however old, of the tasks that have one in the window, task by task.
 func (s *snapshot) reviews(ctx context.Context, w telemetry.Window, take func(telemetry.Review)) error {
-	const ofTask = "INDEXED BY events_task WHERE project = ?1 AND task != '' AND kind != 'turn' AND task = "
-	const lastWork = `coalesce((SELECT time FROM events ` + ofTask + `v.task AND time <= v.time AND kind = `
 	const query = `
-		WITH reviewed AS MATERIALIZED (
-			SELECT DISTINCT task AS name FROM events INDEXED BY events_tally
-			WHERE project = ?1 AND day IN (SELECT value FROM json_each(?5)) AND kind = 'verdict' AND time >= ?2 AND time < ?3
-		), repeated AS MATERIALIZED (
-			SELECT name FROM reviewed WHERE (SELECT count(*) FROM events ` + ofTask + `name AND kind = 'verdict' AND time < ?3) > 1
-		)
-		SELECT ` + eventColumns + `, max(
-			` + lastWork + `'operation' AND instr(?4, ' ' || lower(subject) || ' ') = 0 AND outcome != 'rejected' ORDER BY time DESC LIMIT 1), 0),
-			` + lastWork + `'commit' ORDER BY time DESC LIMIT 1), 0))
-		FROM repeated CROSS JOIN events AS v ` + ofTask + `name AND kind = 'verdict' AND time < ?3
+		SELECT id, time, task, outcome, agent, author, commit_hash, batch, detail, files, coalesce((
+			SELECT time FROM events INDEXED BY events_work
+			WHERE project = ?1 AND task = v.task AND time <= v.time
+			  AND task != '' AND (kind = 'commit' OR kind = 'operation' AND outcome != 'rejected')
+			  AND (kind = 'commit' OR instr(?4, ' ' || lower(subject) || ' ') = 0)
+			ORDER BY time DESC LIMIT 1), 0)
+		FROM events AS v INDEXED BY events_reviews
+		WHERE project = ?1 AND kind = 'verdict' AND task != '' AND time < ?3 AND task IN (
+			SELECT task FROM events INDEXED BY events_tally
+			WHERE time >= ?2 AND time < ?3 AND class IN (SELECT id FROM classes WHERE ` + inDays + ` AND kind = 'verdict'))
 		ORDER BY task, time, id`
-	return Each(ctx, s.tx, query, s.span(w, " "+strings.Join(telemetry.LookingTools(), " ")+" ", daysOf(w)), func(rows *sql.Rows) error {
-		var worked int64
-		e, err := s.scan(ctx, rows, &worked)
-		review := telemetry.Review{Event: e}
-		if worked > 0 {
-			review.LastWork = time.UnixMilli(worked).UTC()
+	var r telemetry.Review
+	var millis, worked int64
+	var files string
+	into := []any{&r.ID, &millis, &r.Task, (*string)(&r.Outcome), &r.Agent, &r.Author, &r.Commit, &r.Batch, &r.Detail, &files, &worked}
+	return Each(ctx, s.tx, query, s.span(w, " "+strings.Join(telemetry.LookingTools(), " ")+" "), func(rows *sql.Rows) (err error) {
+		if err := rows.Scan(into...); err != nil {
+			return err
 		}
-		take(review)
+		r.Kind, r.Time, r.Files, r.LastWork = telemetry.Verdict, time.UnixMilli(millis).UTC(), splitFiles(files), time.Time{}
+		if worked > 0 {
+			r.LastWork = time.UnixMilli(worked).UTC()
+		}
+		r.Agent, err = s.role(ctx, r.Agent)
+		take(r)
 		return err
 	})
 }
 
-// daysOf lists a window's days as a JSON array, so that a query can seek within each.
-func daysOf(w telemetry.Window) string {
-	var days []string
-	for day := max(0, w.Since.UnixMilli()/dayMillis); day <= w.Until.UnixMilli()/dayMillis; day++ {
-		days = append(days, strconv.FormatInt(day, 10))
+func splitFiles(lines string) []string {
+	if lines == "" {
+		return nil
 	}
-	return "[" + strings.Join(days, ",") + "]"
+	return strings.Split(lines, "\n")
 }

@@ -41,8 +41,10 @@ func claudeFormat() format {
 // A claudeReader follows one transcript.
 type claudeReader struct {
 	conversation
-	line claudeLine
-	at   time.Time
+	line                        claudeLine
+	at                          time.Time
+	cwd, branch, session, model recent
+	task                        string
 	// An inline subagent is known by its prompt, and its later lines by their parents.
 	roleByPrompt, roleByLine map[string]string
 	subagents                map[string]bool
@@ -54,14 +56,13 @@ func readClaude(in *input) error {
 	}
 	r := claudeReader{roleByPrompt: map[string]string{}, roleByLine: map[string]string{}, subagents: map[string]bool{}}
 	var c cursor
-	var checked raw
 	own := false
 	err := in.lines(func(text []byte) (err error) {
 		if err := r.line.parse(&c, text); err != nil {
 			return err
 		}
-		if string(checked) != string(r.line.cwd) {
-			if checked, own = append(checked[:0], r.line.cwd...), ownCall(r.line.cwd.String()); own {
+		if r.cwd.changed(r.line.cwd) {
+			if own = ownCall(r.cwd.text); own {
 				return errStop
 			}
 		}
@@ -99,11 +100,30 @@ func (r *claudeReader) followInline() {
 	r.roleByLine[r.line.uuid.String()] = role
 }
 
+// A recent holds a value that seldom changes from line to line, so that it is decoded once.
+type recent struct {
+	raw  raw
+	text string
+}
+
+// changed takes the current line's value, and reports whether it is new.
+func (r *recent) changed(value raw) bool {
+	if string(r.raw) == string(value) {
+		return false
+	}
+	r.raw, r.text = append(r.raw[:0], value...), value.String()
+	return true
+}
+
 // event starts an event at the current line.
 func (r *claudeReader) event(id string, kind telemetry.Kind) telemetry.Event {
-	e := telemetry.Event{ID: id, Kind: kind, Time: r.at, Agent: claudeCode, Task: taskOf(r.line.branch.String(), r.line.conversation.String())}
-	if !r.line.model.is("<synthetic>") {
-		e.Model = r.line.model.String()
+	branch, conversation := r.branch.changed(r.line.branch), r.session.changed(r.line.conversation)
+	if branch || conversation || r.task == "" {
+		r.task = taskOf(r.branch.text, r.session.text)
+	}
+	e := telemetry.Event{ID: id, Kind: kind, Time: r.at, Agent: claudeCode, Task: r.task}
+	if r.model.changed(r.line.model); r.model.text != "<synthetic>" {
+		e.Model = r.model.text
 	}
 	if r.line.sidechain && r.line.agent != nil {
 		e.Agent = telemetry.SubagentPrefix + r.line.agent.String()
@@ -115,7 +135,10 @@ func (r *claudeReader) event(id string, kind telemetry.Kind) telemetry.Event {
 }
 
 func (r *claudeReader) readReply() {
-	message := cmp.Or(r.line.message.String(), r.line.uuid.String())
+	message := r.line.message.String()
+	if message == "" {
+		message = r.line.uuid.String()
+	}
 	e := r.event(message, telemetry.Turn)
 	if e.Model != "" && message != "" {
 		turn := r.add(e)

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ func (c *conversation) add(e telemetry.Event) *telemetry.Event {
 		if c.byID == nil {
 			c.byID, c.batches = map[string]*telemetry.Event{}, map[*telemetry.Event]string{}
 		}
-		known = &e
+		known = new(e)
 		c.byID[e.ID], c.events = known, append(c.events, known)
 	} else if known.Kind == telemetry.Result && e.Kind == telemetry.Operation {
 		e.Outcome, e.Detail, e.Batch = known.Outcome, known.Detail, known.Batch
@@ -96,6 +97,7 @@ func typed(message string) string {
 }
 
 func (c *conversation) emitTo(in *input) {
+	in.events = slices.Grow(in.events, min(len(c.events), eventsPerFlush))
 	for _, e := range c.events {
 		in.emit(*e)
 	}

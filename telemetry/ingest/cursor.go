@@ -201,7 +201,19 @@ func (r raw) prose() string {
 	if len(r) == 0 || r[0] != '[' {
 		return r.String()
 	}
-	return proseOf(gjson.ParseBytes(r))
+	var text []byte
+	c := cursor{text: r}
+	c.array(func() {
+		c.object(func(key []byte) {
+			if string(key) != "text" {
+				return
+			}
+			if part := c.value().String(); part != "" {
+				text = append(append(text, part...), '\n')
+			}
+		})
+	})
+	return string(text)
 }
 
 func proseOf(value gjson.Result) string {

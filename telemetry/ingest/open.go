@@ -1,13 +1,13 @@
 package ingest
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
@@ -33,7 +33,12 @@ func (in *input) open(use func() error) error {
 }
 
 func (in *input) decode(stream io.Reader, use func() error) error {
-	in.Reset(transform.NewReader(bufio.NewReaderSize(stream, headSize), unicode.BOMOverride(transform.Nop)))
+	// The decoder copies in small pieces, so plain text, which has no byte order mark, goes around it.
+	in.Reset(stream)
+	if start, _ := in.Peek(1); len(start) == 1 && start[0] >= utf8.RuneSelf { // a failure to read is met again by use
+		read, _ := in.Peek(in.Buffered())
+		in.Reset(transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(read)), stream), unicode.BOMOverride(transform.Nop)))
+	}
 	return use()
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"dissonance/telemetry"
 )
@@ -12,7 +13,6 @@ import (
 var (
 	verdictLabel = regexp.MustCompile(`^(?:\d+\. )?(?:(?:final|overall|review|my|code review) )*(verdict|review result|result|decision|recommendation|assessment|status)(?: ?[:=–—-] ?(.*))?$`)
 	reviewerRole = regexp.MustCompile(`(?i)review|verif|audit|judge|\bqa\b`)
-	decoration   = regexp.MustCompile("[*_#`>\\[\\]]|[^\\x00-\\x7f–—]")
 	// A qualifier leaves a verdict as it is. Anything else after the word, as in "pass 2 of 3", makes it no verdict.
 	qualifier = regexp.MustCompile(`^(?:$|[.,;:!(–—-]|with\b|for merge\b|to merge\b)`)
 )
@@ -50,7 +50,7 @@ func verdictIn(text string, reviewer bool) (outcome telemetry.Outcome, reason st
 func answerAt(lines []string) (answer string, explicit bool, used int) {
 	bare := func(line string) string {
 		line = strings.ReplaceAll(line[:min(len(line), 120)], "_", " ")
-		return strings.ToLower(strings.Join(strings.Fields(decoration.ReplaceAllString(line, "")), " "))
+		return strings.ToLower(strings.Join(strings.Fields(strings.Map(undecorated, line)), " "))
 	}
 	start := strings.ToLower(lines[0][:min(len(lines[0]), 48)])
 	bold := strings.Contains(start, "**") && strings.HasSuffix(strings.TrimRight(lines[0], "."), "**")
@@ -71,6 +71,14 @@ func answerAt(lines []string) (answer string, explicit bool, used int) {
 		return bare(lines[1]), explicit, 2
 	}
 	return m[2], explicit, 1
+}
+
+// undecorated drops Markdown's marks, and symbols other than dashes.
+func undecorated(r rune) rune {
+	if strings.ContainsRune("*_#`>[]", r) || r > unicode.MaxASCII && r != '–' && r != '—' {
+		return -1
+	}
+	return r
 }
 
 // verdictWord is the outcome that an answer starts with, if it has one.

@@ -3,10 +3,25 @@ CREATE TABLE projects (
     root TEXT NOT NULL UNIQUE
 ) STRICT;
 
+-- The events of one UTC day that agree in the fields that figures are totalled by.
+CREATE TABLE classes (
+    id      INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects (id),
+    day     INTEGER NOT NULL, -- whole days since 1970
+    kind    TEXT NOT NULL,
+    source  TEXT NOT NULL,
+    model   TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    agent   TEXT NOT NULL,
+    UNIQUE (project, day, kind, source, model, outcome, agent)
+) STRICT;
+
 -- Times are Unix milliseconds. Absent text is '', so that the greater of two values is the known one.
+-- A foreign key here would have each bulk insert keep a journal, so `check` verifies the class instead.
 CREATE TABLE events (
     seq           INTEGER PRIMARY KEY,
-    project       INTEGER NOT NULL REFERENCES projects (id),
+    project       INTEGER NOT NULL,
+    class         INTEGER NOT NULL,
     id            TEXT NOT NULL,
     time          INTEGER NOT NULL,
     kind          TEXT NOT NULL,
@@ -26,16 +41,19 @@ CREATE TABLE events (
     author        TEXT NOT NULL DEFAULT '',
     delegate      TEXT NOT NULL DEFAULT '',
     batch         TEXT NOT NULL DEFAULT '',
-    day           INTEGER NOT NULL,         -- time, in whole UTC days
     UNIQUE (project, id)
 ) STRICT;
 
--- A window's totals are read from this index alone, already in the order of their groups.
-CREATE INDEX events_tally ON events (project, day, kind, source, model, outcome, agent, task, time, input_tokens, output_tokens);
--- The few events that are more than a count.
-CREATE INDEX events_notable ON events (project, time, kind, outcome, delegate)
-    WHERE kind NOT IN ('operation', 'turn', 'note') OR outcome IN ('error', 'rejected') OR delegate != '';
-CREATE INDEX events_task ON events (project, task, kind, time) WHERE task != '' AND kind != 'turn';
+-- A window's totals are read from this index alone.
+CREATE INDEX events_tally ON events (class, task, time, input_tokens, output_tokens);
+-- The few events that are more than a count. An IN list in a condition would build a table for each row inserted.
+CREATE INDEX events_notable ON events (project, time, kind, outcome, delegate, source, subject, detail)
+    WHERE kind != 'operation' AND kind != 'turn' AND kind != 'note' OR outcome = 'error' OR outcome = 'rejected' OR delegate != '';
+-- Each task's reviews, and the work between them.
+CREATE INDEX events_reviews ON events (project, task, time, id, outcome, agent, author, commit_hash, batch, detail, files)
+    WHERE kind = 'verdict' AND task != '';
+CREATE INDEX events_work ON events (project, task, time, kind, subject)
+    WHERE task != '' AND (kind = 'commit' OR kind = 'operation' AND outcome != 'rejected');
 
 -- The state in which each source was last read, so that an unchanged one is not read again.
 CREATE TABLE marks (
