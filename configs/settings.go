@@ -27,6 +27,7 @@ type Settings struct {
 	Daemon    Daemon              `toml:"daemon" json:"daemon"`
 	Notify    Notify              `toml:"notify" json:"notify"`
 	Hooks     Hooks               `toml:"hooks" json:"hooks"`
+	Guard     Guard               `toml:"guard" json:"guard"`
 	// Lineages names the lineages of models that the built-in table cannot place.
 	Lineages map[string][]string `toml:"lineages" json:"lineages,omitempty"`
 }

@@ -23,6 +23,7 @@ func newRoot(a *app) *cobra.Command {
 	addGroup(root, "Evidence", evidenceCommands(a))
 	addGroup(root, "Models", modelCommands(a))
 	addGroup(root, "Daemon", daemonCommands(a))
+	addGroup(root, "Agents", agentCommands(a))
 	return root
 }
 

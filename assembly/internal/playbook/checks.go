@@ -25,7 +25,7 @@ func (p Proposal) LinkedTo(other Proposal) bool { return shared(p.Signal, other.
 func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
 	var all []run.Objection
 	for i, p := range proposals {
-		found := slices.Concat(tooFew(p), resolved(p), sameEvents(p, proposals[:i]), invented(p),
+		found := slices.Concat(dangerous(p), tooFew(p), resolved(p), sameEvents(p, proposals[:i]), invented(p),
 			blindMetric(p), alreadyARule(p, evidence.Rules), namesNothing(p))
 		slices.SortStableFunc(found, func(a, b run.Objection) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 		if len(found) == 0 {

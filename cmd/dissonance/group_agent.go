@@ -1,0 +1,15 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"dissonance/cmd/dissonance/internal/agent"
+)
+
+func agentCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{guardCommand(a)}
+}
+
+func (a *app) paths() agent.Paths {
+	return agent.Paths{DB: a.dbPath, Config: a.configPath, Project: a.projectDir}
+}

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"dissonance/cmd/dissonance/internal/agent"
+	"dissonance/configs"
+)
+
+func guardCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "guard",
+		Short: "Deny an agent's dangerous tool calls, as a PreToolUse hook",
+		Long: "Read a PreToolUse payload of Claude Code or Codex from standard input. Exit with 0 to let the call\n" +
+			"go ahead, or with 2 and the reason on standard error. What cannot be read is denied.\n\n" +
+			"It prevents accidents and is not a sandbox. Your own shell is not guarded.",
+		Example: `  echo '{"tool_name": "Bash", "tool_input": {"command": "git push --force"}}' | dissonance guard`,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if err := agent.Guard(os.Stdin, a.paths()); err != nil {
+				return &configs.InputError{Err: err} // any other exit code would let the call through
+			}
+			return nil
+		},
+	}
+}
