@@ -20,6 +20,12 @@ func Locate(ctx context.Context, board *blackboard.Board, dir string) (blackboar
 	return board.Project(ctx, root)
 }
 
+// Root is the root of the project that [Locate] would return for an absolute path. It adds nothing to the blackboard.
+func Root(dir string) string {
+	root, _ := rootOf(dir)
+	return root
+}
+
 // rootOf finds the repository that holds dir, which need not exist any more. It reads git's files
 // rather than run git, because transcripts name hundreds of folders.
 func rootOf(dir string) (root string, repository bool) {

@@ -19,12 +19,13 @@ type Paths struct{ DB, Config, Project string }
 
 // A payload is what Claude Code or Codex writes to a hook's standard input.
 type payload struct {
-	Event      string          `json:"hook_event_name"`
-	Session    string          `json:"session_id"`
-	Transcript string          `json:"transcript_path"`
-	Dir        string          `json:"cwd"`
-	Tool       string          `json:"tool_name"`
-	ToolInput  json.RawMessage `json:"tool_input"`
+	Event              string          `json:"hook_event_name"`
+	Session            string          `json:"session_id"`
+	Transcript         string          `json:"transcript_path"`
+	SubagentTranscript string          `json:"agent_transcript_path"`
+	Dir                string          `json:"cwd"`
+	Tool               string          `json:"tool_name"`
+	ToolInput          json.RawMessage `json:"tool_input"`
 }
 
 // readPayload returns at the end of the object, whether or not the stream is then closed.
@@ -36,10 +37,12 @@ func readPayload(in io.Reader) (p payload, err error) {
 	return p, nil
 }
 
-// projectOf prefers the folder that the agent works in, unless one was named.
+// projectOf is the folder that was named, or else the one that the agent started in, or else the one that it is in.
 func (paths Paths) projectOf(p payload) string {
-	if info, err := os.Stat(p.Dir); paths.Project == "." && err == nil && info.IsDir() {
-		return p.Dir
+	for _, dir := range []string{os.Getenv("CLAUDE_PROJECT_DIR"), p.Dir} {
+		if info, err := os.Stat(dir); paths.Project == "." && err == nil && info.IsDir() {
+			return dir
+		}
 	}
 	return paths.Project
 }

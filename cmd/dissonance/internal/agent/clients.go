@@ -13,6 +13,8 @@ type client struct {
 	hooks, servers string
 	// guarded matches the tools that the guard can read.
 	guarded string
+	// off is how its settings turn every hook off.
+	off string
 	// next is what the user must do once it is connected.
 	next string
 }
@@ -25,12 +27,14 @@ func clients() []client {
 		hooks:   absolute(filepath.Join(cmp.Or(claude, filepath.Join(home, ".claude")), "settings.json")),
 		servers: absolute(filepath.Join(cmp.Or(claude, home), ".claude.json")),
 		guarded: "Bash|Monitor|Read|Grep|Edit|MultiEdit|Write|NotebookEdit",
+		off:     `"disableAllHooks":true`,
 		next:    "Start Claude Code again; /hooks and /mcp then list dissonance.",
 	}, {
 		name: "codex", title: "Codex",
 		hooks:   absolute(filepath.Join(codex, "hooks.json")),
 		servers: absolute(filepath.Join(codex, "config.toml")),
 		guarded: "Bash|apply_patch",
+		off:     "hooks=false",
 		next:    "Start Codex again and trust the three hooks under /hooks: until then it skips them, the guard too.",
 	}}
 }

@@ -1,0 +1,129 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"dissonance/assembly"
+	"dissonance/assembly/run"
+	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/ingest"
+)
+
+// patience is the longest that a hook holds an agent up.
+const patience = 500 * time.Millisecond
+
+// Hook answers a hook's payload. Its error is only for a log, and it returns in time
+// even where SQLite or the input does not: the caller is expected to exit.
+func Hook(ctx context.Context, in io.Reader, out io.Writer, paths Paths) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if failure := recover(); failure != nil {
+				done <- fmt.Errorf("%v", failure)
+			}
+		}()
+		done <- paths.answer(ctx, in, out)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(patience):
+		return errors.New("gave up waiting for the payload or the blackboard")
+	}
+}
+
+func (paths Paths) answer(ctx context.Context, in io.Reader, out io.Writer) error {
+	p, err := readPayload(in)
+	switch p.Event {
+	case "SessionStart":
+		return paths.greet(ctx, p, out)
+	case "SessionEnd", "Stop", "SubagentStop":
+		return paths.startImport(p)
+	}
+	return err
+}
+
+// startImport takes in the transcript, and the folder in which Claude Code keeps those of its subagents.
+func (paths Paths) startImport(p payload) error {
+	transcript := cmp.Or(p.SubagentTranscript, p.Transcript)
+	if _, err := os.Stat(transcript); err != nil {
+		return err
+	}
+	args := []string{"import", absolute(transcript)}
+	if subagents := strings.TrimSuffix(args[1], ".jsonl") + "/subagents"; exists(subagents) {
+		args = append(args, subagents)
+	}
+	return paths.detach(p, nil, args...)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// A greeting is shown to the user and given to the model.
+type greeting struct {
+	Message string `json:"systemMessage"`
+	Output  struct {
+		Event   string `json:"hookEventName"`
+		Context string `json:"additionalContext"`
+	} `json:"hookSpecificOutput"`
+}
+
+// greet only reads: it makes no blackboard and adds no project, and so never waits for a writer.
+func (paths Paths) greet(ctx context.Context, p payload, out io.Writer) error {
+	if !exists(paths.DB) {
+		return nil
+	}
+	board, err := blackboard.Open(ctx, paths.DB)
+	if err != nil {
+		return err
+	}
+	defer board.Close()
+	projects, err := board.Projects(ctx)
+	root := ingest.Root(absolute(paths.projectOf(p)))
+	i := slices.IndexFunc(projects, func(project blackboard.Project) bool { return project.Root == root })
+	if i < 0 {
+		return err
+	}
+	var g greeting
+	if g.Message, err = waiting(ctx, board, projects[i]); g.Message == "" {
+		return err
+	}
+	g.Output.Event, g.Output.Context = p.Event, g.Message
+	return json.NewEncoder(out).Encode(g)
+}
+
+// waiting gives only counts and ids, so that nothing a model wrote reaches another's instructions unasked.
+func waiting(ctx context.Context, board *blackboard.Board, project blackboard.Project) (string, error) {
+	pending, err := assembly.Pending(ctx, board, project)
+	open, failure := unapplied(ctx, board, project)
+	var lines []string
+	if len(pending) > 0 {
+		lines = append(lines, fmt.Sprintf("dissonance: %s the user's decision; `dissonance show %s` prints the newest.",
+			english.Plural(len(pending), "recommendation awaits", "recommendations await"), pending[0].ID))
+	}
+	if len(open) > 0 {
+		lines = append(lines, fmt.Sprintf("dissonance: %s not applied yet; see the fetch_handoffs tool, or `dissonance show %s --handoff`.",
+			english.Plural(len(open), "ratified change is", "ratified changes are"), open[0].Run))
+	}
+	return strings.Join(lines, "\n"), errors.Join(err, failure)
+}
+
+// unapplied lists the ratified packages that are still to be carried out, newest run first.
+func unapplied(ctx context.Context, board *blackboard.Board, project blackboard.Project) ([]run.Entry, error) {
+	entries, err := assembly.Ratified(ctx, board, project)
+	return slices.DeleteFunc(entries, func(e run.Entry) bool { return !e.Applied.IsZero() || e.Result != run.Waiting }), err
+}
