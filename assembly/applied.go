@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,10 +15,10 @@ import (
 //
 // The zero time means now, and leaves alone a package that was applied before. Any other time replaces the one on record.
 func Apply(ctx context.Context, board *blackboard.Board, runID string, packages []int, at time.Time, by string) error {
-	if at.IsZero() {
-		return ledger.Apply(ctx, board, runID, packages, time.Now(), by, false)
+	if err := ledger.Apply(ctx, board, runID, packages, cmp.Or(at, time.Now()), by, !at.IsZero()); err != nil {
+		return err
 	}
-	return ledger.Apply(ctx, board, runID, packages, at, by, true)
+	return ledger.Preserve(ctx, board, runID)
 }
 
 // Ratified lists a project's ratified packages, newest run first, as they are on record. It measures nothing.

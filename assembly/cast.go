@@ -44,7 +44,7 @@ func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented b
 	if len(seats) == 0 && !dissented {
 		return s.withoutSeat(ctx, pool)
 	}
-	record, err := ledger.Read(ctx, s.board, 0, time.Now())
+	record, err := ledger.Read(ctx, s.board, 0, s.spec.Window.Until)
 	cast := protocol.Cast{
 		Seats: seats, Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
 	}
@@ -68,7 +68,19 @@ func (s *Sitting) takeSeat(seat protocol.Player, plan seating.Plan) {
 		plan.Avoid = s.earlier.Seat.Avoided
 	}
 	s.session.Result.Seat = run.Seat{Model: seat.Model, Digest: seat.Digest, Tier: seat.Tier, Lineages: seat.Lineages, Avoided: plan.Avoid}
+	s.session.Result.Seat.Candidates = s.candidates(seat, plan)
 	s.session.Note(plan.Notes...)
+}
+
+// candidates gives the reasons as they were when this seat was first chosen.
+func (s *Sitting) candidates(seat protocol.Player, plan seating.Plan) (list []run.Candidate) {
+	if s.earlier.Seat.Model == seat.Model {
+		return s.earlier.Seat.Candidates
+	}
+	for _, candidate := range plan.Candidates {
+		list = append(list, run.Candidate{Model: candidate.Model, Reason: candidate.Reason})
+	}
+	return list
 }
 
 // members returns the model that plays the members, or nil for the playbook. A resumed run keeps

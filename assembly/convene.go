@@ -2,12 +2,7 @@ package assembly
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"strings"
 	"time"
 
 	"dissonance/assembly/internal/ledger"
@@ -18,9 +13,6 @@ import (
 	"dissonance/telemetry"
 	"dissonance/telemetry/ingest"
 )
-
-// longestRulesFile is how much of each instructions file is read.
-const longestRulesFile = 256 << 10
 
 func (s *Sitting) assemble(ctx context.Context) (ending, error) {
 	frozen, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (protocol.Frozen, error) {
@@ -88,45 +80,32 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 	if err != nil {
 		return frozen, err
 	}
-	outcomes, err := ledger.Read(ctx, s.board, 0, time.Now())
+	outcomes, err := ledger.Follow(ctx, s.board, s.project, s.settings, s.spec.Window.Until)
 	if err != nil {
 		return frozen, err
 	}
-	evidence.Precedents = precedents(decided, outcomes)
+	evidence.Precedents, evidence.FollowUp = precedents(decided, outcomes), ledger.News(outcomes, s.spec.Window.Until)
 	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
 	return frozen, err
 }
 
-// readRules reads the project's standing instructions. A link that leads out of the project is not followed.
 func readRules(root string) (rules []run.Rule, err error) {
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md"} {
-		text, failure := readInside(root, name)
-		if failure != nil && !errors.Is(failure, fs.ErrNotExist) {
-			err = errors.Join(err, fmt.Errorf("the rules in %s were not read: %w", name, failure))
-		}
-		rules = playbook.AppendRules(rules, name, strings.TrimPrefix(string(text), "\ufeff"))
+	files, err := ledger.RulesFiles(root)
+	for _, file := range files {
+		rules = playbook.AppendRules(rules, file.Name, file.Text)
 	}
 	return rules, err
 }
 
-func readInside(root, name string) ([]byte, error) {
-	file, err := os.OpenInRoot(root, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, longestRulesFile))
-}
-
-func precedents(decided []run.Run, outcomes run.Ledger) (list []run.Precedent) {
+func precedents(decided []run.Run, outcomes []run.Entry) (list []run.Precedent) {
 	for _, r := range decided {
 		for _, p := range r.Packages {
 			precedent := run.Precedent{
 				ID: fmt.Sprintf("P%d", len(list)+1), Run: r.ID, Package: p.Number, Time: r.Decision.Time, Title: p.Title,
-				Remedy: p.Remedy, Domain: p.Domain, Fate: r.Decision.FateOf(p.Number), Reason: r.Decision.Reason,
+				Remedy: p.Remedy, Action: p.Action, Domain: p.Domain, Fate: r.Decision.FateOf(p.Number), Reason: r.Decision.Reason,
 				Deferred: p.Disposition == run.Defer,
 			}
-			for _, entry := range outcomes.Outcomes {
+			for _, entry := range outcomes {
 				if entry.Run == r.ID && entry.Package == p.Number && entry.Result != run.Waiting {
 					precedent.Outcome = entry.Result
 				}

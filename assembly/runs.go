@@ -3,9 +3,7 @@ package assembly
 import (
 	"context"
 	"strings"
-	"time"
 
-	"dissonance/assembly/internal/ledger"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/configs"
@@ -61,9 +59,4 @@ func Calls(ctx context.Context, board *blackboard.Board, id string) ([]run.Call,
 // Cancel ends a run for good. One that is under way stops within a second or two.
 func Cancel(ctx context.Context, board *blackboard.Board, id string) error {
 	return store.Cancel(ctx, board, id)
-}
-
-// Ledger returns the outcomes and believability of all projects, as they stood at now.
-func Ledger(ctx context.Context, board *blackboard.Board, now time.Time) (run.Ledger, error) {
-	return ledger.Read(ctx, board, 0, now)
 }

@@ -15,6 +15,7 @@ type Settings struct {
 	Signals       Signals       `toml:"signals" json:"signals"`
 	Sources       Sources       `toml:"sources" json:"sources"`
 	Assembly      Assembly      `toml:"assembly" json:"assembly"`
+	Ledger        Ledger        `toml:"ledger" json:"ledger"`
 	Seat          Seat          `toml:"seat" json:"seat"`
 	Members       Members       `toml:"members" json:"members"`
 	// Roles gives a model to roles of the protocols that run on demand.
@@ -37,6 +38,7 @@ func Default() Settings {
 	return Settings{
 		Retrospective: defaultRetrospective(),
 		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour), ReviewPeriod: Duration(28 * day)},
+		Ledger:        Ledger{KillEndorsed: 3, KillRuns: 10},
 		Seat:          Seat{MinimumTier: "rules-only"},
 		Budget:        Budget{Time: Duration(3 * time.Hour)},
 		Ollama:        defaultOllama(),
@@ -47,7 +49,7 @@ func Default() Settings {
 }
 
 func (s Settings) validate() error {
-	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly(), s.validateProviders(), s.validateDaemon())
+	return errors.Join(s.validateTelemetry(), s.validateModels(), s.validateAssembly(), s.Ledger.validate(), s.validateProviders(), s.validateDaemon())
 }
 
 // keyError is a value that parses but cannot be used. Load adds its file and line.

@@ -26,6 +26,13 @@ type Signals struct {
 	MinCases map[string]int `toml:"min_cases" json:"min_cases,omitempty"`
 }
 
+// Mutes reports whether a signal is left out.
+func (s Signals) Mutes(kind, subject string) bool {
+	return slices.ContainsFunc(s.Mute, func(entry string) bool {
+		return strings.EqualFold(entry, kind) || strings.EqualFold(entry, kind+":"+subject)
+	})
+}
+
 // Sources says where events come from.
 type Sources struct {
 	// Branch is the branch whose commits count. Empty means HEAD.

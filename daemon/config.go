@@ -38,6 +38,15 @@ func (o Options) load() (*config, error) {
 	return &config{settings, rule}, nil
 }
 
+// NextSlot returns when the schedule in settings would next call an assembly.
+func NextSlot(settings configs.Schedule, now time.Time) (time.Time, error) {
+	rule, err := schedule.Parse(settings.Cron, settings.Timezone)
+	if err != nil {
+		return time.Time{}, configs.Invalidf("schedule.cron: %w", err)
+	}
+	return rule.Next(now), nil
+}
+
 func (d *daemon) settings() configs.Settings { return d.config.Load().Settings }
 
 func (d *daemon) keepReloading(ctx context.Context, hangups <-chan os.Signal) {

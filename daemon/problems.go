@@ -63,21 +63,14 @@ func readProblems(ctx context.Context, board *blackboard.Board, now time.Time) (
 		problems = append(problems, Problem{"on_ratify", u.Time, u.String()})
 	}
 	err = board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, "SELECT topic, time, detail FROM problems ORDER BY time")
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
+		return blackboard.Each(ctx, tx, "SELECT topic, time, detail FROM problems ORDER BY time", nil, func(rows *sql.Rows) error {
 			var p Problem
 			var at int64
-			if err := rows.Scan(&p.Topic, &at, &p.Detail); err != nil {
-				return err
-			}
+			err := rows.Scan(&p.Topic, &at, &p.Detail)
 			p.Time = time.UnixMilli(at).UTC()
 			problems = append(problems, p)
-		}
-		return rows.Err()
+			return err
+		})
 	})
 	return problems, err
 }

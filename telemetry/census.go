@@ -99,7 +99,7 @@ func (c *Census) Tally(back int, t Tally) {
 	p := &c.periods[back]
 	p.events += t.Count
 	p.add(t)
-	if t.Source != SourceGit && t.Source != SourceGitHub && t.Kind != Commit && t.Kind != Revert {
+	if t.watched() {
 		p.watched += t.Count
 	}
 	if t.Model != "" {
@@ -216,6 +216,11 @@ func (a *Agent) add(t Tally) {
 	a.Operations += t.Count
 	a.Errors += t.with(Failed)
 	a.Rejections += t.with(Rejected)
+}
+
+// watched reports whether the events come from a source that could show a deliberation.
+func (t Tally) watched() bool {
+	return t.Kind.Counts() && t.Source != SourceGit && t.Source != SourceGitHub && t.Kind != Commit && t.Kind != Revert
 }
 
 func (t Tally) with(outcome Outcome) int {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -33,12 +32,6 @@ func (c *Census) minCases(kind SignalKind) int {
 	return cmp.Or(c.settings.Signals.MinCases[string(kind)], kind.rule().minCases)
 }
 
-func (c *Census) muted(s Signal) bool {
-	return slices.ContainsFunc(c.settings.Signals.Mute, func(entry string) bool {
-		return strings.EqualFold(entry, string(s.Kind)) || strings.EqualFold(entry, string(s.Kind)+":"+s.Subject)
-	})
-}
-
 // rank orders signals by harm and rise, and numbers them. Each kind's arrive strongest first.
 func (c *Census) rank(found []Signal) []Signal {
 	type scored struct {
@@ -48,7 +41,7 @@ func (c *Census) rank(found []Signal) []Signal {
 	var list []scored
 	seen := map[SignalKind]int{}
 	for _, s := range found {
-		if c.muted(s) || seen[s.Kind] == maxPerKind {
+		if c.settings.Signals.Mutes(string(s.Kind), s.Subject) || seen[s.Kind] == maxPerKind {
 			continue
 		}
 		score := s.Kind.rule().harm * math.Pow(0.6, float64(seen[s.Kind])) // a kind's second adds less than another's first

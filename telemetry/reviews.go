@@ -65,14 +65,17 @@ func (c *Census) closeTask() {
 	if len(t.rounds) < 2 || !slices.ContainsFunc(t.rounds, round.blocks) || c.back(t.latest().Time) > EarlierWindows {
 		return
 	}
-	t.class, t.why = t.classify()
-	if t.class == converged {
-		t.passed, t.commit = t.rounds[t.firstPass()][0].Time, t.latest().Commit
-	}
+	t.settleClass()
 	if t.current = c.window.Contains(t.latest().Time); !t.current {
 		t.rounds = nil
 	}
 	c.repeated = append(c.repeated, t)
+}
+
+func (t *repeatedTask) settleClass() {
+	if t.class, t.why = t.classify(); t.class == converged {
+		t.passed, t.commit = t.rounds[t.firstPass()][0].Time, t.latest().Commit
+	}
 }
 
 func (c *Census) repeatedTasks(log *commitLog) []repeatedTask {

@@ -18,25 +18,28 @@ const (
 
 type oversized struct{ revert, again *commit }
 
-func (c *Census) oversizedReverts(log *commitLog) []Signal {
-	usual := log.medianSize(false)
-	var cases []oversized
-	earlier := 0
-	for _, revert := range log.reverts {
+func (l *commitLog) oversized() (cases []oversized) {
+	usual := l.medianSize(false)
+	for _, revert := range l.reverts {
 		target := revert.target
 		if target == nil || revert.restores() || target.undoneBy != revert || target.Size < minOversized {
 			continue
 		}
-		again := log.relanding(revert)
-		shrank := again != nil && again.Size > 0 && target.Size >= timesRelanding*again.Size
-		if !shrank && float64(target.Size) < timesMedian*max(usual, 2) {
-			continue
-		}
-		if !shrank {
-			again = nil
-		}
-		if back := c.back(revert.Time); back == 0 {
+		if again := l.relanding(revert); again != nil && again.Size > 0 && target.Size >= timesRelanding*again.Size {
 			cases = append(cases, oversized{revert, again})
+		} else if float64(target.Size) >= timesMedian*max(usual, 2) {
+			cases = append(cases, oversized{revert, nil})
+		}
+	}
+	return cases
+}
+
+func (c *Census) oversizedReverts(log *commitLog) []Signal {
+	var cases []oversized
+	earlier := 0
+	for _, found := range log.oversized() {
+		if back := c.back(found.revert.Time); back == 0 {
+			cases = append(cases, found)
 		} else if back <= EarlierWindows {
 			earlier++
 		}
@@ -127,10 +130,10 @@ func roundDown(n int) int {
 	return 10 * roundDown(n/10)
 }
 
-// revertWars finds changes that were reverted again and again, the last time in the window.
-func (c *Census) revertWars(log *commitLog) []Signal {
+// chains groups reverts by the change that they go back to.
+func (l *commitLog) chains() map[string][]*commit {
 	chains := map[string][]*commit{}
-	for _, revert := range log.reverts {
+	for _, revert := range l.reverts {
 		change, _ := revert.origin()
 		key := changeKey(change.title()) // by subject, so that a change which lands again stays the same change
 		if key == "" {
@@ -138,6 +141,12 @@ func (c *Census) revertWars(log *commitLog) []Signal {
 		}
 		chains[key] = append(chains[key], revert)
 	}
+	return chains
+}
+
+// revertWars finds changes that were reverted again and again, the last time in the window.
+func (c *Census) revertWars(log *commitLog) []Signal {
+	chains := log.chains()
 	var signals []Signal
 	earlier := 0
 	for _, key := range sortedKeys(chains) {

@@ -49,19 +49,12 @@ func (c *Census) singleLineage(r Retrospective) []Signal {
 		return nil
 	}
 	top := r.Lineages[0]
-	within := func(p *period) (inside, outside int) {
-		shares, known := p.lineages(c.settings.Lineages)
-		if i := slices.IndexFunc(shares, func(l LineageShare) bool { return l.Name == top.Name }); i >= 0 {
-			inside = int(shares[i].Share*float64(known) + 0.5)
-		}
-		return inside, known - inside
-	}
 	earlier := 0
 	for i := range EarlierWindows {
-		inside, _ := within(&c.periods[i+1])
+		inside, _ := c.periods[i+1].within(top.Name, c.settings.Lineages)
 		earlier += inside
 	}
-	inside, outside := within(&c.periods[0])
+	inside, outside := c.periods[0].within(top.Name, c.settings.Lineages)
 	s := Signal{
 		Kind: SingleLineage, Subject: top.Name, Count: inside, Earlier: c.perWindow(earlier, func(p *period) int { return len(p.models) }),
 		Summary: fmt.Sprintf("%d of the %s with a known model came from one lineage, %s.", inside, plural(r.LineageKnown, "event"), selector.Title(top.Name)),
@@ -74,6 +67,15 @@ func (c *Census) singleLineage(r Retrospective) []Signal {
 		s.Against = []Example{{Ref: "lineages", Text: fmt.Sprintf("%d of %d events name no known model", unknown, r.Events)}}
 	}
 	return []Signal{s}
+}
+
+// within splits the events of known lineage into those of one lineage and the rest.
+func (p *period) within(lineage string, named map[string][]string) (inside, outside int) {
+	shares, known := p.lineages(named)
+	if i := slices.IndexFunc(shares, func(l LineageShare) bool { return l.Name == lineage }); i >= 0 {
+		inside = int(shares[i].Share*float64(known) + 0.5)
+	}
+	return inside, known - inside
 }
 
 func (c *Census) noDeliberation(r Retrospective) []Signal {

@@ -17,16 +17,8 @@ func (c *Census) topics(log *commitLog) []Signal {
 	if c.baseline() < minBaseline {
 		return nil
 	}
-	terms := map[string]*trend{}
-	for _, k := range log.all {
-		if back := c.back(k.Time); k.Kind != Merge && back <= EarlierWindows {
-			for _, term := range termsOf(k.title()) {
-				entry(terms, term).add(back, k)
-			}
-		}
-	}
 	var rising []*trend
-	for term, t := range terms {
+	for term, t := range c.commitsByTerm(log) {
 		if len(t.now) < c.minCases(Topic) || float64(len(t.now)) < 8*c.expected(t) || !codeName.MatchString(term) {
 			continue
 		}
@@ -50,6 +42,18 @@ func (c *Census) topics(log *commitLog) []Signal {
 		signals = append(signals, c.describeTopic(t))
 	}
 	return signals
+}
+
+func (c *Census) commitsByTerm(log *commitLog) map[string]*trend {
+	terms := map[string]*trend{}
+	for _, k := range log.all {
+		if back := c.back(k.Time); k.Kind != Merge && back <= EarlierWindows {
+			for _, term := range termsOf(k.title()) {
+				entry(terms, term).add(back, k)
+			}
+		}
+	}
+	return terms
 }
 
 func termsOf(subject string) []string {

@@ -8,11 +8,12 @@ import (
 
 // Evidence is what was known before any model was called.
 type Evidence struct {
-	// Hash is the retrospective's. Rules and precedents lie outside it.
+	// Hash is the retrospective's. Rules, precedents and their follow-up lie outside it.
 	Hash          string                  `json:"hash"`
 	Retrospective telemetry.Retrospective `json:"retrospective"`
 	Rules         []Rule                  `json:"rules,omitempty"`
 	Precedents    []Precedent             `json:"precedents,omitempty"`
+	FollowUp      News                    `json:"follow_up,omitempty"`
 }
 
 // A Rule is one paragraph or list item of the project's standing instructions.
@@ -30,6 +31,7 @@ type Precedent struct {
 	Time    time.Time `json:"time"`
 	Title   string    `json:"title"`
 	Remedy  string    `json:"remedy"`
+	Action  Action    `json:"action,omitempty"`
 	Domain  string    `json:"domain"`
 	Fate    Fate      `json:"fate"`
 	// Deferred is set where the assembly itself had put the package off, so that declining it closed nothing.

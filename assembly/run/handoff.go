@@ -31,6 +31,11 @@ func (r Run) Handoff() Document {
 			r.addTask(&d, p)
 		}
 	}
+	if r.Protocol == Assembly {
+		d.add(Heading, Plain, "", "Afterwards")
+		d.line("", "A change is measured from the day that its text is in the agents' instructions. If it was reworded or put elsewhere, say that it is in place:")
+		d.add(Commands, Plain, "", "dissonance applied "+r.ID)
+	}
 	return d
 }
 

@@ -67,11 +67,14 @@ type Metric struct {
 }
 
 func (m Metric) String() string {
-	per := "a week"
-	if m.WindowDays != 7 {
-		per = "in " + days(m.WindowDays)
+	return fmt.Sprintf("%s, from %d to %d %s, over the %s after it is applied", m.Name, m.Baseline, m.Target, m.per(), days(m.ReviewDays))
+}
+
+func (m Metric) per() string {
+	if m.WindowDays == 7 {
+		return "a week"
 	}
-	return fmt.Sprintf("%s, from %d to %d %s, over the %s after it is applied", m.Name, m.Baseline, m.Target, per, days(m.ReviewDays))
+	return "in " + days(m.WindowDays)
 }
 
 func days(n int) string {

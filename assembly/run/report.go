@@ -23,6 +23,7 @@ func (r Run) Report() Document {
 			"Run `dissonance setup` to get a model for the seat.")
 	}
 	if r.Evidence != nil {
+		d = append(d, r.Evidence.FollowUp.Report()...)
 		for _, line := range r.Evidence.Retrospective.Headline() {
 			d.line("", line)
 		}

@@ -95,6 +95,14 @@ type Seat struct {
 	Avoided  []string      `json:"avoided,omitempty"`
 	// Replaced are the models that were seated first and failed.
 	Replaced []Absence `json:"replaced,omitempty"`
+	// Candidates are the models that were installed when the seat was chosen.
+	Candidates []Candidate `json:"candidates,omitempty"`
+}
+
+// A Candidate is a model that was weighed for the seat, and why it was or was not seated.
+type Candidate struct {
+	Model  string `json:"model"`
+	Reason string `json:"reason"`
 }
 
 // Members is who proposed and voted. Model is empty where the playbook stood in.

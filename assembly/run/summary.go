@@ -9,11 +9,13 @@ type Summary struct {
 	Project  string    `json:"project"`
 	Status   Status    `json:"status"`
 	Created  time.Time `json:"created"`
-	Subject  string    `json:"subject"`
-	Hash     string    `json:"hash"`
-	Seat     Seat      `json:"seat"`
-	Members  Members   `json:"members"`
-	Usage    Usage     `json:"usage"`
+	// Due is when a scheduled run was due.
+	Due     time.Time `json:"due,omitzero"`
+	Subject string    `json:"subject"`
+	Hash    string    `json:"hash"`
+	Seat    Seat      `json:"seat"`
+	Members Members   `json:"members"`
+	Usage   Usage     `json:"usage"`
 	// Titles are those of its packages.
 	Titles []string `json:"titles,omitempty"`
 }
@@ -21,9 +23,10 @@ type Summary struct {
 // Summary leaves out the run's text and evidence.
 func (r Run) Summary() Summary {
 	s := Summary{
-		ID: r.ID, Protocol: r.Protocol, Project: r.Project, Status: r.Status, Created: r.Created, Subject: r.Subject(),
+		ID: r.ID, Protocol: r.Protocol, Project: r.Project, Status: r.Status, Created: r.Created, Due: r.Due, Subject: r.Subject(),
 		Hash: r.Hash, Seat: r.Seat, Members: r.Members, Usage: r.Usage,
 	}
+	s.Seat.Candidates = nil
 	for _, p := range r.Packages {
 		s.Titles = append(s.Titles, Mark(p.Title, p.Unsupported))
 	}

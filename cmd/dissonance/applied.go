@@ -61,7 +61,11 @@ func appliedCommand(a *app) *cobra.Command {
 func appliedText(entries []run.Entry) string {
 	var lines []string
 	for _, e := range entries {
-		lines = append(lines, fmt.Sprintf("Package %d of run %s is applied since %s.", e.Package, e.Run, e.Applied.Format(time.DateOnly)))
+		line := fmt.Sprintf("Package %d of run %s was applied on %s", e.Package, e.Run, e.Applied.Format(time.DateOnly))
+		if !e.Due.IsZero() {
+			line += ", and is measured up to " + e.Due.Format(time.DateOnly)
+		}
+		lines = append(lines, line+".")
 	}
 	return strings.Join(lines, "\n")
 }

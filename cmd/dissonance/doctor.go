@@ -9,6 +9,7 @@ import (
 	"dissonance/cmd/dissonance/internal/setup"
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
+	"dissonance/daemon"
 	"dissonance/telemetry/blackboard"
 )
 
@@ -20,7 +21,7 @@ func doctorCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			doctor := setup.Doctor{
-				SettingsPath: a.configPath, BoardPath: a.dbPath,
+				SettingsPath: a.configPath, BoardPath: a.dbPath, NextSlot: daemon.NextSlot,
 				Import: func(ctx context.Context, settings configs.Settings, board *blackboard.Board) (setup.Sources, error) {
 					return a.readTeam(ctx, settings, board, window)
 				},

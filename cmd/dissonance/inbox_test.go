@@ -144,7 +144,7 @@ func TestEveryPage(t *testing.T) {
 	mustContain(t, shown(all[path+"/evidence/events?of=F1"]), r.Evidence.Retrospective.Signals[0].Summary)
 	mustContain(t, shown(all[path+"/transcript"]), "Control vote", "scripted objection")
 	mustContain(t, shown(all["/runs/"+rules.ID]), "rules-only", "No model took part", "The hand-off", "worth a try")
-	mustLack(t, all["/runs/"+rules.ID], "The seat objects", "<form")
+	mustLack(t, all["/runs/"+rules.ID], "The seat objects", "/ratify", "/reject")
 	mustContain(t, shown(all["/history"]), "QUIET", "RATIFIED", "declined", "rules-only")
 
 	mustContain(t, shown(pages.Page(200, "GET /seating?until=2026-03-09", "")), "granite3.3:2b independent", "smollm2:1.7b", "Kept out of the seat Anthropic")

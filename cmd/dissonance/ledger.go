@@ -13,22 +13,25 @@ import (
 
 func ledgerCommand(a *app) *cobra.Command {
 	var until string
-	cmd := &cobra.Command{Use: "ledger", Short: "Show how ratified packages turned out, and each member's believability", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "ledger", Short: "Measure what is due, and show outcomes, believability and the seat's record", Args: cobra.NoArgs}
 	cmd.Flags().StringVar(&until, "until", "", "show the ledger as it stands at this `time` (default now)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, board, err := a.open(cmd.Context())
+		settings, board, err := a.open(cmd.Context())
 		if err != nil {
 			return err
 		}
-		now := time.Now()
+		now := time.Now().Add(time.Second) // as far on as the window of a run that was just held
 		if until != "" {
 			if now, err = telemetry.ParseTime(until); err != nil {
 				return configs.Invalidf("--until: %w", err)
 			}
 		}
-		ledger, err := assembly.Ledger(cmd.Context(), board, now)
+		ledger, err := assembly.Ledger(cmd.Context(), board, settings, now)
 		if err != nil {
 			return err
+		}
+		for _, warning := range ledger.Warnings {
+			a.errs.Notef("warning: %s", warning)
 		}
 		return a.print(ledger, func() string { return term.Ledger(ledger, a.out.Width()) })
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"dissonance/assembly"
+	"dissonance/assembly/run"
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
 	"dissonance/telemetry"
@@ -48,15 +50,20 @@ func retroCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		news, err := assembly.FollowUp(ctx, board, project, settings, window.Until)
+		if err != nil {
+			return err
+		}
 		result := struct {
 			telemetry.Retrospective
-			Hash string `json:"hash"`
-		}{retro, retro.Hash()}
+			Hash     string   `json:"hash"`
+			FollowUp run.News `json:"follow_up,omitempty"`
+		}{retro, retro.Hash(), news}
 		return a.print(result, func() string {
 			if *markdown {
-				return term.RetroMarkdown(project.Name, retro)
+				return term.RetroWithNews(term.RetroMarkdown(project.Name, retro), news, true, 0)
 			}
-			return term.Retro(project.Name, retro, a.out.Width())
+			return term.RetroWithNews(term.Retro(project.Name, retro, a.out.Width()), news, false, a.out.Width())
 		})
 	}
 	return cmd

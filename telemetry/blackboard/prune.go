@@ -17,6 +17,24 @@ func (b *Board) Pin(ctx context.Context, project Project, window telemetry.Windo
 	})
 }
 
+// Preserve keeps a period from being pruned, and reports whether it is whole: false if pruning reached into it first.
+func (b *Board) Preserve(ctx context.Context, project Project, period telemetry.Window) (whole bool, err error) {
+	const pinned = "SELECT EXISTS (SELECT 1 FROM pins WHERE project = ?1 AND history = ?2 AND until = ?3)"
+	const pin = `INSERT OR IGNORE INTO pins SELECT ?1, ?2, ?3
+		WHERE NOT EXISTS (SELECT 1 FROM marks WHERE project = ?1 AND source = 'pruned' AND CAST(state AS INTEGER) >= ?2)`
+	args := []any{project.ID, period.Since.UnixMilli(), period.Until.UnixMilli()}
+	if err := b.readers.QueryRowContext(ctx, pinned, args...).Scan(&whole); err != nil || whole {
+		return whole, err
+	}
+	err = b.Write(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, pin, args...); err != nil {
+			return err
+		}
+		return tx.QueryRowContext(ctx, pinned, args...).Scan(&whole)
+	})
+	return whole, err
+}
+
 // Prune removes a project's events from before a time, and returns how many of the team's work went.
 // With dryRun it only counts them.
 //
@@ -32,6 +50,11 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 	err = b.Write(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, "SELECT count(*)"+prunable+" AND "+counted, project.ID, before.UnixMilli()).Scan(&removed)
 		if err != nil || dryRun {
+			return err
+		}
+		const mark = "INSERT INTO marks SELECT ?1, 'pruned', max(time)" + prunable + " AND " + counted + ` HAVING count(*) > 0
+			ON CONFLICT DO UPDATE SET state = max(CAST(state AS INTEGER), CAST(excluded.state AS INTEGER))`
+		if _, err := tx.ExecContext(ctx, mark, project.ID, before.UnixMilli()); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, "DELETE"+prunable, project.ID, before.UnixMilli()); err != nil {

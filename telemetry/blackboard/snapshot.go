@@ -79,20 +79,29 @@ func (s *snapshot) events(ctx context.Context, clause string, args []any, take f
 func (s *snapshot) notable(ctx context.Context, w telemetry.Window, since time.Time, take func(telemetry.Event)) error {
 	const from = "INDEXED BY events_notable WHERE " + inWindow + " AND " + isNotable
 	const plainError = "kind = 'operation' AND outcome = 'error' AND delegate = ''"
-	var millis int64
-	e := telemetry.Event{Kind: telemetry.Operation, Outcome: telemetry.Failed}
-	err := Each(ctx, s.tx, "SELECT time, source, subject, detail FROM events "+from+" AND "+plainError,
-		s.span(telemetry.Window{Since: w.Since, Until: since}), func(rows *sql.Rows) error {
-			err := rows.Scan(&millis, &e.Source, &e.Subject, &e.Detail)
-			e.Time = time.UnixMilli(millis).UTC()
-			take(e)
-			return err
-		})
-	if err != nil {
+	if err := s.errors(ctx, telemetry.Window{Since: w.Since, Until: since}, plainError, take); err != nil {
 		return err
 	}
+	return s.withTargets(ctx, w, from+" AND (time >= ?4 OR NOT (kind = 'verdict' OR "+plainError+")) ORDER BY time, id", s.span(w, since.UnixMilli()), take)
+}
+
+// errors passes on the failed calls that meet a condition, each with no more than its message.
+func (s *snapshot) errors(ctx context.Context, w telemetry.Window, condition string, take func(telemetry.Event)) error {
+	const query = "SELECT time, source, subject, detail FROM events INDEXED BY events_notable WHERE " + inWindow + " AND " + isNotable + " AND "
+	var millis int64
+	e := telemetry.Event{Kind: telemetry.Operation, Outcome: telemetry.Failed}
+	return Each(ctx, s.tx, query+condition, s.span(w), func(rows *sql.Rows) error {
+		err := rows.Scan(&millis, &e.Source, &e.Subject, &e.Detail)
+		e.Time = time.UnixMilli(millis).UTC()
+		take(e)
+		return err
+	})
+}
+
+// withTargets passes on the events that a clause selects, then the commits from before w that their reverts name.
+func (s *snapshot) withTargets(ctx context.Context, w telemetry.Window, clause string, args []any, take func(telemetry.Event)) error {
 	var refs []string
-	err = s.events(ctx, from+" AND (time >= ?4 OR NOT (kind = 'verdict' OR "+plainError+")) ORDER BY time, id", s.span(w, since.UnixMilli()), func(e telemetry.Event) {
+	err := s.events(ctx, clause, args, func(e telemetry.Event) {
 		if take(e); e.Kind == telemetry.Revert && e.Ref != "" {
 			refs = append(refs, e.Ref)
 		}

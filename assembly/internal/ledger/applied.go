@@ -16,17 +16,17 @@ import (
 func Apply(ctx context.Context, board *blackboard.Board, id string, packages []int, at time.Time, by string, correct bool) error {
 	const add = `INSERT INTO applications (run_id, package, time, witness) SELECT ?1, ?2, ?3, ?4
 		WHERE ?5 OR NOT EXISTS (SELECT 1 FROM applications WHERE run_id = ?1 AND package = ?2)`
+	r, err := store.Get(ctx, board, id)
+	if err == nil {
+		err = applicable(r, packages, at)
+	}
+	if err != nil {
+		return err
+	}
+	if len(packages) == 0 {
+		packages = r.Decision.Packages
+	}
 	return board.Write(ctx, func(tx *sql.Tx) error {
-		r, err := store.GetIn(ctx, tx, id)
-		if err != nil {
-			return err
-		}
-		if err := applicable(r, packages, at); err != nil {
-			return err
-		}
-		if len(packages) == 0 {
-			packages = r.Decision.Packages
-		}
 		for _, number := range packages {
 			if _, err := tx.ExecContext(ctx, add, r.ID, number, at.UnixMilli(), by, correct); err != nil {
 				return err
@@ -63,19 +63,21 @@ func applicable(r run.Run, packages []int, at time.Time) error {
 	return nil
 }
 
-type application struct {
-	time time.Time
-	by   string
-}
-
-func applications(ctx context.Context, tx *sql.Tx) (map[packageID]application, error) {
-	latest := map[packageID]application{}
-	return latest, blackboard.Each(ctx, tx, "SELECT run_id, package, time, witness FROM applications ORDER BY seq", nil, func(rows *sql.Rows) error {
-		var id packageID
-		var at int64
-		var by string
-		err := rows.Scan(&id.run, &id.number, &at, &by)
-		latest[id] = application{time.UnixMilli(at).UTC(), by}
+// Preserve keeps the review periods of a run's applied packages from being pruned.
+func Preserve(ctx context.Context, board *blackboard.Board, id string) error {
+	r, err := store.Get(ctx, board, id)
+	if err != nil {
 		return err
-	})
+	}
+	project, err := board.Project(ctx, r.Root)
+	if err != nil {
+		return err
+	}
+	b, err := open(ctx, board, project.ID)
+	for _, c := range b.changes() {
+		if applied, ok := b.applied[c.id()]; ok && err == nil && c.from.ID == r.ID && c.measurable() {
+			_, err = board.Preserve(ctx, project, c.review(applied.time))
+		}
+	}
+	return err
 }

@@ -17,7 +17,7 @@ func TestBelievability(t *testing.T) {
 		days            int
 		backer, opposer float64
 	}{{run.Win, 0, 0.667, 0.333}, {run.Loss, 0, 0.333, 0.667}, {run.Mixed, 0, 0.5, 0.5}, {run.Win, 45, 0.6, 0.4}, {run.Win, 90, 0.556, 0.444}} {
-		ledger := compute(decided, map[packageID]settlement{{"a", 1}: {result: c.result, time: settled}}, settled.AddDate(0, 0, c.days))
+		ledger := book{decided: decided, settled: map[packageID]word{{"a", 1}: {result: c.result, time: settled}}}.at(settled.AddDate(0, 0, c.days))
 		got := [3]float64{ledger.Believability("for", "topic"), ledger.Believability("against", "topic"), ledger.Believability("for", "stuck")}
 		if got != [3]float64{c.backer, c.opposer, 0.5} {
 			t.Errorf("a %s after %d days gives %v", c.result, c.days, got)

@@ -34,7 +34,7 @@ type Item struct {
 //
 // It leaves out remedies that a person has decided on or that the project already follows,
 // signals that repeat a higher one, and standing conditions that a decided run has held.
-// Resolved signals alone do not call an assembly. With force there is always an item.
+// The undoing of a change that lost comes first. Resolved signals alone do not call an assembly. With force there is always an item.
 func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) ([]Item, error) {
 	book, err := load()
 	if err != nil {
@@ -42,7 +42,7 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 	}
 	window := evidence.Retrospective.Window
 	period := run.Metric{WindowDays: wholeDays(window.Until.Sub(window.Since)), ReviewDays: wholeDays(review)}
-	var agenda []Item
+	agenda := undoings(evidence, period)
 	for _, signal := range evidence.Retrospective.Signals {
 		repeats := slices.ContainsFunc(agenda, func(item Item) bool { return 2*shared(signal, item.Signal) > len(signal.Events) })
 		if repeats || len(agenda) == longestAgenda || (slices.Contains(settled, signal.Kind) && !force) {
@@ -94,11 +94,7 @@ func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Me
 			item.Drafts = append(item.Drafts, draft)
 		}
 	}
-	decided := func(draft Draft) bool {
-		return slices.ContainsFunc(evidence.Precedents, func(p run.Precedent) bool {
-			return p.Remedy == draft.Remedy && (p.Fate != run.FateDeclined || !p.Deferred)
-		})
-	}
+	decided := func(draft Draft) bool { return decidedOn(draft, evidence.Precedents) }
 	if item.Drafts = slices.DeleteFunc(item.Drafts, decided); len(item.Drafts) > 0 {
 		item.Drafts = append(item.Drafts, slices.DeleteFunc(removals, decided)...)
 	}
@@ -107,6 +103,12 @@ func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Me
 		item.Mute = &mute
 	}
 	return item, err
+}
+
+func decidedOn(draft Draft, precedents []run.Precedent) bool {
+	return slices.ContainsFunc(precedents, func(p run.Precedent) bool {
+		return p.Remedy == draft.Remedy && (p.Fate != run.FateDeclined || !p.Deferred)
+	})
 }
 
 func removalDraft(signal telemetry.Signal, rule run.Rule, name string, period run.Metric) Draft {

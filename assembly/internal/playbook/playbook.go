@@ -104,11 +104,18 @@ func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft
 	return draft, nil
 }
 
+// manyCases is the baseline from which a target asks for no more than halving. One rule
+// may end a few incidents, but a habit that is cut by half has been well treated.
+const manyCases = 10
+
 // newDraft fills in what code knows about any package on a signal.
 func newDraft(signal telemetry.Signal, name string, period run.Metric, keep float64) Draft {
 	metric := period
 	metric.Metric, metric.Baseline = signal.Metric, signal.Metric.Value
 	metric.Target = int(math.Floor(float64(metric.Baseline) * keep))
+	if metric.Baseline >= manyCases {
+		metric.Target = max(metric.Target, (metric.Baseline+1)/2)
+	}
 	if metric.Rises {
 		metric.Target = metric.Baseline + max(2, metric.Baseline/2)
 	}

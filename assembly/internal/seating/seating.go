@@ -36,6 +36,8 @@ type Plan struct {
 	Members *Occupant
 	// Viable is every viable local model, largest first.
 	Viable []Occupant
+	// Candidates is every installed model, with why it was or was not seated.
+	Candidates []selector.Candidate
 	// Loaded names the models that were loaded before the run.
 	Loaded []string
 	// Notes are sentences for the report.
@@ -54,7 +56,7 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 		return Plan{}, err
 	}
 	choice := selector.Choose(scene.Situation)
-	plan := Plan{Avoid: choice.Avoid, Notes: slices.Concat(choice.Notes, scene.Notes), Hint: Hint(scene.Situation)}
+	plan := Plan{Avoid: choice.Avoid, Candidates: choice.Candidates, Notes: slices.Concat(choice.Notes, scene.Notes), Hint: Hint(scene.Situation)}
 	for _, seat := range choice.Seats {
 		plan.Seats = append(plan.Seats, occupant(seat))
 	}

@@ -46,17 +46,13 @@ func change(ctx context.Context, board *blackboard.Board, statement string, args
 // List returns the registered projects, in order of their roots.
 func List(ctx context.Context, board *blackboard.Board) (entries []Entry, err error) {
 	err = board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, `
+		const query = `
 			SELECT p.id, p.root, s.rule, s.due, (
 			    SELECT coalesce(max(expires), 0) FROM runs INDEXED BY unfinished_runs
 			    WHERE status IN ('queued', 'running', 'interrupted') AND status != 'interrupted'
 			      AND project_id = p.id AND protocol = 'assembly')
-			FROM schedules s JOIN projects p ON p.id = s.project_id ORDER BY p.root`)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
+			FROM schedules s JOIN projects p ON p.id = s.project_id ORDER BY p.root`
+		return blackboard.Each(ctx, tx, query, nil, func(rows *sql.Rows) error {
 			var e Entry
 			var due sql.NullInt64
 			var claimed int64
@@ -68,8 +64,8 @@ func List(ctx context.Context, board *blackboard.Board) (entries []Entry, err er
 				e.Due = time.UnixMilli(due.Int64).UTC()
 			}
 			entries = append(entries, e)
-		}
-		return rows.Err()
+			return nil
+		})
 	})
 	return entries, err
 }

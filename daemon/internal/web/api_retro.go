@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strconv"
 
+	"dissonance/assembly"
+	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
@@ -44,6 +46,7 @@ func (s *Server) reviewOf(ctx context.Context, project blackboard.Project, p per
 type hashedRetrospective struct {
 	telemetry.Retrospective
 	Hash     string   `json:"hash"`
+	FollowUp run.News `json:"follow_up,omitempty" jsonschema:"What became of earlier decisions. This lies outside the hash."`
 	Warnings []string `json:"warnings,omitempty" jsonschema:"What could not be imported. These lie outside the hash."`
 }
 
@@ -56,7 +59,11 @@ func (s *Server) getRetrospective(w http.ResponseWriter, r *http.Request) error 
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, hashedRetrospective{retro, retro.Hash(), v.warnings})
+	news, err := assembly.FollowUp(r.Context(), s.Board, v.project, v.settings, v.window.Until)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, hashedRetrospective{retro, retro.Hash(), news, v.warnings})
 }
 
 func (s *Server) getExplanation(w http.ResponseWriter, r *http.Request) error {

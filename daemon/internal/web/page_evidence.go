@@ -57,11 +57,16 @@ func (s *Server) retrospectivePage(w http.ResponseWriter, r *http.Request) error
 	if err != nil {
 		return err
 	}
+	news, err := assembly.FollowUp(r.Context(), s.Board, v.Project, v.review.settings, retro.Window.Until)
+	if err != nil {
+		return err
+	}
 	view := struct {
 		reviewView
+		News           run.News
 		Retro          retroView
 		Earlier, Later string
-	}{reviewView: v, Retro: newRetroView(retro, "/retrospective/events?"+v.query(0)+"&of="), Earlier: "/retrospective?" + v.query(1)}
+	}{reviewView: v, News: news, Retro: newRetroView(retro, "/retrospective/events?"+v.query(0)+"&of="), Earlier: "/retrospective?" + v.query(1)}
 	if retro.Window.Until.Before(time.Now()) {
 		view.Later = "/retrospective?" + v.query(-1)
 	}

@@ -55,6 +55,7 @@ type inboxView struct {
 	frame
 	picker
 	Pending, Active, Stopped, Recent []run.Run
+	News                             outcomesView
 }
 
 func (s *Server) inboxPage(w http.ResponseWriter, r *http.Request) error {
@@ -64,6 +65,9 @@ func (s *Server) inboxPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	v := inboxView{frame: frame{Title: "Inbox", Section: "/"}}
 	if v.picker, err = s.pick(r); err != nil {
+		return err
+	}
+	if v.News, err = s.news(r, runs); err != nil {
 		return err
 	}
 	overtaken := map[[2]string]bool{} // a later run of the same kind makes a stopped one history

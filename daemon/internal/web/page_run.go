@@ -24,6 +24,8 @@ type runView struct {
 	Form   decisionForm
 	// Undelivered says why on_ratify did not take the hand-off.
 	Undelivered string
+	// Outcomes is what became of the run's own ratified packages.
+	Outcomes outcomesView
 }
 
 func newRunView(r run.Run, title string) runView {
@@ -60,6 +62,13 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, status int, fou
 		for _, p := range found.Packages {
 			v.Packages = append(v.Packages, v.packageView(p))
 		}
+	}
+	if found.Status == run.Ratified {
+		entries, err := s.entriesOf(r, found)
+		if err != nil {
+			return err
+		}
+		v.Outcomes = newOutcomesView(entries)
 	}
 	if v.Undelivered, err = s.undelivered(r.Context(), found); err != nil {
 		return err

@@ -25,6 +25,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 	for pattern, handle := range map[string]handler{
 		"GET /{$}":                       s.inboxPage,
 		"GET /history":                   s.historyPage,
+		"GET /ledger":                    s.ledgerPage,
 		"GET /seating":                   s.seatingPage,
 		"GET /retrospective":             s.retrospectivePage,
 		"GET /retrospective/events":      s.eventsPage,
@@ -39,11 +40,12 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		mux.Handle(pattern, s.page(toRead, handle))
 	}
 	for pattern, handle := range map[string]handler{
-		"POST /act/convene":          s.actConvene,
-		"POST /act/runs/{id}/ratify": s.actRatify,
-		"POST /act/runs/{id}/reject": s.actReject,
-		"POST /act/runs/{id}/cancel": s.actCancel,
-		"POST /act/runs/{id}/resume": s.actResume,
+		"POST /act/convene":           s.actConvene,
+		"POST /act/runs/{id}/ratify":  s.actRatify,
+		"POST /act/runs/{id}/reject":  s.actReject,
+		"POST /act/runs/{id}/applied": s.actApplied,
+		"POST /act/runs/{id}/cancel":  s.actCancel,
+		"POST /act/runs/{id}/resume":  s.actResume,
 	} {
 		mux.Handle(pattern, s.page(toAct, handle))
 	}

@@ -78,6 +78,11 @@ func (s *Server) routes() []route {
 			summary: "Accept a recommendation, or some of it"},
 		{name: "reject", method: post, path: "/v1/runs/{id}/reject", needs: owner, handle: s.postReject, query: "project", takes: jsonOf[rejection](), gives: aRun,
 			summary: "Turn a recommendation down"},
+		{name: "markApplied", method: post, path: "/v1/runs/{id}/applied", needs: agent, handle: s.postApplied, query: "project",
+			takes: jsonOf[application](), gives: jsonOf[[]run.Entry](),
+			summary: "Say that ratified packages are in place, which starts their review period"},
+		{name: "getLedger", method: get, path: "/v1/ledger", needs: agent, handle: s.getLedger, query: "until", gives: jsonOf[run.Ledger](),
+			summary: "Measure what is due, and read outcomes, believability and the seat's record"},
 		{name: "makeLink", method: post, path: "/v1/links", needs: owner, handle: s.postLink, takes: jsonOf[LinkRequest](), gives: jsonOf[Link](), status: http.StatusCreated,
 			summary: "Make a single-use link to the inbox"},
 	}

@@ -81,3 +81,14 @@ CREATE TABLE applications (
     time    INTEGER NOT NULL,
     witness TEXT NOT NULL  -- who said so, or the file in which the text was found
 ) STRICT;
+
+-- What measuring an applied package again came to. A row is replaced when what it rests on changes.
+CREATE TABLE measurements (
+    run_id  TEXT NOT NULL REFERENCES decisions (run_id),
+    package INTEGER NOT NULL,
+    due     INTEGER NOT NULL,  -- the end of the review period
+    basis   TEXT NOT NULL,     -- a digest of what was asked; empty where it must be asked again
+    seen    INTEGER NOT NULL,  -- the seq of the newest event that it is known to hold for
+    finding TEXT NOT NULL,     -- JSON
+    PRIMARY KEY (run_id, package)
+) STRICT;

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"dissonance/assembly"
 	"dissonance/configs"
@@ -47,6 +48,8 @@ type Doctor struct {
 	SettingsPath, BoardPath string
 	// Import reads the project's sources.
 	Import func(context.Context, configs.Settings, *blackboard.Board) (Sources, error)
+	// NextSlot reads the schedule as the daemon does.
+	NextSlot func(configs.Schedule, time.Time) (time.Time, error)
 	// Heard is told of each check as it ends, and Calling of each model before its slow call.
 	Heard   func(Check)
 	Calling func(model string)
@@ -59,6 +62,7 @@ type Doctor struct {
 // Examine runs the checks. Its error counts those that failed.
 func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 	settings := d.settings()
+	d.schedule(settings.Schedule)
 	if board := d.database(ctx); board == nil {
 		d.add("the rest", Skipped, "it needs the database", "")
 	} else {
@@ -106,6 +110,14 @@ func (d *Doctor) settings() configs.Settings {
 	}
 	d.add("settings", Passed, detail, "")
 	return settings
+}
+
+func (d *Doctor) schedule(schedule configs.Schedule) {
+	if next, err := d.NextSlot(schedule, time.Now()); err != nil {
+		d.fail("schedule", err, "Correct it in "+d.SettingsPath+", or the daemon will not start.")
+	} else {
+		d.add("schedule", Passed, fmt.Sprintf("%q, next on %s", schedule.Cron, next.Local().Format("Mon 2006-01-02 15:04")), "")
+	}
 }
 
 // database opens the blackboard, has SQLite look it over, and takes the write lock once.

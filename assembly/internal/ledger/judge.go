@@ -1,0 +1,240 @@
+package ledger
+
+import (
+	"math"
+	"slices"
+
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+)
+
+// The bounds of a verdict. Those named z are in standard deviations of a count.
+const (
+	// A clear difference is a quarter or more, and passes a test. The test for a win is mild because
+	// one week of 20 cases against one of 10 must pass it four times in five; the size does the rest.
+	clearShare = 0.75
+	zWin       = 0.85
+	zLoss      = 1.65
+	zApart     = 2.0 // two rates are not the same level
+	zTarget    = 2.3 // a count is not the target's by chance
+
+	fewestCases  = 3  // to say anything
+	fewestSpared = 5  // to expect in a period, for their absence to be a win
+	fewestAlone  = 10 // in a peak with no weeks before it
+	fewestWork   = 10 // other events in a window, for them to show how busy the team was
+	idleShare    = 0.2
+)
+
+// A finding is what measuring a package again came to.
+type finding struct {
+	Result  run.Outcome  `json:"result"`
+	Why     string       `json:"why"`
+	Reading *run.Reading `json:"reading,omitempty"`
+}
+
+func unmeasured(why string) finding {
+	return finding{Result: run.Waiting, Why: "Not measured: " + why + "."}
+}
+
+// A sample is cases and other work over a number of windows.
+type sample struct{ cases, work, windows float64 }
+
+func (s sample) rate() float64 { return s.cases / s.windows }
+func (s sample) pace() float64 { return s.work / s.windows }
+
+func (s sample) plus(o sample) sample {
+	return sample{s.cases + o.cases, s.work + o.work, s.windows + o.windows}
+}
+
+// at is a sample as long as s, at another rate.
+func (s sample) at(rate float64) sample { return sample{rate * s.windows, s.work, s.windows} }
+
+// surprise is how far a count lies above what was expected: the signed root of its Poisson deviance.
+func surprise(count, expected float64) float64 {
+	deviance := expected - count
+	if count > 0 {
+		deviance += count * math.Log(count/expected)
+	}
+	return math.Copysign(math.Sqrt(2*max(0, deviance)), count-expected)
+}
+
+// excess is how far a's rate lies above b's, in standard deviations.
+func excess(a, b sample) float64 {
+	common := a.plus(b).rate()
+	return math.Copysign(math.Hypot(surprise(a.cases, common*a.windows), surprise(b.cases, common*b.windows)), a.rate()-b.rate())
+}
+
+// A trial is a series reduced to what a verdict needs.
+type trial struct {
+	metric              run.Metric
+	before, peak, after sample
+	// level is the rate that the metric had without the change, its peak aside.
+	level sample
+	// spread is how much more than chance the weeks before varied, and at least 1.
+	spread float64
+	// kept is the share of their peak rate that the untreated signals kept, and fell says that they clearly did fall.
+	kept        float64
+	peers, fell bool
+}
+
+func newTrial(metric run.Metric, series telemetry.Series) trial {
+	total := func(spells ...telemetry.Spell) (sum sample) {
+		for _, s := range spells {
+			sum = sum.plus(sample{float64(s.Cases), float64(s.Work), float64(s.Until.Sub(s.Since)) / float64(series.Peak.Until.Sub(series.Peak.Since))})
+		}
+		return sum
+	}
+	t := trial{metric: metric, before: total(series.Before...), peak: total(series.Peak), after: total(series.After...), spread: 1}
+	weeks := series.Before
+	// A problem that set in weeks ago and has held steady since is no peak: the weeks without it are not its level.
+	if onset := slices.IndexFunc(weeks, func(s telemetry.Spell) bool { return s.Cases > 0 }); onset > 0 && len(weeks)-onset >= 2 &&
+		excess(t.peak, total(weeks[onset:]...)) < zApart {
+		weeks = weeks[onset:]
+	}
+	t.level = total(weeks...)
+	if len(weeks) > 2 {
+		scatter := 0.0
+		for _, week := range weeks {
+			scatter += math.Pow(surprise(float64(week.Cases), t.level.rate()*total(week).windows), 2)
+		}
+		t.spread = math.Sqrt(max(1, scatter/float64(len(weeks)-1)))
+	}
+	t.level = t.join(t.level, t.peak)
+	if series.Eve != nil && series.Eve.Cases+series.Eve.Work > 0 {
+		t.level = t.join(t.level, total(*series.Eve))
+	}
+	if peers := series.Peers; peers.Signals > 0 {
+		then, since := sample{cases: float64(peers.Peak), windows: 1}, sample{cases: float64(peers.After), windows: t.after.windows}
+		t.peers, t.kept, t.fell = true, since.rate()/then.rate(), excess(then, since) >= zApart
+	}
+	return t
+}
+
+// join pools two samples of one level. Of two levels it keeps the better, which is the harder to beat.
+func (t trial) join(level, later sample) sample {
+	switch {
+	case level.windows == 0:
+		return later
+	case math.Abs(excess(level, later)) < zApart:
+		return level.plus(later)
+	case level.rate() > later.rate() != t.metric.Rises:
+		return later
+	}
+	return level
+}
+
+// below reports whether a is clearly lower than b.
+func (t trial) below(a, b sample, z float64) bool {
+	return a.rate() <= clearShare*b.rate() && excess(b, a) >= z*t.spread
+}
+
+// busier is the team's pace after the change over its pace at the level, or 1 where the two are not clearly apart.
+func (t trial) busier() float64 {
+	then, now := sample{cases: t.level.work, windows: t.level.windows}, sample{cases: t.after.work, windows: t.after.windows}
+	if ratio := now.rate() / then.rate(); then.rate() >= fewestWork && math.Abs(excess(then, now)) >= zApart && min(ratio, 1/ratio) <= clearShare {
+		return ratio
+	}
+	return 1
+}
+
+func (t trial) idle() bool {
+	return t.after.cases+t.after.work == 0 || t.peak.work >= fewestWork && t.after.pace()+t.after.rate() < idleShare*t.peak.work
+}
+
+func (t trial) tooFew() bool {
+	cases := t.before.cases + t.peak.cases + t.after.cases
+	if t.metric.Rises { // none is an answer too, given work enough in which there could have been some
+		return t.after.cases+t.after.work < fewestWork
+	}
+	return cases < fewestCases || t.before.windows == 0 && t.peak.cases < fewestAlone
+}
+
+// untreated is where the rate would have gone by itself, to judge by the untreated signals.
+func (t trial) untreated() float64 { return t.kept * t.peak.rate() }
+
+// missesTarget allows for chance, and for a baseline that chance had put below the level.
+func (t trial) missesTarget() bool {
+	goal := float64(t.metric.Target)
+	if t.metric.Rises {
+		return t.after.rate() < goal
+	}
+	goal *= max(1, t.level.rate()/float64(max(1, t.metric.Baseline)))
+	return surprise(t.after.cases, goal*t.after.windows) > zTarget
+}
+
+// judge compares the review period with the weeks before the peak, with the untreated signals and with the target.
+func judge(metric run.Metric, series telemetry.Series) finding {
+	if series.Gap != "" {
+		return unmeasured(series.Gap)
+	}
+	t := newTrial(metric, series)
+	if t.idle() {
+		return unmeasured("the team did too little work in the review period")
+	}
+	f := finding{Reading: &run.Reading{Peak: t.peak.rate(), After: t.after.rate(), Series: series}}
+	if t.before.windows > 0 {
+		f.Reading.Before = new(t.before.rate())
+	}
+	if t.peers {
+		f.Reading.Untreated = new(t.untreated())
+	}
+	switch {
+	case t.tooFew():
+		f.Result, f.Why = run.Waiting, "There are too few cases to tell."
+	case metric.Rises:
+		f.Result, f.Why = t.rise()
+	default:
+		f.Result, f.Why = t.fall()
+	}
+	return f
+}
+
+// fall rules on a metric that should go down. A win must hold both by the week and for the work done, and so must a loss.
+func (t trial) fall() (run.Outcome, string) {
+	toWin := t.level.at(t.level.rate() * min(1, t.busier()))
+	worst := t.level.rate() * max(1, t.busier())
+	if t.peers {
+		worst = max(worst, t.untreated())
+	} else {
+		worst = max(worst, t.peak.rate()*max(1, t.busier()))
+	}
+	switch {
+	case t.below(t.level.at(worst), t.after, zLoss) && t.missesTarget():
+		return run.Loss, "It was clearly worse than before, and than it would have been left alone."
+	case !t.below(t.after, t.level, zWin) && max(t.after.rate(), t.level.rate()) <= clearShare*t.peak.rate():
+		return run.Mixed, "It came down from its peak, as peaks do, but not clearly below where it was before."
+	case !t.below(t.after, t.level, zWin):
+		return run.Mixed, "There was no clear difference."
+	case t.level.rate()*t.after.windows < fewestSpared:
+		return run.Mixed, "It fell, but it was so rare before that this may be chance."
+	case !t.below(t.after, toWin, zWin):
+		return run.Mixed, "It fell, but so did the amount of work."
+	case t.fell && t.after.rate() > clearShare*t.kept*max(t.peak.rate(), t.level.rate()), t.fell && t.kept == 0:
+		return run.Mixed, "It fell, but untreated signals of its kind fell about as far."
+	case t.missesTarget():
+		return run.Mixed, "It fell, but not to its target."
+	case t.before.windows == 0:
+		return run.Win, "It fell clearly, and " + t.reach() + ". The history has no weeks before the peak to compare with."
+	}
+	return run.Win, "It fell clearly below where it was before the peak, and " + t.reach() + "."
+}
+
+func (t trial) reach() string {
+	if t.after.rate() > float64(t.metric.Target) {
+		return "came within chance of its target"
+	}
+	return "met its target"
+}
+
+// rise rules on a metric that should go up. Such a signal is a standing condition, which has no peak to fall from.
+func (t trial) rise() (run.Outcome, string) {
+	switch {
+	case t.below(t.after, t.level.at(t.level.rate()*min(1, t.busier())), zLoss):
+		return run.Loss, "It was clearly lower than before."
+	case !t.below(t.level.at(t.level.rate()*max(1, t.busier())), t.after, zLoss):
+		return run.Mixed, "There was no clear difference."
+	case t.missesTarget():
+		return run.Mixed, "It rose, but not to its target."
+	}
+	return run.Win, "It rose clearly, and met its target."
+}
