@@ -1,8 +1,10 @@
 package blackboard
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -15,10 +17,15 @@ const week = 7 * 24 * time.Hour
 
 func open(t testing.TB) (*Board, Project) {
 	t.Helper()
-	board, err := Open(t.Context(), filepath.Join(t.TempDir(), "blackboard.db"))
+	return openAt(t, filepath.Join(t.TempDir(), "blackboard.db"), "/src/shop")
+}
+
+func openAt(t testing.TB, path, root string) (*Board, Project) {
+	t.Helper()
+	board, err := Open(t.Context(), path)
 	check(t, err)
 	t.Cleanup(func() { check(t, board.Close()) })
-	project, err := board.Project(t.Context(), "/src/shop")
+	project, err := board.Project(t.Context(), root)
 	check(t, err)
 	return board, project
 }
@@ -55,21 +62,18 @@ func busyEvent(random *rand.Rand, n int, at time.Time) telemetry.Event {
 	return e
 }
 
-// BenchmarkRetrospective computes the last of some weeks of equally busy history.
+// BenchmarkRetrospective computes the last of some weeks of equally busy history. If BENCH_BLACKBOARDS names
+// a folder, the blackboards are kept there, for the next run and for the command, with that folder as their project.
 func BenchmarkRetrospective(b *testing.B) {
 	until := time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
-	for _, size := range []struct{ perWeek, weeks int }{{100_000, 1}, {100_000, 5}, {100_000, 15}, {1_000_000, 1}, {1_000_000, 5}} {
+	for _, size := range []struct{ perWeek, weeks int }{{100_000, 1}, {100_000, 5}, {100_000, 15}, {1_000_000, 5}} {
 		b.Run(fmt.Sprintf("events=%d/weeks=%d", size.perWeek, size.weeks), func(b *testing.B) {
-			board, project := open(b)
-			random := rand.New(rand.NewPCG(1, 2))
-			start, step := until.Add(-time.Duration(size.weeks)*week), week/time.Duration(size.perWeek)
-			var events []telemetry.Event
-			for n := range size.perWeek * size.weeks {
-				if events = append(events, busyEvent(random, n, start.Add(time.Duration(n)*step))); len(events) == 50_000 {
-					_, err := board.Record(b.Context(), project, events)
-					check(b, err)
-					events = nil
-				}
+			dir := cmp.Or(os.Getenv("BENCH_BLACKBOARDS"), b.TempDir())
+			path := filepath.Join(dir, fmt.Sprintf("%dx%d.db", size.perWeek, size.weeks))
+			_, absent := os.Stat(path)
+			board, project := openAt(b, path, dir)
+			if absent != nil {
+				fill(b, board, project, until, size.perWeek, size.weeks)
 			}
 			for b.Loop() {
 				r, err := board.Retrospective(b.Context(), project, telemetry.Window{Since: until.Add(-week), Until: until}, configs.Default())
@@ -78,5 +82,18 @@ func BenchmarkRetrospective(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func fill(b *testing.B, board *Board, project Project, until time.Time, perWeek, weeks int) {
+	random := rand.New(rand.NewPCG(1, 2))
+	start, step := until.Add(-time.Duration(weeks)*week), week/time.Duration(perWeek)
+	var events []telemetry.Event
+	for n := range perWeek * weeks {
+		if events = append(events, busyEvent(random, n, start.Add(time.Duration(n)*step))); len(events) == 50_000 {
+			_, err := board.Record(b.Context(), project, events)
+			check(b, err)
+			events = nil
+		}
 	}
 }
