@@ -40,22 +40,15 @@ func handOff(ctx context.Context, board *blackboard.Board, r run.Run, command co
 // UndeliveredSince lists the undelivered hand-offs of the decisions made at or after a time, oldest first.
 func UndeliveredSince(ctx context.Context, board *blackboard.Board, since time.Time) (list []Undelivered, err error) {
 	err = board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx,
-			"SELECT run_id, time, failure FROM undelivered JOIN decisions USING (run_id) WHERE time >= ? ORDER BY time", since.UnixMilli())
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
+		const query = "SELECT run_id, time, failure FROM undelivered JOIN decisions USING (run_id) WHERE time >= ? ORDER BY time"
+		return blackboard.Each(ctx, tx, query, []any{since.UnixMilli()}, func(rows *sql.Rows) error {
 			var u Undelivered
 			var decided int64
-			if err := rows.Scan(&u.Run, &decided, &u.Failure); err != nil {
-				return err
-			}
+			err := rows.Scan(&u.Run, &decided, &u.Failure)
 			u.Time = time.UnixMilli(decided).UTC()
 			list = append(list, u)
-		}
-		return rows.Err()
+			return err
+		})
 	})
 	return list, err
 }

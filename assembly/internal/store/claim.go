@@ -183,26 +183,21 @@ func takeSlot(ctx context.Context, tx *sql.Tx, order Order) (free bool, err erro
 // before a time, or nothing. Runs that were asked to use no model are left to whoever asked.
 func Interrupted(ctx context.Context, board *blackboard.Board, before time.Time) (id string, err error) {
 	err = board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, `
+		const query = `
 			SELECT id, status, pid, expires FROM runs
 			WHERE status IN ('queued', 'running', 'interrupted') AND (due IS NOT NULL OR created < ?)
 			  AND NOT cancel AND spec ->> 'no_model' IS NULL
-			ORDER BY seq`, before.UnixMilli())
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for id == "" && rows.Next() {
+			ORDER BY seq`
+		return blackboard.Each(ctx, tx, query, []any{before.UnixMilli()}, func(rows *sql.Rows) error {
+			var candidate string
 			var status run.Status
 			var o owner
-			if err := rows.Scan(&id, &status, &o.pid, &o.expires); err != nil {
-				return err
+			err := rows.Scan(&candidate, &status, &o.pid, &o.expires)
+			if err == nil && id == "" && (!status.Active() || o.gone(time.Now())) {
+				id = candidate
 			}
-			if status.Active() && !o.gone(time.Now()) {
-				id = ""
-			}
-		}
-		return rows.Err()
+			return err
+		})
 	})
 	return id, err
 }

@@ -44,23 +44,25 @@ func (c *Claim) SaveCall(ctx context.Context, call run.Call) error {
 }
 
 // Calls returns a run's model calls in the order they finished.
-func Calls(ctx context.Context, board *blackboard.Board, id string) ([]run.Call, error) {
+func Calls(ctx context.Context, board *blackboard.Board, id string) (calls []run.Call, err error) {
+	err = board.Read(ctx, func(tx *sql.Tx) error {
+		calls, err = callsIn(ctx, tx, id)
+		return err
+	})
+	return calls, err
+}
+
+func callsIn(ctx context.Context, tx *sql.Tx, id string) ([]run.Call, error) {
 	calls := []run.Call{}
-	err := board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, "SELECT call FROM calls WHERE run_id = ? ORDER BY seq", id)
-		if err != nil {
+	err := blackboard.Each(ctx, tx, "SELECT call FROM calls WHERE run_id = ? ORDER BY seq", []any{id}, func(rows *sql.Rows) error {
+		var text []byte
+		var call run.Call
+		if err := rows.Scan(&text); err != nil {
 			return err
 		}
-		defer rows.Close()
-		for rows.Next() {
-			var text []byte
-			var call run.Call
-			if err := errors.Join(rows.Scan(&text), json.Unmarshal(text, &call)); err != nil {
-				return err
-			}
-			calls = append(calls, call)
-		}
-		return rows.Err()
+		err := json.Unmarshal(text, &call)
+		calls = append(calls, call)
+		return damaged(id, err)
 	})
 	return calls, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"dissonance/assembly/run"
+	"dissonance/telemetry/blackboard"
 )
 
 // claimLife is how long a claim holds without a beat or a write.
@@ -46,24 +47,17 @@ func reap(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
-func orphans(ctx context.Context, tx *sql.Tx) ([]string, error) {
-	rows, err := tx.QueryContext(ctx, "SELECT id, pid, expires FROM runs WHERE status IN ('queued', 'running')")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var ids []string
-	for rows.Next() {
+func orphans(ctx context.Context, tx *sql.Tx) (ids []string, err error) {
+	err = blackboard.Each(ctx, tx, "SELECT id, pid, expires FROM runs WHERE status IN ('queued', 'running')", nil, func(rows *sql.Rows) error {
 		var id string
 		var o owner
-		if err := rows.Scan(&id, &o.pid, &o.expires); err != nil {
-			return nil, err
-		}
-		if o.gone(time.Now()) {
+		err := rows.Scan(&id, &o.pid, &o.expires)
+		if err == nil && o.gone(time.Now()) {
 			ids = append(ids, id)
 		}
-	}
-	return ids, rows.Err()
+		return err
+	})
+	return ids, err
 }
 
 // TakeModels takes the one lease on the models, or returns the id of the run that holds it.

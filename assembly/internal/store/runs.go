@@ -89,20 +89,16 @@ func query(ctx context.Context, tx *sql.Tx, filter Filter) ([]run.Run, error) {
 	if filter.Limit == 0 {
 		filter.Limit = -1
 	}
-	rows, err := tx.QueryContext(ctx, fmt.Sprintf(selectRuns, where), filter.Prefix, filter.Project, filter.Limit)
+	runs := []run.Run{}
+	err := blackboard.Each(ctx, tx, fmt.Sprintf(selectRuns, where), []any{filter.Prefix, filter.Project, filter.Limit}, func(rows *sql.Rows) error {
+		r, err := scan(rows)
+		runs = append(runs, r)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	runs := []run.Run{}
-	for rows.Next() {
-		r, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, r)
-	}
-	return runs, rows.Err()
+	return runs, nil
 }
 
 func scan(rows *sql.Rows) (run.Run, error) {
@@ -134,10 +130,17 @@ func scan(rows *sql.Rows) (run.Run, error) {
 	if decision != nil {
 		err = errors.Join(err, json.Unmarshal(decision, &r.Decision))
 	}
-	if err != nil {
-		return r, fmt.Errorf("run %s is damaged: %w", r.ID, err)
+	return r, damaged(r.ID, err)
+}
+
+// ErrDamaged marks a run whose stored text cannot be decoded.
+var ErrDamaged = errors.New("damaged")
+
+func damaged(id string, decoding error) error {
+	if decoding == nil {
+		return nil
 	}
-	return r, nil
+	return fmt.Errorf("run %s is %w: %w; `dissonance check` shows how far the damage goes", id, ErrDamaged, decoding)
 }
 
 // encode returns a result as it is stored, and its hash. Lists are never null, for the sake of scripts.
