@@ -115,23 +115,37 @@ func (e Event) Stored() Event {
 		}
 	}
 	for _, name := range []*string{&e.Agent, &e.Model, &e.Task, &e.Subject, &e.Commit, &e.Author, &e.Delegate} {
-		*name = Excerpt(*name, maxName)
+		*name = kept(*name, maxName)
 	}
 	if e.Kind == Revert {
-		e.Detail = Excerpt(e.Detail, maxReason)
+		e.Detail = kept(e.Detail, maxReason)
 	} else {
-		e.Detail = Excerpt(e.Detail, maxDetail)
+		e.Detail = kept(e.Detail, maxDetail)
 	}
 	e.Size = max(e.Size, len(e.Files))
 	files := e.Files[:min(len(e.Files), maxFiles)]
 	e.Files = nil
 	for _, file := range files {
-		e.Files = append(e.Files, Excerpt(file, maxDetail))
+		e.Files = append(e.Files, kept(file, maxDetail))
 	}
 	if e.Source == "" {
 		e.Source = SourceNative
 	}
 	return e
+}
+
+// kept is an excerpt that is its own excerpt, so that an event that is exported and imported stays the same.
+// One pass is not enough: joining lines can bring a secret to light.
+func kept(text string, limit int) string {
+	const mostPasses = 5
+	for range mostPasses {
+		excerpt := Excerpt(text, limit)
+		if excerpt == text {
+			break
+		}
+		text = excerpt
+	}
+	return text
 }
 
 // Digest is a short, stable id for text.

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -36,22 +35,24 @@ func Open(ctx context.Context, path string) (*Board, error) {
 		err = createPrivate(path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the blackboard: %w; choose another place with --db", err)
+		return nil, fmt.Errorf("cannot create the blackboard: %w; make the folder writable and see that its disk has room, or choose another place with --db", err)
 	}
 	board := &Board{path: path}
 	if board.readers, err = sql.Open("sqlite", dsn(path, "cache_size(-1000)")); err != nil {
 		return nil, err
 	}
-	if board.writers, err = sql.Open("sqlite", dsn(path, "cache_size(-16000)")); err != nil {
+	// The driver sets the journal mode after the pragmas, by when a new file has its page size.
+	writing := dsn(path, "cache_size(-16000)", "page_size(16384)", "wal_autocheckpoint(2000)") + "&_journal_mode=WAL"
+	if board.writers, err = sql.Open("sqlite", writing); err != nil {
 		return nil, err
 	}
-	// Switching a new file to WAL ignores the busy timeout, so a contended first open is retried.
+	// Switching a file to WAL ignores the busy timeout, so a contended first open is retried.
 	deadline := time.Now().Add(busyTimeout)
-	for err = board.migrate(ctx); isBusy(err) && time.Now().Before(deadline); err = board.migrate(ctx) {
+	for err = board.migrate(ctx); codeOf(err) == sqlite3.SQLITE_BUSY && time.Now().Before(deadline); err = board.migrate(ctx) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the blackboard %s: %w", path, err), board.Close())
+		return nil, errors.Join(err, board.Close())
 	}
 	return board, nil
 }
@@ -62,28 +63,24 @@ func createPrivate(path string) error {
 		return err
 	}
 	// An existing file is left alone: closing any descriptor of it would drop this process's POSIX locks.
+	if err := createNew(path); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func createNew(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	return file.Close()
 }
 
-func dsn(path, cache string) string {
-	// The driver sets the journal mode after the pragmas, by when a new file has its page size.
-	query := url.Values{"_txlock": {"immediate"}, "_journal_mode": {"WAL"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
-		"page_size(16384)", "foreign_keys(1)", "synchronous(FULL)", cache, "wal_autocheckpoint(2000)",
-	}}
+func dsn(path string, pragmas ...string) string {
+	pragmas = append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "foreign_keys(1)", "synchronous(FULL)")
 	escaped := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(filepath.ToSlash(path))
-	return "file:" + escaped + "?" + query.Encode()
-}
-
-func isBusy(err error) bool {
-	var failure *sqlite.Error
-	return errors.As(err, &failure) && failure.Code()&0xff == sqlite3.SQLITE_BUSY
+	return "file:" + escaped + "?" + url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}.Encode()
 }
 
 // Close releases the file.
@@ -95,15 +92,15 @@ func (b *Board) Path() string { return b.path }
 // Write runs work in an immediate transaction, and commits if it returns nil.
 // Work must be short: every other writer waits for it.
 func (b *Board) Write(ctx context.Context, work func(*sql.Tx) error) error {
-	return b.transact(ctx, b.writers, nil, work)
+	return b.explain(transact(ctx, b.writers, nil, work))
 }
 
 // Read runs work on one consistent snapshot, without holding up writers.
 func (b *Board) Read(ctx context.Context, work func(*sql.Tx) error) error {
-	return b.transact(ctx, b.readers, &sql.TxOptions{ReadOnly: true}, work)
+	return b.explain(transact(ctx, b.readers, &sql.TxOptions{ReadOnly: true}, work))
 }
 
-func (b *Board) transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(*sql.Tx) error) error {
+func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, options)
 	if err != nil {
 		return err

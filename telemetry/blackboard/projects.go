@@ -24,7 +24,7 @@ func (b *Board) Project(ctx context.Context, root string) (Project, error) {
 			return tx.QueryRowContext(ctx, add, root).Scan(&project.ID)
 		})
 	}
-	return project, err
+	return project, b.explain(err)
 }
 
 // Projects lists every project, in order of their roots.

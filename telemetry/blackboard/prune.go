@@ -72,5 +72,5 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 // Compact rewrites the file, so that it shrinks and no longer holds the text of removed events.
 func (b *Board) Compact(ctx context.Context) error {
 	_, err := b.writers.ExecContext(ctx, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-	return err
+	return b.explain(err)
 }

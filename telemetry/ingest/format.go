@@ -22,6 +22,7 @@ type format struct {
 func formats() []format {
 	return []format{
 		sqliteFormat(),
+		exportFormat(),
 		geminiFormat(),
 		codexFormat(),
 		claudeFormat(),

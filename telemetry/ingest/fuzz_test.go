@@ -27,7 +27,7 @@ func fuzzReader(f *testing.F, reader *format, seeds string) {
 			return
 		}
 		for _, e := range in.events {
-			if e = e.Stored(); e.Time.Year() < 1971 || e.Kind == "" || e.ID == "" || e.InputTokens < 0 || !utf8.ValidString(e.Detail+e.Agent+e.Subject) {
+			if e = e.Stored(); e.Time.Unix() < 0 || e.Kind == "" || e.ID == "" || e.InputTokens < 0 || !utf8.ValidString(e.Detail+e.Agent+e.Subject) {
 				t.Errorf("got %+v", e)
 			}
 		}
@@ -41,6 +41,7 @@ func FuzzGitHub(f *testing.F)    { fuzzReader(f, new(githubFormat()), "reviews")
 func FuzzTraces(f *testing.F)    { fuzzReader(f, new(otelFormat()), "traces|jaeger") }
 func FuzzNative(f *testing.F)    { fuzzReader(f, new(nativeFormat()), "events.jsonl") }
 func FuzzCSV(f *testing.F)       { fuzzReader(f, new(csvFormat()), "events.csv") }
+func FuzzExport(f *testing.F)    { fuzzReader(f, new(exportFormat()), "export") }
 func FuzzRecognise(f *testing.F) { fuzzReader(f, nil, ".") }
 
 func FuzzGitLog(f *testing.F) {

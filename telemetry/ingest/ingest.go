@@ -72,6 +72,6 @@ func Import(ctx context.Context, board *blackboard.Board, project blackboard.Pro
 // Stream reads events in the native JSON Lines. Name stands for the stream in messages.
 func Stream(ctx context.Context, board *blackboard.Board, project blackboard.Project, name string, stream io.Reader) (Report, error) {
 	im := &importer{board: board, report: Report{Warnings: []string{}}}
-	err := im.run(ctx, []job{{path: name, project: project, named: true, stream: stream, format: new(nativeFormat())}})
+	err := im.run(ctx, []job{{path: name, project: project, named: true, stream: stream, format: new(streamFormat())}})
 	return im.report, err
 }

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"dissonance/telemetry/ingest"
+)
+
+func exportCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "export",
+		Short: "Print the project's events as JSON Lines that import again",
+		Long: "Print every stored event of the current project as JSON Lines. Imported into any blackboard,\n" +
+			"they give the same figures and signals. Runs and decisions are not events: `backup` keeps those.",
+		Example: "  dissonance export > shop.jsonl\n  dissonance import shop.jsonl --db other.db",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			board, err := a.openStored(ctx)
+			if err != nil {
+				return err
+			}
+			project, err := ingest.Locate(ctx, board, a.projectDir)
+			if err != nil {
+				return err
+			}
+			written, err := ingest.Export(ctx, board, project, os.Stdout)
+			if err == nil && written == 0 {
+				a.errs.Notef("%s has no events yet; `dissonance import` reads them", project.Root)
+			} else if err == nil {
+				a.errs.Notef("Exported %s of %s", english.Plural(written, "event", ""), project.Root)
+			}
+			return err
+		},
+	}
+}
