@@ -78,5 +78,5 @@ func (b *Board) Arrivals(ctx context.Context, project Project, after int64) (pos
 	if err = b.readers.QueryRowContext(ctx, query, after, project.ID).Scan(&position, &millis); millis.Valid {
 		earliest = time.UnixMilli(millis.Int64).UTC()
 	}
-	return position, earliest, err
+	return position, earliest, b.explain(err)
 }

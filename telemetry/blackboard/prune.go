@@ -24,7 +24,7 @@ func (b *Board) Preserve(ctx context.Context, project Project, period telemetry.
 		WHERE NOT EXISTS (SELECT 1 FROM marks WHERE project = ?1 AND source = 'pruned' AND CAST(state AS INTEGER) >= ?2)`
 	args := []any{project.ID, period.Since.UnixMilli(), period.Until.UnixMilli()}
 	if err := b.readers.QueryRowContext(ctx, pinned, args...).Scan(&whole); err != nil || whole {
-		return whole, err
+		return whole, b.explain(err)
 	}
 	err = b.Write(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, pin, args...); err != nil {
