@@ -26,3 +26,8 @@ func Ratified(ctx context.Context, board *blackboard.Board, project blackboard.P
 	book, err := ledger.Read(ctx, board, project.ID, time.Now())
 	return book.Outcomes, err
 }
+
+// Backlog names what awaits a decision in a project, and what is ratified but not applied. It is cheap enough for a hook.
+func Backlog(ctx context.Context, board *blackboard.Board, project blackboard.Project) (run.Backlog, error) {
+	return ledger.Backlog(ctx, board, project.ID)
+}

@@ -18,11 +18,6 @@ func List(ctx context.Context, board *blackboard.Board, project blackboard.Proje
 	return store.List(ctx, board, store.Filter{Project: project.ID})
 }
 
-// Pending returns a project's runs that await a decision, newest first.
-func Pending(ctx context.Context, board *blackboard.Board, project blackboard.Project) ([]run.Run, error) {
-	return store.List(ctx, board, store.Filter{Project: project.ID, Pending: true})
-}
-
 // Find returns the run that ref names: a unique prefix of an id in any project, or [Latest].
 func Find(ctx context.Context, board *blackboard.Board, project blackboard.Project, ref string) (run.Run, error) {
 	return find(ctx, board, project, ref, false)

@@ -80,11 +80,11 @@ func printed(c call, args []string) string {
 		}
 		return unknown
 	}
-	words := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "-n" || word == "-e" })
+	said := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "-n" || word == "-e" })
 	if c.has("-e") {
-		return strings.ReplaceAll(strings.Join(words, " "), `\n`, "\n") + "\n"
+		return strings.ReplaceAll(strings.Join(said, " "), `\n`, "\n") + "\n"
 	}
-	return strings.Join(words, " ") + "\n"
+	return strings.Join(said, " ") + "\n"
 }
 
 func (r *reader) printedPath(c call) string {

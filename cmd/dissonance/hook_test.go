@@ -44,7 +44,9 @@ func TestHookSaysWhatIsWaiting(t *testing.T) {
 	w.Exits(0, "ratify", r.ID, "--package=1,2", "--accept-degraded", "--yes")
 	mustContain(t, w.greeting(), "2 ratified changes are not applied", r.ID)
 	mustLack(t, w.greeting(), "await")
-	w.Exits(0, "applied", r.ID)
+	w.Exits(0, "applied", r.ID, "--package=1")
+	mustContain(t, w.greeting(), "1 ratified change is not applied")
+	w.Exits(0, "settle", r.ID, "--package=2", "mixed")
 	equal(t, "the greeting", w.greeting(), "")
 }
 
@@ -117,7 +119,7 @@ func BenchmarkHooks(b *testing.B) {
 		{"hook-end", "hook", w.hookEvent("SessionEnd", fmt.Sprintf("%q", transcript)), 0},
 	} {
 		b.Run(test.name, func(b *testing.B) {
-			times := make([]time.Duration, 51)
+			times, work := make([]time.Duration, 51), make([]time.Duration, 51)
 			for i := range times {
 				cmd := w.Command(test.command)
 				cmd.Path, cmd.Stdin = program, strings.NewReader(test.payload)
@@ -125,11 +127,13 @@ func BenchmarkHooks(b *testing.B) {
 				if err := cmd.Run(); cmd.ProcessState.ExitCode() != test.code {
 					b.Fatal(err)
 				}
-				times[i] = time.Since(began)
+				times[i], work[i] = time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 				time.Sleep(100 * time.Millisecond) // lets a detached process finish, as an agent's next turn would
 			}
-			slices.Sort(times)
-			b.ReportMetric(float64(times[len(times)/2].Microseconds())/1000, "median-ms")
+			for unit, list := range map[string][]time.Duration{"median-ms": times, "median-cpu-ms": work} {
+				slices.Sort(list)
+				b.ReportMetric(float64(list[len(list)/2].Microseconds())/1000, unit)
+			}
 			b.ReportMetric(0, "ns/op")
 		})
 	}

@@ -36,8 +36,6 @@ WHERE %s GROUP BY r.seq ORDER BY r.seq DESC LIMIT ?`
 type Filter struct {
 	Project int64
 	Prefix  string
-	// Pending keeps the runs that await a decision.
-	Pending bool
 	// Recommended keeps the runs that reached pending, and Decided those that a person decided on.
 	Recommended, Decided bool
 	Limit                int
@@ -79,9 +77,6 @@ func query(ctx context.Context, tx *sql.Tx, filter Filter) ([]run.Run, error) {
 	where := "substr(r.id, 1, length(?1)) = ?1 AND ?2 IN (0, r.project_id)"
 	if filter.Recommended {
 		where += " AND r.status IN ('pending', 'ratified', 'rejected', 'superseded')"
-	}
-	if filter.Pending {
-		where += " AND r.status = 'pending'"
 	}
 	if filter.Decided {
 		where += " AND d.run_id IS NOT NULL"

@@ -62,13 +62,15 @@ func (p Plan) Apply() error {
 }
 
 func (c client) changes(launch []string, undo bool) []Change {
-	hooks := []Change{{Path: c.hooks, edit: func(text string) (string, error) { return editHooks(text, c.wantedHooks(launch), undo) }}}
 	editServers := editJSONServers
 	if filepath.Ext(c.servers) == ".toml" {
 		editServers = editTOMLServers
 	}
 	command := append(slices.Clone(launch), "mcp")
-	return append(hooks, Change{Path: c.servers, edit: func(text string) (string, error) { return editServers(text, command, undo) }})
+	return []Change{
+		{Path: c.hooks, edit: func(text string) (string, error) { return editHooks(text, c.wantedHooks(launch), undo) }},
+		{Path: c.servers, edit: func(text string) (string, error) { return editServers(text, command, undo) }},
+	}
 }
 
 func (c client) turnsHooksOff(settings string) bool {

@@ -98,32 +98,25 @@ func (paths Paths) greet(ctx context.Context, p payload, out io.Writer) error {
 	if i < 0 {
 		return err
 	}
-	var g greeting
-	if g.Message, err = waiting(ctx, board, projects[i]); g.Message == "" {
+	backlog, err := assembly.Backlog(ctx, board, projects[i])
+	g := greeting{Message: mention(backlog)}
+	if err != nil || g.Message == "" {
 		return err
 	}
 	g.Output.Event, g.Output.Context = p.Event, g.Message
 	return json.NewEncoder(out).Encode(g)
 }
 
-// waiting gives only counts and ids, so that nothing a model wrote reaches another's instructions unasked.
-func waiting(ctx context.Context, board *blackboard.Board, project blackboard.Project) (string, error) {
-	pending, err := assembly.Pending(ctx, board, project)
-	open, failure := unapplied(ctx, board, project)
+// mention gives only counts and ids, so that nothing a model wrote reaches another's instructions unasked.
+func mention(backlog run.Backlog) string {
 	var lines []string
-	if len(pending) > 0 {
+	if pending := backlog.Pending; len(pending) > 0 {
 		lines = append(lines, fmt.Sprintf("dissonance: %s the user's decision; `dissonance show %s` prints the newest.",
-			english.Plural(len(pending), "recommendation awaits", "recommendations await"), pending[0].ID))
+			english.Plural(len(pending), "recommendation awaits", "recommendations await"), pending[0]))
 	}
-	if len(open) > 0 {
+	if open := backlog.Unapplied; len(open) > 0 {
 		lines = append(lines, fmt.Sprintf("dissonance: %s not applied yet; see the fetch_handoffs tool, or `dissonance show %s --handoff`.",
 			english.Plural(len(open), "ratified change is", "ratified changes are"), open[0].Run))
 	}
-	return strings.Join(lines, "\n"), errors.Join(err, failure)
-}
-
-// unapplied lists the ratified packages that are still to be carried out, newest run first.
-func unapplied(ctx context.Context, board *blackboard.Board, project blackboard.Project) ([]run.Entry, error) {
-	entries, err := assembly.Ratified(ctx, board, project)
-	return slices.DeleteFunc(entries, func(e run.Entry) bool { return !e.Applied.IsZero() || e.Result != run.Waiting }), err
+	return strings.Join(lines, "\n")
 }

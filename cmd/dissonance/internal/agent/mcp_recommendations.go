@@ -60,12 +60,12 @@ type handoffs struct {
 }
 
 func (s *server) fetchHandoffs(ctx context.Context, v visit, _ struct{}) (handoffs, error) {
-	entries, err := unapplied(ctx, s.board, v.project)
+	backlog, err := assembly.Backlog(ctx, s.board, v.project)
 	if err != nil {
 		return handoffs{}, err
 	}
 	list := []handoff{}
-	for _, e := range entries {
+	for _, e := range backlog.Unapplied {
 		if len(list) == 0 || list[len(list)-1].ID != e.Run {
 			list = append(list, handoff{ID: e.Run})
 		}
