@@ -65,7 +65,7 @@ func (e Entry) Figures() string {
 	if r.Untreated != nil {
 		text += fmt.Sprintf("; %s if it had gone as %s did", tenths(*r.Untreated), count(r.Series.Peers.Signals, "untreated signal"))
 	}
-	return fmt.Sprintf("%s %s: %s).", e.Metric.Name, e.Metric.per(), text)
+	return fmt.Sprintf("%s, %s: %s).", e.Metric.Name, e.Metric.per(), text)
 }
 
 func tenths(rate float64) string { return strconv.FormatFloat(math.Round(rate*10)/10, 'f', -1, 64) }
@@ -76,8 +76,8 @@ func (r Reading) Rate(s telemetry.Spell) float64 {
 	return float64(s.Cases) * float64(length(r.Series.Peak.Window)) / float64(length(s.Window))
 }
 
-// Spells are those before the change and those after it, in order of time.
-func (r Reading) Spells() (before, after []telemetry.Spell) {
+// spells are those before the change and those after it, in order of time.
+func (r Reading) spells() (before, after []telemetry.Spell) {
 	before = append(slices.Clone(r.Series.Before), r.Series.Peak)
 	if r.Series.Eve != nil {
 		before = append(before, *r.Series.Eve)
@@ -88,7 +88,7 @@ func (r Reading) Spells() (before, after []telemetry.Spell) {
 // Top is the highest rate of any spell, and at least 1.
 func (r Reading) Top() float64 {
 	top := 1.0
-	for _, s := range slices.Concat(r.Spells()) {
+	for _, s := range slices.Concat(r.spells()) {
 		top = max(top, r.Rate(s))
 	}
 	return top
@@ -103,7 +103,7 @@ func (r Reading) Sparkline() string {
 		}
 		return line
 	}
-	before, after := r.Spells()
+	before, after := r.spells()
 	return draw(before) + "│" + draw(after)
 }
 

@@ -13,10 +13,16 @@ func TestTheDaemonFollowsUpUnasked(t *testing.T) {
 	t.Parallel()
 	w := errorsThen(t, 10)
 	w.treat()
-	w.startDaemon("--schedule="+yearly(), "--project="+w.Repo)
+	daemon := w.startDaemon("--schedule="+yearly(), "--project="+w.Repo)
 	db, finding := w.SQL(), ""
 	w.await(func() string { return "a measurement" }, func() bool { return db.QueryRow("SELECT finding FROM measurements").Scan(&finding) == nil })
 	mustContain(t, finding, `"result":"win"`)
+
+	due := hoursAgo(1)
+	daemon.Slot(due)
+	mustContain(t, daemon.AwaitEndings(1)[1].Report().Markdown(), "Earlier decisions", "WIN")
+	list, _ := w.Exits(0, "list", "--json")
+	equal(t, "when the listed run was due", decodeJSON[[]run.Summary](t, list)[0].Due, due)
 }
 
 func TestOutcomesInTheAPIAndThePages(t *testing.T) {

@@ -192,15 +192,14 @@ func judge(metric run.Metric, series telemetry.Series) finding {
 // fall rules on a metric that should go down. A win must hold both by the week and for the work done, and so must a loss.
 func (t trial) fall() (run.Outcome, string) {
 	toWin := t.level.at(t.level.rate() * min(1, t.busier()))
-	worst := t.level.rate() * max(1, t.busier())
+	alone, yardstick := t.peak.rate()*max(1, t.busier()), "than at its peak"
 	if t.peers {
-		worst = max(worst, t.untreated())
-	} else {
-		worst = max(worst, t.peak.rate()*max(1, t.busier()))
+		alone, yardstick = t.untreated(), "did worse than untreated signals of its kind"
 	}
+	worst := max(alone, t.level.rate()*max(1, t.busier()))
 	switch {
 	case t.below(t.level.at(worst), t.after, zLoss) && t.missesTarget():
-		return run.Loss, "It was clearly worse than before, and than it would have been left alone."
+		return run.Loss, "It was clearly worse than before, and " + yardstick + "."
 	case !t.below(t.after, t.level, zWin) && max(t.after.rate(), t.level.rate()) <= clearShare*t.peak.rate():
 		return run.Mixed, "It came down from its peak, as peaks do, but not clearly below where it was before."
 	case !t.below(t.after, t.level, zWin):
