@@ -115,7 +115,7 @@ func TestHistoryReplaysInAnyOrder(t *testing.T) {
 	t.Parallel()
 	w := errorsThen(t, 10, 10)
 	before, _ := w.Exits(0, "retro", "--json", untilWeek(1))
-	r := w.adopt(0)
+	r := w.adopt()
 	mustContain(t, w.outcome(), "waiting: Not applied yet")
 	w.Exits(2, "applied", r.ID, "--package=3")
 	w.Exits(2, "applied", r.ID, "--at=2020-01-01")
@@ -154,7 +154,7 @@ func TestWhatCannotBeMeasuredNeverWins(t *testing.T) {
 		},
 	} {
 		w := errorsThen(t)
-		w.adopt(0)
+		w.adopt()
 		spoil(w)
 		w.Exits(0, "applied", "latest", "--at=2026-03-09")
 		mustContain(t, w.outcome(), "waiting: Not measured", want)
@@ -190,7 +190,7 @@ func TestAChangeIsAppliedWhenItsTextTurnsUp(t *testing.T) {
 	for _, committed := range []bool{true, false} {
 		w := errorsThen(t, 20, 10, 10)
 		w.gitAt(monday(-9), "init", "--quiet")
-		rule := "# Rules\n\n- " + strings.Replace(w.adopt(0).Packages[0].Change, " ", "\n  ", 9) + "\n"
+		rule := "# Rules\n\n- " + strings.Replace(w.adopt().Packages[0].Change, " ", "\n  ", 9) + "\n"
 		file := w.Write("shop/CLAUDE.md", rule)
 		if committed {
 			w.gitAt(monday(1), "add", ".")

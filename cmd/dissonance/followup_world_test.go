@@ -98,18 +98,18 @@ func (w *world) record(h *history) *world {
 
 const oneWeekReview = "[assembly]\nreview_period = \"7d\"\n"
 
-// adopt holds a week's assembly without models, and ratifies its first package.
-func (w *world) adopt(week int) run.Run {
+// adopt holds the assembly before week 0 without models, and ratifies its first package.
+func (w *world) adopt() run.Run {
 	w.t.Helper()
-	r := w.Run(0, "convene", "--no-model", untilWeek(week))
+	r := w.Run(0, "convene", "--no-model", untilWeek(0))
 	w.Exits(0, "ratify", r.ID, "--package=1", "--accept-degraded", "--yes")
 	return r
 }
 
-// treat is adopt for week 0, with the change applied at once.
+// treat is adopt, with the change applied at once.
 func (w *world) treat() run.Run {
 	w.t.Helper()
-	r := w.adopt(0)
+	r := w.adopt()
 	w.Exits(0, "applied", r.ID, "--at", monday(0).Format(time.DateOnly))
 	return r
 }
