@@ -69,7 +69,7 @@ func (im *importer) discover(ctx context.Context, only string) error {
 		}
 	}
 	var wanted []job
-	for i, root := range rootsOf(ctx, jobs, projects) {
+	for i, root := range im.rootsOf(ctx, jobs, projects) {
 		if root == "" || only != "" && root != only {
 			continue
 		}
@@ -85,9 +85,9 @@ func (im *importer) discover(ctx context.Context, only string) error {
 }
 
 // rootsOf gives the root of each job's project, or nothing for a file that names no working directory.
-func rootsOf(ctx context.Context, jobs []job, known []blackboard.Project) []string {
+func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.Project) []string {
 	origins := make([]string, len(jobs))
-	inParallel(ctx, len(jobs), 16<<10, func(i int, buffer *bufio.Reader) {
+	im.inParallel(ctx, len(jobs), 16<<10, func(i int, buffer *bufio.Reader) {
 		in := &input{Reader: buffer, ctx: ctx, path: jobs[i].path}
 		_ = in.open(func() error { // a file that cannot be opened belongs to no project
 			origins[i] = jobs[i].format.origin(in)

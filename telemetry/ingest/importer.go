@@ -22,6 +22,7 @@ type importer struct {
 	settings configs.Settings
 	marks    map[markKey]string
 	report   Report
+	writing  sync.Mutex
 }
 
 type markKey struct {
@@ -79,13 +80,22 @@ func stateOf(info fs.FileInfo) string {
 }
 
 // inParallel calls work for each index below n, on every core, each with a read buffer of its own.
-func inParallel(ctx context.Context, n, bufferSize int, work func(i int, buffer *bufio.Reader)) {
+// One worker, unless it is the only one, takes no new index while the importer writes: the writer is
+// what an import waits for, so it gets a core to itself.
+func (im *importer) inParallel(ctx context.Context, n, bufferSize int, work func(i int, buffer *bufio.Reader)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0), 16) {
+	for worker := range min(n, runtime.GOMAXPROCS(0), 16) {
+		take := func() int {
+			if worker == 1 {
+				im.writing.Lock()
+				defer im.writing.Unlock()
+			}
+			return int(next.Add(1)) - 1
+		}
 		workers.Go(func() {
 			buffer := bufio.NewReaderSize(nil, bufferSize)
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			for i := take(); i < n && ctx.Err() == nil; i = take() {
 				work(i, buffer)
 			}
 		})
@@ -99,7 +109,7 @@ func (im *importer) run(ctx context.Context, jobs []job) error {
 	deliveries := make(chan blackboard.Delivery, 1)
 	go func() {
 		defer close(deliveries)
-		inParallel(ctx, len(jobs), 256<<10, func(i int, buffer *bufio.Reader) { im.read(ctx, &jobs[i], buffer, deliveries) })
+		im.inParallel(ctx, len(jobs), 256<<10, func(i int, buffer *bufio.Reader) { im.read(ctx, &jobs[i], buffer, deliveries) })
 	}()
 	for batch := range gather(deliveries) {
 		if ctx.Err() == nil {
@@ -136,6 +146,8 @@ func gather(deliveries <-chan blackboard.Delivery) <-chan []blackboard.Delivery 
 }
 
 func (im *importer) deliver(ctx context.Context, deliveries ...blackboard.Delivery) error {
+	im.writing.Lock()
+	defer im.writing.Unlock()
 	added, err := im.board.Deliver(ctx, deliveries...)
 	im.report.Added += added
 	return err
