@@ -60,7 +60,7 @@ func TestCheckFindsDamageThatReadsAsData(t *testing.T) {
 	w := troubled(t, "")
 	data := contents(t, w.DB)
 	index := data[w.offsetOf("events_reviews"):]
-	copy(index[bytes.Index(index, []byte("checker")):], "chequer")
+	copy(index, bytes.Replace(index, []byte("checker"), []byte("chequer"), 1))
 	writeFile(t, w.DB, data)
 	out, _ := w.Exits(1, "check")
 	mustContain(t, out, "file: ", "events_reviews")

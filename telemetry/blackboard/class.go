@@ -46,9 +46,9 @@ func (c *classifier) of(ctx context.Context, r row) (int64, error) {
 		return id, nil
 	}
 	args := []any{key.project, key.day, string(key.kind), key.source, key.model, string(key.outcome), key.agent}
-	find, err := c.find.prepare(ctx)
+	err := c.find.prepare(ctx)
 	if err == nil {
-		err = find.QueryRowContext(ctx, args...).Scan(&id)
+		err = c.find.prepared.QueryRowContext(ctx, args...).Scan(&id)
 	}
 	if err == nil && id == 0 {
 		id, err = c.add.exec(ctx, args, sql.Result.LastInsertId)

@@ -146,20 +146,19 @@ type statement struct {
 	prepared *sql.Stmt
 }
 
-func (s *statement) prepare(ctx context.Context) (_ *sql.Stmt, err error) {
+func (s *statement) prepare(ctx context.Context) (err error) {
 	if s.prepared == nil {
-		s.prepared, err = s.tx.PrepareContext(ctx, s.text) //nolint:sqlclosecheck // the transaction closes it
+		s.prepared, err = s.tx.PrepareContext(ctx, s.text)
 	}
-	return s.prepared, err
+	return err
 }
 
 // exec runs the statement and returns a figure of its result.
 func (s *statement) exec(ctx context.Context, args []any, figure func(sql.Result) (int64, error)) (int64, error) {
-	prepared, err := s.prepare(ctx)
-	if err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return 0, err
 	}
-	result, err := prepared.ExecContext(ctx, args...)
+	result, err := s.prepared.ExecContext(ctx, args...)
 	if err != nil {
 		return 0, err
 	}
