@@ -78,9 +78,9 @@ func TestLongInputIsNeverCutInSilence(t *testing.T) {
 func cascading(c chat) string {
 	switch {
 	case strings.Contains(c.Prompt, "objections a."):
-		return c.Reply("ruling", `"KILL"`)
-	case strings.Contains(c.Prompt, "KILL if"):
-		return c.Reply("ruling", `"SURVIVE"`)
+		return c.Reply("ruling", `"the objection is mistaken"`)
+	case strings.Contains(c.Prompt, "Judge one objection"):
+		return c.Reply("ruling", `"the objection is right"`)
 	case strings.Contains(c.Prompt, "cheap shot\" if") && strings.Contains(c.Prompt, "objections b."):
 		return c.Reply("ruling", `"cheap shot"`)
 	case c.Asks("quote") && strings.Contains(c.Prompt, "objections c."):
@@ -211,6 +211,33 @@ func TestABillingErrorIsNeverAnAnswer(t *testing.T) {
 
 	broke = append(broke, "granite3.3:2b")
 	equal(t, "status with one seat of five", w.Run(1, "council", "And now?").Status, run.Failed)
+}
+
+func TestOneAnswerInTwoWordingsIsOnePosition(t *testing.T) {
+	t.Parallel()
+	for question, c := range map[string]struct {
+		answers   [3]string
+		positions int
+	}{
+		"Ship it?":             {[3]string{"Yes, ship it today.", "yes, since the tests pass.", "No, ship it today."}, 2},
+		"Split it, or merge?":  {[3]string{"Yes, split the service.", "Yes, merge the service.", "We should merge this service."}, 3},
+		"What should we do?":   {[3]string{"We should merge the service.", "I would merge this service.", "We should not merge the service."}, 2},
+		"Who should sign off?": {[3]string{"No one but the owner.", "No fewer than both leads.", "No one but the owner."}, 2},
+	} {
+		w := newWorld(t, twoModels)
+		w.Ollama.Script(func(asked chat) string { return asked.Reply("position", fmt.Sprintf("%q", c.answers[(asked.N-1)%3])) })
+		equal(t, "positions on "+question, len(w.Run(0, "council", question, "--seats=3").Review.Sections[0].Remarks), c.positions)
+	}
+}
+
+func TestAReviewMarksInventedFigures(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	w.Ollama.Script(func(c chat) string {
+		return c.Reply("quote", `"Copy 40 files"`, "problem", `"Of the 40 files, 73% would be lost."`)
+	})
+	report, _ := w.Pipe("Copy 40 files to the new disk.", 0, "critique", "-")
+	mustContain(t, report, "Of the 40 files, 73%[?] would be lost.", "a model wrote this figure")
 }
 
 func TestACouncilIsCastAgainstAProfile(t *testing.T) {

@@ -44,10 +44,25 @@ type Reply struct {
 // HTTPClient goes only where it is sent: it uses no proxy and follows no redirect.
 // Deadlines come from each request's context.
 func HTTPClient() *http.Client {
-	return &http.Client{
-		Transport:     &http.Transport{IdleConnTimeout: 30 * time.Second, ForceAttemptHTTP2: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	return clientOver(&http.Transport{IdleConnTimeout: 30 * time.Second, ForceAttemptHTTP2: true})
+}
+
+func clientOver(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// headerKeeper remembers a response's headers, which the libraries' errors leave out.
+type headerKeeper struct {
+	next   http.RoundTripper
+	header http.Header
+}
+
+func (k *headerKeeper) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := k.next.RoundTrip(request)
+	if err == nil {
+		k.header = response.Header
 	}
+	return response, err
 }
 
 // SharedPrefix is the number of bytes that two prompts start with. A local server need not read those again.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -20,13 +21,14 @@ const (
 
 // Ollama is a client of one Ollama server.
 type Ollama struct {
-	api     *api.Client
+	host    *url.URL
+	http    *http.Client
 	backoff time.Duration
 }
 
 // NewOllama returns a client of the server at host.
 func NewOllama(host *url.URL) *Ollama {
-	return &Ollama{api: api.NewClient(host, HTTPClient()), backoff: firstBackoff}
+	return &Ollama{host: host, http: HTTPClient(), backoff: firstBackoff}
 }
 
 // Chat asks a model. A prompt that does not fit the context is an [Overflow], never cut.
@@ -42,7 +44,8 @@ func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens
 		last    api.ChatResponse
 		chunks  int
 	)
-	err := o.api.Chat(ctx, ollamaRequest(request), func(chunk api.ChatResponse) error {
+	keeper := &headerKeeper{next: o.http.Transport}
+	err := api.NewClient(o.host, clientOver(keeper)).Chat(ctx, ollamaRequest(request), func(chunk api.ChatResponse) error {
 		content.WriteString(chunk.Message.Content)
 		if last = chunk; !chunk.Done {
 			if chunks++; progress != nil {
@@ -57,7 +60,7 @@ func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens
 	}
 	switch {
 	case err != nil:
-		return reply, ollamaFault(err)
+		return reply, ollamaFault(err, keeper.header)
 	case !last.Done && chunks > 0: // Ollama also ends so when a model repeats one token, which the same seed would do again
 		return reply, faultf(CutOff, "the reply broke off before it was done")
 	case !last.Done: // the client reports no error for an empty 503
@@ -90,12 +93,12 @@ func ollamaRequest(request Request) *api.ChatRequest {
 	return chat
 }
 
-func ollamaFault(err error) *Fault {
+func ollamaFault(err error, header http.Header) *Fault {
 	if text := err.Error(); strings.Contains(text, "context length") || strings.Contains(text, "context size") {
 		return &Fault{Kind: Overflow, Err: err}
 	}
 	if status, ok := errors.AsType[api.StatusError](err); ok {
-		return &Fault{Kind: kindOfStatus(status.StatusCode), Err: err}
+		return &Fault{Kind: kindOfStatus(status.StatusCode), Err: err, RetryAfter: retryAfter(header)}
 	}
 	if _, ok := errors.AsType[api.AuthorizationError](err); ok {
 		return &Fault{Kind: Account, Err: err}
@@ -106,5 +109,5 @@ func ollamaFault(err error) *Fault {
 // Unload frees the memory that a model holds.
 func (o *Ollama) Unload(ctx context.Context, model string) error {
 	request := &api.GenerateRequest{Model: model, KeepAlive: &api.Duration{}}
-	return o.api.Generate(ctx, request, func(api.GenerateResponse) error { return nil })
+	return api.NewClient(o.host, o.http).Generate(ctx, request, func(api.GenerateResponse) error { return nil })
 }

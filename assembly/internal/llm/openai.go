@@ -10,25 +10,11 @@ import (
 	"github.com/sashabaranov/go-openai"
 )
 
-// headerKeeper remembers a response's headers, which the library's errors leave out.
-type headerKeeper struct {
-	client *http.Client
-	header http.Header
-}
-
-func (k *headerKeeper) Do(request *http.Request) (*http.Response, error) {
-	response, err := k.client.Do(request)
-	if err == nil {
-		k.header = response.Header
-	}
-	return response, err
-}
-
 func openAITransport(address, key string) transport {
 	client := HTTPClient()
 	return func(ctx context.Context, request Request) (Reply, error) {
-		config, keeper := openai.DefaultConfig(key), &headerKeeper{client: client}
-		config.BaseURL, config.HTTPClient = strings.TrimRight(address, "/"), keeper
+		config, keeper := openai.DefaultConfig(key), &headerKeeper{next: client.Transport}
+		config.BaseURL, config.HTTPClient = strings.TrimRight(address, "/"), clientOver(keeper)
 		response, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, openAIRequest(address, request))
 		if err != nil {
 			return Reply{}, openAIFault(err, keeper.header)

@@ -167,7 +167,7 @@ func TestEveryProvider(t *testing.T) {
 }
 
 func TestRetryAfterIsHeeded(t *testing.T) {
-	for _, kind := range []string{configs.OpenAI, configs.Anthropic} {
+	for _, kind := range []string{"ollama", configs.OpenAI, configs.Anthropic} {
 		says := dialects()[kind]
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		if _, err := scripted(t, kind, "60", says.limited, says.whole).Chat(ctx, Request{MaxTokens: 9}, nil); KindOf(err) != TimedOut {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"dissonance/assembly/internal/llm"
@@ -36,6 +37,8 @@ type question[T any] struct {
 	tokens int
 	// check may refuse a reply that has the right shape.
 	check func(T) error
+	// source, if set, is all that the figures in a reply may come from. Others are marked.
+	source string
 }
 
 // A failure is a question that got no valid reply. Other errors of [ask] end the run whoever was asked.
@@ -63,6 +66,10 @@ func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (
 		return none, err
 	}
 	read := func(content string) (T, error) {
+		if q.source != "" {
+			content = strings.ReplaceAll(content, run.UnsupportedMark, "")
+			content = run.Mark(content, run.Unsupported(q.source, content))
+		}
 		value, err := decode[T](shape, content)
 		if err == nil && q.check != nil {
 			err = q.check(value)

@@ -112,19 +112,6 @@ func readCold(ctx context.Context, h *Hearing, player Player, plan string) ([]ru
 	return findings, err
 }
 
-type ruling string
-
-// rule asks a role for one of the rulings on a point, and its reason.
-func rule(ctx context.Context, h *Hearing, p prompt, rulings ...ruling) (run.Remark, error) {
-	type reply struct {
-		Reason sentence `json:"reason"`
-		Ruling ruling   `json:"ruling"`
-	}
-	p.tokens, p.choices = 100, []choice{oneOf(rulings...)}
-	got, err := put[reply](ctx, h, h.player(p.role), p, nil)
-	return run.Remark{By: p.role, Ruling: string(got.Ruling), Text: string(got.Reason)}, err
-}
-
 // reviewFinding has a role that knows the project weigh a finding. One that it fails to weigh stands.
 func reviewFinding(ctx context.Context, h *Hearing, f run.Finding) (run.Finding, error) {
 	remark, err := rule(ctx, h, prompt{
@@ -133,12 +120,4 @@ func reviewFinding(ctx context.Context, h *Hearing, f run.Finding) (run.Finding,
 	}, "genuine", "false positive")
 	f.Rulings, f.Dismissed = []run.Remark{orAbsent(remark, err)}, remark.Ruling == "false positive"
 	return f, unlessInvalid(err)
-}
-
-// orAbsent puts a role's failure on the record in place of its remark.
-func orAbsent(remark run.Remark, err error) run.Remark {
-	if err != nil {
-		return run.Remark{By: remark.By, Ruling: "no ruling", Text: err.Error()}
-	}
-	return remark
 }

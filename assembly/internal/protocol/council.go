@@ -150,13 +150,26 @@ func newFloor(h *Hearing, voices []voice) *floor {
 		if v.Absent != "" {
 			continue
 		}
-		at := slices.IndexFunc(f.holders, func(o voice) bool { return slices.Equal(wordsOf(o.Position), wordsOf(v.Position)) })
-		if at < 0 { // the same words are one position, so that they do not split its weight
+		at := slices.IndexFunc(f.holders, func(o voice) bool { return gist(h.Text, o.Position) == gist(h.Text, v.Position) })
+		if at < 0 { // one answer in two wordings is one position, so that they do not split its weight
 			at, f.letters, f.holders = len(f.holders), append(f.letters, position(rune('A'+len(f.letters)))), append(f.holders, v)
 		}
 		f.say("%s. %s %s", f.letters[at], v.Position, v.Reasoning)
 	}
 	return f
+}
+
+// gist reduces an answer to what tells it from others: the yes or no that it
+// starts with, or else its words in order, less those that carry no meaning.
+func gist(question, answer string) string {
+	words := wordsOf(answer)
+	if len(words) > 0 && !slices.Contains(wordsOf(question), "or") && strings.HasPrefix(strings.ToLower(answer), words[0]+",") &&
+		(words[0] == "yes" || words[0] == "no") {
+		return words[0]
+	}
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool {
+		return slices.Contains([]string{"the", "an", "this", "that", "we", "you", "i", "it", "is", "be", "should", "would", "think"}, word)
+	}), " ")
 }
 
 func (f *floor) say(format string, args ...any) {

@@ -160,6 +160,7 @@ func put[T any](ctx context.Context, h *Hearing, player Player, p prompt, check 
 	return ask(ctx, h.Session, player, question[T]{
 		key: h.journalKey(player, p), role: p.role, about: strings.TrimSuffix(p.role+", "+p.key, ", "), tokens: p.tokens, choices: p.choices,
 		text: func(int) (string, string, error) { return system, text, nil }, check: check,
+		source: strings.Join(append([]string{"1 2 3", h.Text, h.Context, h.Focus, p.sheet.Sources}, h.Evidence...), "\n"),
 	})
 }
 
