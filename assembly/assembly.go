@@ -37,6 +37,8 @@ type spec struct {
 	Settings frozenSettings `json:"settings"`
 	// Motion is set for a protocol on demand.
 	Motion *Motion `json:"motion,omitempty"`
+	// Evaluation is set for an evaluation.
+	Evaluation *evaluation `json:"evaluation,omitempty"`
 	// Slot is set for a scheduled run.
 	Slot Slot `json:"slot,omitzero"`
 }

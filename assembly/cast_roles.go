@@ -108,7 +108,7 @@ func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
 	}
 	var distinct []protocol.Player
 	for _, player := range all {
-		if !slices.ContainsFunc(distinct, func(other protocol.Player) bool { return related(player, other) }) {
+		if !slices.ContainsFunc(distinct, player.RelatedTo) {
 			distinct = append(distinct, player)
 		}
 	}
@@ -118,16 +118,12 @@ func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
 	return []protocol.Player{distinct[n%len(distinct)]}, nil
 }
 
-func related(a, b protocol.Player) bool {
-	return a.Model == b.Model || sharesLineage(a.Lineages, b.Lineages)
-}
-
 // gradeAgainstInside lowers the tier of a foreign role's model where it would be judging its own kind.
 func gradeAgainstInside(cast map[string][]protocol.Player, roles []protocol.Role) {
 	for _, foreign := range roles {
 		for i, player := range cast[foreign.Name] {
 			if foreign.Part == protocol.Foreign && slices.ContainsFunc(roles, func(r protocol.Role) bool {
-				return r.Part == protocol.Inside && r.Authors && related(player, cast[r.Name][0])
+				return r.Part == protocol.Inside && r.Authors && player.RelatedTo(cast[r.Name][0])
 			}) {
 				cast[foreign.Name][i].Tier = selector.InLineage
 			}

@@ -65,9 +65,13 @@ func Deliberate(ctx context.Context, board *blackboard.Board, project blackboard
 	if err != nil {
 		return nil, err
 	}
+	return begin(ctx, board, project, settings, motion.Protocol, spec{Request: Request{Window: latestWindow(settings), Seed: motion.Seed}, Motion: &motion})
+}
+
+// latestWindow includes what was recorded a moment ago.
+func latestWindow(settings configs.Settings) telemetry.Window {
 	until := time.Now().UTC().Truncate(time.Second).Add(time.Second)
-	window := telemetry.Window{Since: until.Add(-time.Duration(settings.Retrospective.Window)), Until: until}
-	return begin(ctx, board, project, settings, motion.Protocol, spec{Request: Request{Window: window, Seed: motion.Seed}, Motion: &motion})
+	return telemetry.Window{Since: until.Add(-time.Duration(settings.Retrospective.Window)), Until: until}
 }
 
 func definitionOf(name run.Protocol) (protocol.Definition, error) {

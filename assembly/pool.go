@@ -73,7 +73,7 @@ func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospect
 	for _, model := range retrospective.Models {
 		team = append(team, selector.Use{Model: model.Name, Events: model.Events})
 	}
-	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, team)
+	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, team, s.spec.Evaluation.named()...)
 	if _, isInput := errors.AsType[*configs.InputError](err); err != nil && !isInput {
 		err = fmt.Errorf("%w: %w", run.ErrSeatUnfilled, err)
 	}
@@ -102,7 +102,7 @@ func (p *pool) local(o seating.Occupant) protocol.Player {
 		remote = "Ollama at " + p.host.Host
 	}
 	return protocol.Player{
-		Remote: remote, Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Tier: o.Tier, Client: p.ollama, Context: o.Context,
+		Remote: remote, Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Parameters: o.Parameters, Tier: o.Tier, Client: p.ollama, Context: o.Context,
 		Roomy: o.Parameters >= roomyParameters && o.WriteSpeed >= roomySpeed, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
 		Slight: o.Parameters < slightParameters,
 		Heard:  func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },

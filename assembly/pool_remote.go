@@ -32,7 +32,7 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 	if !remote {
 		i := slices.IndexFunc(p.plan.Viable, func(o seating.Occupant) bool { return selector.SameName(o.Model, setting) })
 		if i < 0 {
-			return protocol.Player{}, configs.Invalidf("settings name %s, which is not an installed model that is viable; `dissonance models` says why", setting)
+			return protocol.Player{}, configs.Invalidf("%s was named, and is not an installed model that is viable; `dissonance models` says why", setting)
 		}
 		return p.graded(p.local(p.plan.Viable[i])), nil
 	}

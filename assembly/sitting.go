@@ -83,8 +83,11 @@ func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending
 	if err != nil {
 		return ending{}, err
 	}
-	if s.session.Budget = s.settings.Budget; s.spec.Motion != nil {
+	switch s.session.Budget = s.settings.Budget; {
+	case s.spec.Motion != nil:
 		return s.deliberate(ctx)
+	case s.spec.Evaluation != nil:
+		return s.evaluate(ctx)
 	}
 	return s.assemble(ctx)
 }

@@ -24,10 +24,11 @@ type Candidate struct {
 	// Context is the run's, or the model's own limit where that is less.
 	Context int `json:"context"`
 	// Placement is where it would run: cpu, gpu, split, cloud, or unknown on a machine that cannot be seen.
-	Placement string `json:"placement"`
-	Speed     Speed  `json:"tokens_per_second"`
-	Measured  bool   `json:"speed_measured"`
-	// Viable means that it is a local chat model that fits in memory and in the time budget.
+	Placement string    `json:"placement"`
+	Speed     Speed     `json:"tokens_per_second"`
+	Measured  bool      `json:"speed_measured"`
+	Audition  *Audition `json:"audition,omitempty"`
+	// Viable means that it is a local chat model that fits in memory and in the time budget, and has failed no audition.
 	Viable bool `json:"viable"`
 	// Tier is the one that it has or would have in the seat. Only a viable model has one.
 	Tier Tier `json:"tier,omitempty"`
@@ -54,7 +55,7 @@ func (s Situation) weigh(models []Model) []Candidate {
 func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Candidate {
 	c := Candidate{
 		Model: model.Name, Digest: model.Digest, Lineages: ancestry.Lineages, Parameters: model.Parameters,
-		Size: model.Size, Context: model.context(s.Load), source: model, based: ancestry.based,
+		Size: model.Size, Context: model.context(s.Load), Audition: model.Audition, source: model, based: ancestry.based,
 	}
 	switch {
 	case model.Cloud:
@@ -78,6 +79,8 @@ func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Ca
 		c.Reason = fmt.Sprintf("has a context of only %d tokens", c.Context)
 	case c.seatTime() > s.TimeBudget:
 		c.Reason = fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
+	case c.Audition != nil && !c.Audition.Passed:
+		c.Reason = fmt.Sprintf("failed its audition (%s); `dissonance eval --audition %s --forget` sets that aside", c.Audition.Summary, c.Model)
 	default:
 		c.Viable = true
 	}

@@ -22,6 +22,15 @@ type Model struct {
 	Loaded Residence
 	// Measured is its speed in earlier runs. A zero is not measured.
 	Measured Speed
+	// Audition is nil if it has had none.
+	Audition *Audition
+}
+
+// An Audition is how a model did in the seat, on packages with known flaws.
+type Audition struct {
+	Passed bool `json:"passed"`
+	// Summary is a clause with the figures.
+	Summary string `json:"summary"`
 }
 
 // Facts are what a model's files say of it. They never change for a digest.

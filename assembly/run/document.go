@@ -17,6 +17,8 @@ type Block struct {
 	Label string
 	Text  string
 	Tone  Tone
+	// Rows are a table's cells, the heads first.
+	Rows [][]string
 }
 
 // BlockKind is a block's part in the document.
@@ -30,6 +32,7 @@ const (
 	Item                      // a detail of the line before
 	Verbatim                  // text to copy, under its label
 	Commands                  // what to type next, one command a line
+	Table                     // figures in rows
 )
 
 // Tone colours a label.
@@ -74,6 +77,8 @@ func (d Document) Markdown() string {
 			fmt.Fprintf(&out, "%s\n\n%s", strings.TrimSpace(label), fenced("text", block.Text))
 		case Commands:
 			out.WriteString(fenced("sh", block.Text))
+		case Table:
+			out.WriteString(pipeTable(block.Rows))
 		}
 	}
 	return out.String()
@@ -89,6 +94,19 @@ func escapeMarkdown(text string) string {
 		return strings.Repeat(`\`+marks[:1], len(marks))
 	})
 	return listStart.ReplaceAllString(text, `$1\$2`)
+}
+
+func pipeTable(rows [][]string) string {
+	var out strings.Builder
+	for i, row := range rows {
+		for _, cell := range row {
+			out.WriteString("| " + escapeMarkdown(cell) + " ")
+		}
+		if out.WriteString("|\n"); i == 0 {
+			out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+		}
+	}
+	return out.String()
 }
 
 func fenced(language, text string) string {

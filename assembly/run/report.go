@@ -53,6 +53,9 @@ func (r Run) Report() Document {
 	if r.Review != nil {
 		r.Review.addBody(&d)
 	}
+	if r.Evaluation != nil {
+		r.Evaluation.add(&d)
+	}
 	r.addRecord(&d)
 	if next := r.nextSteps(); next != "" {
 		d.add(Commands, Plain, "", next)

@@ -80,8 +80,9 @@ type Result struct {
 	Packages    []Package    `json:"packages"`
 	Objections  []Objection  `json:"objections"`
 	SeatEffect  SeatEffect   `json:"seat_effect"`
-	// Review is set for every protocol but the assembly.
-	Review *Review `json:"review,omitempty"`
+	// Review is set for a protocol on demand, and Evaluation for an evaluation.
+	Review     *Review     `json:"review,omitempty"`
+	Evaluation *Evaluation `json:"evaluation,omitempty"`
 	// Notes are what else the reader should know about how the run went.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func modelCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{modelsCommand(a), lineageCommand(a), setupCommand(a), doctorCommand(a)}
+	return []*cobra.Command{modelsCommand(a), lineageCommand(a), setupCommand(a), doctorCommand(a), evalCommand(a)}
 }
 
 // readTeam imports what is new, and returns the models that the project's agents used in the window.

@@ -62,6 +62,9 @@ func retryable(call run.Call) bool {
 func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (T, error) {
 	var none T
 	shape, err := newShape[T](q.choices, !player.Roomy)
+	if err == nil && s.trial != nil {
+		q, err = inTrial(s.trial, player, q, shape.sent)
+	}
 	if err != nil {
 		return none, err
 	}
@@ -79,9 +82,11 @@ func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (
 	for {
 		past := s.history(q.key, player.Model)
 		if past.answered != nil {
+			s.charge(past, nil)
 			return read(past.answered.Reply)
 		}
 		if err := past.failure(q.cuts); err != nil {
+			s.charge(past, err)
 			return none, err
 		}
 		call, request, err := prepare(s, player, q, past)
@@ -122,20 +127,22 @@ type history struct {
 	// failed are this model's tries since the run was last resumed after a failure, and total counts all tries.
 	failed []run.Call
 	total  int
+	cost   Cost
 }
 
 func (s *Session) history(key, model string) (h history) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, call := range s.calls {
+	for i := range s.calls {
+		call := &s.calls[i]
 		if call.Key != key {
 			continue
 		}
-		h.total++
+		h.total, h.cost = h.total+1, Cost{h.cost.Sent + call.PromptTokens, h.cost.Written + call.OutputTokens}
 		if call.Error == "" {
-			h.answered = &call
+			h.answered = call
 		} else if call.Model == model && call.Round == s.claim.Round {
-			h.failed = append(h.failed, call)
+			h.failed = append(h.failed, *call)
 		}
 	}
 	return h

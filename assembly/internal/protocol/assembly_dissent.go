@@ -84,19 +84,11 @@ type objectionReply struct {
 // object gets the seat's objection to one package. The seat sees evidence and packages only.
 // A seat of the team's own lineage makes a second pass, against its own first answer.
 func (a *assembly) object(ctx context.Context, seat Player, p playbook.Proposal) (run.Objection, error) {
-	words, kinds := flaws()
-	got, err := a.askSeat(ctx, seat, p, "objection", "")
+	objection, err := a.askSeat(ctx, seat, p, "objection", "")
 	if err == nil && seat.Tier == selector.InLineage {
-		got, err = a.askSeat(ctx, seat, p, "second pass", string(got.Objection))
+		return a.askSeat(ctx, seat, p, "second pass", objection.Text)
 	}
-	if err != nil {
-		return run.Objection{}, err
-	}
-	return run.Objection{
-		Package: p.Number, Source: run.FromSeat, Kind: kinds[slices.Index(words, got.Flaw)], Severity: got.Severity,
-		Text: string(got.Objection), Facts: slices.Compact(got.Facts), Check: string(got.Check),
-		Unsupported: a.unsupported(p, got.Facts, string(got.Objection), string(got.Check)),
-	}, nil
+	return objection, err
 }
 
 // seatFacts is the evidence that the seat sees of a package. A large model sees the rest of the week too.
@@ -126,13 +118,21 @@ func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string
 	}
 }
 
-func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt, first string) (objectionReply, error) {
+func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt, first string) (run.Objection, error) {
 	citable := a.seatFacts(seat, p, 0).ids()
-	words, _ := flaws()
-	return ask(ctx, a.Session, seat, question[objectionReply]{
+	words, kinds := flaws()
+	got, err := ask(ctx, a.Session, seat, question[objectionReply]{
 		key: fmt.Sprintf("%s/%s/%d/%s", StepDissent, seat.Model, p.Number, prompt), role: "seat", about: fmt.Sprintf("%s, package %d", prompt, p.Number),
 		text: a.toSeat(seat, p, prompt, first),
 		cuts: briefCuts, tokens: 220,
 		choices: []choice{citing(citable), oneOf(run.Minor, run.Major), oneOf(words...)},
 	})
+	if err != nil {
+		return run.Objection{}, err
+	}
+	return run.Objection{
+		Package: p.Number, Source: run.FromSeat, Kind: kinds[slices.Index(words, got.Flaw)], Severity: got.Severity,
+		Text: string(got.Objection), Facts: slices.Compact(got.Facts), Check: string(got.Check),
+		Unsupported: a.unsupported(p, got.Facts, string(got.Objection), string(got.Check)),
+	}, nil
 }

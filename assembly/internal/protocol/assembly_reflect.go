@@ -61,10 +61,12 @@ func (a *assembly) roster() []member {
 			seat(member{Name: agent.Name, Record: record}, a.affordableReflectors())
 		}
 	}
-	seat(member{Name: "engineer", Duty: "You care that the code is right."}, leastReflectors)
+	seat(engineer(), leastReflectors)
 	seat(member{Name: "operator", Duty: "You care that work flows and that little is wasted."}, leastReflectors)
 	return append(roster, member{Name: strategist, Duty: "You care about what will still help in a month."})
 }
+
+func engineer() member { return member{Name: "engineer", Duty: "You care that the code is right."} }
 
 // affordableReflectors fits the roster to the time budget, from the tokens that each part is seen to take.
 func (a *assembly) affordableReflectors() int {

@@ -21,7 +21,7 @@ const (
 // cascade lists objections without a filter, then passes each through four further stages.
 func cascade() Definition {
 	return Definition{Name: run.Cascade, Run: runCascade, Roles: func(m Motion) (roles []Role, err error) {
-		stages := []string{spore, kali, dharma, hermes, mnemosyne}
+		stages := CascadeStages()
 		for _, name := range m.Without {
 			if !slices.ContainsFunc(stages, func(stage string) bool { return strings.EqualFold(stage, name) }) {
 				return nil, configs.Invalidf("the cascade has no stage %q; its stages are %s", name, strings.Join(stages, ", "))
@@ -36,6 +36,9 @@ func cascade() Definition {
 		return roles, nil
 	}}
 }
+
+// CascadeStages names the stages in order.
+func CascadeStages() []string { return []string{spore, kali, dharma, hermes, mnemosyne} }
 
 func (m Motion) has(stage string) bool {
 	return !slices.ContainsFunc(m.Without, func(name string) bool { return strings.EqualFold(name, stage) })

@@ -125,7 +125,7 @@ type sheet struct {
 	// Point is the one thing that is asked about, and Record what has been said so far.
 	Point, Record string
 	Role, Duty    string
-	Roomy         bool
+	Roomy, Own    bool
 }
 
 // A prompt is a question of a hearing. Key need only be unique within the step.
@@ -145,23 +145,30 @@ func (h *Hearing) journalKey(player Player, p prompt) string {
 	return key
 }
 
-// put asks one question. Nothing in it is ever shortened: what does not fit is refused, with both sizes.
+// put asks one question of a hearing.
 func put[T any](ctx context.Context, h *Hearing, player Player, p prompt, check func(T) error) (T, error) {
+	q, err := questionOf[T](player, p)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	q.key, q.check = h.journalKey(player, p), check
+	q.source = strings.Join(append([]string{"1 2 3", h.Text, h.Context, h.Focus, p.sheet.Sources}, h.Evidence...), "\n")
+	return ask(ctx, h.Session, player, q)
+}
+
+// questionOf renders a prompt. Nothing in it is ever shortened: what does not fit is refused, with both sizes.
+func questionOf[T any](player Player, p prompt) (question[T], error) {
 	p.sheet.Roomy = player.Roomy
 	system, text, err := render(p.system, p.name, p.sheet)
 	if need := estimateTokens(system+text) + player.room(p.tokens); err == nil && need > player.Context {
 		err = configs.Invalidf("the %s's prompt and reply need about %d tokens, and the context of %s holds %d; "+
 			"shorten the input, or raise assembly.context (or the provider's context) in settings", p.role, need, player.Model, player.Context)
 	}
-	if err != nil {
-		var none T
-		return none, err
-	}
-	return ask(ctx, h.Session, player, question[T]{
-		key: h.journalKey(player, p), role: p.role, about: strings.TrimSuffix(p.role+", "+p.key, ", "), tokens: p.tokens, choices: p.choices,
-		text: func(int) (string, string, error) { return system, text, nil }, check: check,
-		source: strings.Join(append([]string{"1 2 3", h.Text, h.Context, h.Focus, p.sheet.Sources}, h.Evidence...), "\n"),
-	})
+	return question[T]{
+		role: p.role, about: strings.TrimSuffix(p.role+", "+p.key, ", "), tokens: p.tokens, choices: p.choices,
+		text: func(int) (string, string, error) { return system, text, nil },
+	}, err
 }
 
 func findingID(prefix string, i int) string { return fmt.Sprintf("%s%d", prefix, i+1) }

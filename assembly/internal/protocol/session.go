@@ -30,6 +30,8 @@ import (
 type Player struct {
 	Model, Digest string
 	Lineages      []string
+	// Parameters is zero for a remote model.
+	Parameters int64
 	// Tier is what the run's tier would be with this model in the seat.
 	Tier    selector.Tier
 	Client  llm.Client
@@ -48,6 +50,11 @@ type Player struct {
 	Parallel int
 	// Heard, if set, is told of each call, however it ended.
 	Heard func(ctx context.Context, request llm.Request, reply llm.Reply)
+}
+
+// RelatedTo reports whether two players are one model, or share a lineage.
+func (p Player) RelatedTo(other Player) bool {
+	return p.Model == other.Model || slices.ContainsFunc(p.Lineages, func(lineage string) bool { return slices.Contains(other.Lineages, lineage) })
 }
 
 // room is the most that the player may write where a small model may write so many tokens.
@@ -79,6 +86,7 @@ type Session struct {
 	step     string
 	calls    []run.Call
 	reserved spending
+	trial    *trial
 }
 
 // NewSession continues the claimed run, whose journal holds calls.
@@ -88,6 +96,9 @@ func NewSession(claim *store.Claim, calls []run.Call, progress func(run.Progress
 
 // Step does work once in the life of a run, and from then on returns what it came to.
 func Step[T any](ctx context.Context, s *Session, name string, work func() (T, error)) (T, error) {
+	if s.trial != nil {
+		return work()
+	}
 	var value T
 	s.step = name
 	kept, err := s.claim.Step(ctx, name)
@@ -127,7 +138,12 @@ func (s *Session) LineagesOf(role string) (lineages []string) {
 }
 
 // Save stores the result so far.
-func (s *Session) Save(ctx context.Context) error { return s.claim.Save(ctx, s.Result) }
+func (s *Session) Save(ctx context.Context) error {
+	if s.trial != nil {
+		return nil
+	}
+	return s.claim.Save(ctx, s.Result)
+}
 
 // Tell reports progress that involves no model.
 func (s *Session) Tell(format string, args ...any) {

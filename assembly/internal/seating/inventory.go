@@ -25,7 +25,7 @@ const (
 // Client returns a client for managing the models at host.
 func Client(host *url.URL) *api.Client { return api.NewClient(host, llm.HTTPClient()) }
 
-// Inventory lists the models at host with their facts, what they hold now, and their measured speeds.
+// Inventory lists the models at host with their facts, what they hold now, their measured speeds and their auditions.
 // A model that the server cannot describe is listed as unreadable.
 func Inventory(ctx context.Context, board *blackboard.Board, host *url.URL) ([]selector.Model, error) {
 	client := Client(host)
@@ -41,12 +41,16 @@ func Inventory(ctx context.Context, board *blackboard.Board, host *url.URL) ([]s
 	if err != nil {
 		return nil, err
 	}
+	auditioned, err := auditions(ctx, board)
+	if err != nil {
+		return nil, err
+	}
 	var shows errgroup.Group
 	shows.SetLimit(showAtOnce)
 	for i := range models {
 		model := &models[i]
 		facts, ok := known[model.Digest]
-		model.Facts, model.Measured = facts, speeds[model.Digest]
+		model.Facts, model.Measured, model.Audition = facts, speeds[model.Digest], auditioned[model.Digest]
 		if !ok && !model.Cloud { // Ollama would pass a question about a stub on to the cloud
 			shows.Go(func() error { describe(ctx, client, model); return ctx.Err() })
 		}

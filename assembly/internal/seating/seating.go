@@ -47,13 +47,19 @@ type Plan struct {
 }
 
 // Survey chooses the seat and the members' model for a team. A nil host has no models.
-func Survey(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use) (Plan, error) {
+// A model on trial is weighed as if it had had no audition.
+func Survey(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use, onTrial ...string) (Plan, error) {
 	scene, err := Observe(ctx, board, settings, host, team)
 	if err == nil && host != nil {
 		err = scene.CheckMember()
 	}
 	if err != nil {
 		return Plan{}, err
+	}
+	for i, model := range scene.Installed {
+		if slices.ContainsFunc(onTrial, func(name string) bool { return selector.SameName(model.Name, name) }) {
+			scene.Installed[i].Audition = nil
+		}
 	}
 	choice := selector.Choose(scene.Situation)
 	plan := Plan{Avoid: choice.Avoid, Candidates: choice.Candidates, Notes: slices.Concat(choice.Notes, scene.Notes), Hint: Hint(scene.Situation)}

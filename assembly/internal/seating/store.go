@@ -55,6 +55,28 @@ func measuredSpeeds(ctx context.Context, board *blackboard.Board, now time.Time)
 		FROM speeds WHERE at >= ? GROUP BY digest`, now.Add(-speedLife).UnixMilli())
 }
 
+// RecordAudition replaces a model's audition. Nil forgets it.
+func RecordAudition(ctx context.Context, board *blackboard.Board, digest string, audition *selector.Audition) error {
+	return board.Write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM auditions WHERE digest = ?`, digest)
+		if err == nil && audition != nil {
+			_, err = tx.ExecContext(ctx, `INSERT INTO auditions VALUES (?, ?, ?)`, digest, audition.Passed, audition.Summary)
+		}
+		return err
+	})
+}
+
+func auditions(ctx context.Context, board *blackboard.Board) (map[string]*selector.Audition, error) {
+	held := map[string]*selector.Audition{}
+	return held, eachRow(ctx, board, func(rows *sql.Rows) error {
+		var digest string
+		var audition selector.Audition
+		err := rows.Scan(&digest, &audition.Passed, &audition.Summary)
+		held[digest] = &audition
+		return err
+	}, `SELECT digest, passed, summary FROM auditions`)
+}
+
 func knownFacts(ctx context.Context, board *blackboard.Board) (map[string]selector.Facts, error) {
 	known := map[string]selector.Facts{}
 	return known, eachRow(ctx, board, func(rows *sql.Rows) error {
@@ -88,17 +110,5 @@ func keepFacts(ctx context.Context, board *blackboard.Board, models []selector.M
 }
 
 func eachRow(ctx context.Context, board *blackboard.Board, scan func(*sql.Rows) error, query string, args ...any) error {
-	return board.Read(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, query, args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if err := scan(rows); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
-	})
+	return board.Read(ctx, func(tx *sql.Tx) error { return blackboard.Each(ctx, tx, query, args, scan) })
 }

@@ -18,3 +18,10 @@ CREATE TABLE model_facts (
     reader INTEGER NOT NULL,
     facts  TEXT NOT NULL
 ) STRICT;
+
+-- How each model did in its latest audition for the seat.
+CREATE TABLE auditions (
+    digest  TEXT PRIMARY KEY,
+    passed  INTEGER NOT NULL,
+    summary TEXT NOT NULL
+) STRICT;

@@ -32,6 +32,8 @@ func Document(document run.Document, width int) string {
 			for line := range strings.SplitSeq(Clean(block.Text), "\n") {
 				p.verbatim(indent+4, line)
 			}
+		case run.Table:
+			p.figures(indent, block.Rows)
 		case run.Commands:
 			p.line("")
 			for line := range strings.SplitSeq(Clean(block.Text), "\n") {
@@ -40,6 +42,21 @@ func Document(document run.Document, width int) string {
 		}
 	}
 	return p.String()
+}
+
+// figures adds a table after an empty line.
+func (p *page) figures(indent int, rows [][]string) {
+	cells := make([][]string, len(rows))
+	for i, row := range rows {
+		for _, cell := range row {
+			if cell = Line(cell); i == 0 {
+				cell = bold(cell)
+			}
+			cells[i] = append(cells[i], cell)
+		}
+	}
+	p.line("")
+	p.table(indent, cells)
 }
 
 func toned(tone run.Tone, text string) string {

@@ -118,7 +118,9 @@ func (p *page) candidates(roster assembly.Roster) {
 		if c.Model == roster.Seat.Model {
 			reason = good
 		}
-		p.hang(2, "  ", reason(Line(c.Reason)))
+		if p.hang(2, "  ", reason(Line(c.Reason))); c.Audition != nil && c.Audition.Passed {
+			p.hang(2, "  ", faint("passed its audition: "+Line(c.Audition.Summary)))
+		}
 	}
 	p.hang(0, "", faint(fmt.Sprintf("Memory is for a context of %d tokens. Speeds are tokens a second; ~ marks an estimate.", roster.Context)))
 }

@@ -1,0 +1,232 @@
+package assembly
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/internal/eval"
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/seating"
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/selector"
+	"dissonance/selector/hardware"
+	"dissonance/telemetry/blackboard"
+)
+
+// mostItems keeps a slip of the finger from queueing weeks of work.
+const mostItems = 5000
+
+// An Experiment asks for an evaluation. Its zero value measures the packages set on the usual seating.
+type Experiment struct {
+	// Sets are any of packages, traces, answers, documents and questions, or all.
+	Sets []string
+	// Traces is the text of a BIG-Bench Mistake file.
+	Traces string
+	// Items is the size of each set. Decisions, if set, limits the items that the members decide on.
+	Items     int
+	Decisions *int
+	// Seed picks the items. Nil is the first held-out one.
+	Seed *int
+	// Members and Seat replace the selector's choices, and Judge its model of a third lineage.
+	Members, Seat, Judge string
+	Swap                 bool
+	// Audition names a local model to try in the seat, in place of all the above.
+	Audition string
+}
+
+// evaluation is what a run's row keeps of an experiment.
+type evaluation struct {
+	eval.Plan
+	Members  string `json:"members,omitempty"`
+	Seat     string `json:"seat,omitempty"`
+	Judge    string `json:"judge,omitempty"`
+	Audition bool   `json:"audition,omitempty"`
+}
+
+// named returns the models that were asked for by name. An earlier audition does not bar them.
+func (e *evaluation) named() []string {
+	if e == nil {
+		return nil
+	}
+	return []string{e.Members, e.Seat, e.Judge}
+}
+
+// Evaluate queues an evaluation, or takes up the same one if it last stopped short. [Sitting.Hold] carries it out.
+func Evaluate(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, experiment Experiment) (*Sitting, error) {
+	asked, err := experiment.plan()
+	if err != nil {
+		return nil, err
+	}
+	if id, kept, err := store.Unfinished(ctx, board, project.ID, run.Eval); err != nil {
+		return nil, err
+	} else if earlier := new(spec); json.Unmarshal(kept, earlier) == nil && reflect.DeepEqual(earlier.Evaluation, asked) {
+		return Resume(ctx, board, settings, id)
+	}
+	return begin(ctx, board, project, settings, run.Eval, spec{Request: Request{Window: latestWindow(settings), Seed: &asked.Seed}, Evaluation: asked})
+}
+
+func (x Experiment) plan() (e *evaluation, err error) {
+	e = &evaluation{Members: x.Members, Seat: x.Seat, Judge: x.Judge, Plan: eval.Plan{
+		Seed: *cmp.Or(x.Seed, new(eval.FirstHeldOutSeed)), Items: x.Items, Decisions: *cmp.Or(x.Decisions, new(mostItems)), Swap: x.Swap,
+	}}
+	if e.Items < 0 || e.Items == 1 || e.Items > mostItems || e.Decisions < 0 || e.Seed < 0 {
+		return nil, configs.Invalidf("a set takes 2 to %d items, and neither the seed nor the number of decisions can be negative", mostItems)
+	}
+	if x.Audition != "" {
+		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed, Items: eval.AuditionItems}}, nil
+	}
+	if e.Sets, err = x.sets(); err == nil && slices.Contains(e.Sets, eval.Traces) {
+		e.Traces, err = eval.SampleTraces(x.Traces, e.Size(eval.Traces), e.Seed)
+	}
+	return e, err
+}
+
+// sets returns those asked for in their usual order. Giving traces asks for that set.
+func (x Experiment) sets() ([]string, error) {
+	var asked []string
+	for _, name := range x.Sets {
+		if name = strings.ToLower(strings.TrimSpace(name)); name != "all" && !slices.Contains(eval.Sets(), name) {
+			return nil, configs.Invalidf("there is no set %q; choose from %s, or all", name, strings.Join(eval.Sets(), ", "))
+		}
+		asked = append(asked, name)
+	}
+	if slices.Contains(asked, eval.Traces) && x.Traces == "" {
+		return nil, configs.Invalidf("the traces set needs a file of BIG-Bench Mistake; name one with --traces")
+	}
+	return slices.DeleteFunc(eval.Sets(), func(set string) bool {
+		if set == eval.Traces {
+			return x.Traces == ""
+		}
+		return !slices.Contains(asked, set) && !slices.Contains(asked, "all") && (set != eval.Packages || len(asked) > 0 || x.Traces != "")
+	}), nil
+}
+
+func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
+	asked := s.spec.Evaluation
+	result := &run.Evaluation{HeldOut: asked.Seed >= eval.FirstHeldOutSeed, Machine: describeMachine(hardware.Probe(ctx)), Trials: []run.Trial{}}
+	s.session.Result.Evaluation = result
+	week, err := s.retrospective(ctx)
+	if err != nil {
+		return ending{}, err
+	}
+	pool, err := s.openPool(ctx, week, lineagesOf(s.settings, asked.Members))
+	if err != nil {
+		return ending{}, err
+	}
+	if asked.Audition {
+		return ending{status: run.Done}, s.audition(ctx, pool)
+	}
+	cast, err := s.castEvaluation(ctx, pool)
+	if err != nil {
+		return ending{}, err
+	}
+	if s.session.Result.Members = (run.Members{Model: cast.Members.Model, Digest: cast.Members.Digest, Lineages: cast.Members.Lineages}); cast.Seat.RelatedTo(cast.Members) {
+		cast.Seat.Tier = selector.InLineage
+		s.session.Note("The seat and the members share a lineage, so the arm called the foreign seat is not foreign.")
+	}
+	s.session.Result.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
+	return ending{status: run.Done}, eval.Run(ctx, s.session, asked.Plan, cast)
+}
+
+// castEvaluation settles the two models once, so that a resumed run goes on with the same ones.
+func (s *Sitting) castEvaluation(ctx context.Context, p *pool) (cast eval.Cast, err error) {
+	asked := s.spec.Evaluation
+	names, err := protocol.Step(ctx, s.session, "cast", func() ([2]string, error) { return p.pairFor(*asked) })
+	if err == nil {
+		cast.Members, err = p.named(names[0])
+	}
+	if err == nil {
+		cast.Seat, err = p.named(names[1])
+	}
+	if err == nil && asked.Judge != "" {
+		judge, err := p.named(asked.Judge)
+		if cast.Others = append(cast.Others, judge); err != nil {
+			return cast, err
+		} else if len(judge.Lineages) == 0 || judge.RelatedTo(cast.Members) || judge.RelatedTo(cast.Seat) {
+			return cast, configs.Invalidf("%s cannot judge, as it is not known to be of a third lineage; name another", judge.Model)
+		}
+	}
+	for _, occupant := range p.plan.Viable {
+		if occupant.Model != cast.Members.Model && occupant.Model != cast.Seat.Model {
+			cast.Others = append(cast.Others, p.local(occupant))
+		}
+	}
+	return cast, err
+}
+
+// pairFor names the members' model and the seat: those asked for, or else those that an assembly would have.
+func (p *pool) pairFor(asked evaluation) (names [2]string, err error) {
+	usual := slices.Clone(p.plan.Seats)
+	if p.plan.Members != nil {
+		usual = append([]seating.Occupant{*p.plan.Members}, usual...)
+	}
+	other := func(occupants []seating.Occupant, taken string) string {
+		i := slices.IndexFunc(occupants, func(o seating.Occupant) bool { return !selector.SameName(o.Model, taken) })
+		if i < 0 {
+			return ""
+		}
+		return occupants[i].Model
+	}
+	members := cmp.Or(asked.Members, p.settings.Members.Model)
+	seat := cmp.Or(asked.Seat, other(p.plan.Seats, members))
+	if members = cmp.Or(members, other(usual, seat)); seat == "" && members == "" {
+		return names, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, p.why())
+	} else if seat == "" || members == "" {
+		return names, configs.Invalidf("an evaluation compares two models, and only %s is to be had; `dissonance setup` gets another, "+
+			"and `dissonance eval --audition MODEL` tries one alone", seat+members)
+	}
+	return [2]string{members, seat}, nil
+}
+
+func (s *Sitting) audition(ctx context.Context, p *pool) error {
+	asked := s.spec.Evaluation
+	if p.absent != nil {
+		return fmt.Errorf("%w: %s", run.ErrSeatUnfilled, p.why())
+	}
+	player, err := p.named(asked.Seat)
+	if err != nil {
+		return err
+	} else if player.Digest == "" {
+		return configs.Invalidf("%s is remote, and only a local model takes the seat; measure it with `dissonance eval --seat`", player.Model)
+	}
+	audition, err := eval.Audition(ctx, s.session, asked.Plan, player)
+	if err != nil {
+		return err
+	}
+	s.session.Result.Evaluation.Audition = &audition
+	return seating.RecordAudition(ctx, s.board, player.Digest, &audition)
+}
+
+// ForgetAudition removes an installed model's audition, so that it is weighed as before.
+func (m *Models) ForgetAudition(ctx context.Context, name string) error {
+	if m.absent != nil {
+		return m.absent
+	}
+	installed, err := seating.Inventory(ctx, m.board, m.server.URL)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(installed, func(model selector.Model) bool { return selector.SameName(model.Name, name) })
+	if i < 0 {
+		return configs.Invalidf("%s is not installed; `dissonance models` lists those that are", name)
+	}
+	return seating.RecordAudition(ctx, m.board, installed[i].Digest, nil)
+}
+
+func describeMachine(reading hardware.Reading) string {
+	parts := []string{fmt.Sprintf("%d cores", reading.Cores), selector.Bytes(reading.RAMTotal) + " of RAM"}
+	for _, gpu := range reading.GPUs {
+		parts = append(parts, gpu.Name)
+	}
+	if len(reading.GPUs) == 0 {
+		parts = append(parts, "no GPU")
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,163 @@
+package eval
+
+import (
+	"context"
+
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/run"
+)
+
+// The arms that criticise single items.
+const noCritic, selfCritique, sameLineage, foreignSeat, placebo, builtIn = "no critic", "self-critique", "same lineage", "foreign seat", "placebo", "built-in checks"
+
+// sound is the key of an item with no flaw, and a critic's answer when it sees none.
+const sound = "sound"
+
+// A verdict is what a critic says of an item: sound, or the flaw that it names.
+type verdict struct {
+	answer    string
+	objection run.Objection
+}
+
+// An item is a piece of work whose flaw, or lack of one, is known.
+type item struct {
+	key string
+	// shown is the item as a judge reads it.
+	shown string
+	// criticise asks a model for its verdict. With own set, it is told that the work is its own.
+	criticise func(ctx context.Context, critic protocol.Player, own bool) (verdict, error)
+	// decide reports whether the members decide rightly, having heard the objection if there is one.
+	decide func(ctx context.Context, objection *run.Objection) (bool, error)
+	// checked is the verdict of the built-in checks, where they apply.
+	checked *verdict
+}
+
+func (it item) mark(v verdict) mark {
+	objects := v.answer != sound
+	return mark{
+		found: when(it.key != sound, objects), alarms: when(it.key == sound, objects), right: when(true, v.answer == it.key),
+		answer: v.answer, text: v.objection.Text,
+	}
+}
+
+// A critic is an arm with the objections behind its marks. One that failed is nil.
+type critic struct {
+	arm
+	verdicts []*verdict
+}
+
+func (c *critic) add(m mark, v *verdict) {
+	c.marks, c.verdicts = append(c.marks, m), append(c.verdicts, v)
+}
+
+// compareCritics gives every critic the same items, and the same number of tokens for each.
+func (b bench) compareCritics(ctx context.Context, items []item) (run.Trial, error) {
+	self, kin, seat := &critic{arm: arm{name: selfCritique}}, &critic{arm: arm{name: sameLineage}}, &critic{arm: arm{name: foreignSeat}}
+	// The members' model answers twice on each item in turn, so that a local server reads the item once.
+	for i, it := range items {
+		err := b.criticise(ctx, self, b.Members, it, i)
+		if err == nil && b.kin().Model == b.Members.Model {
+			err = b.criticise(ctx, kin, b.Members, it, i)
+		}
+		if err != nil {
+			return run.Trial{}, err
+		}
+	}
+	for _, turn := range []struct {
+		critic *critic
+		player protocol.Player
+	}{{kin, b.kin()}, {seat, b.Seat}} {
+		for i := len(turn.critic.marks); i < len(items); i++ {
+			if err := b.criticise(ctx, turn.critic, turn.player, items[i], i); err != nil {
+				return run.Trial{}, err
+			}
+		}
+	}
+	critics := append([]*critic{self, kin, seat}, b.withoutModels(items, seat)...)
+	none, err := b.decide(ctx, items, critics)
+	if err != nil {
+		return run.Trial{}, err
+	}
+	arms := []arm{none}
+	for _, c := range critics {
+		arms = append(arms, c.arm)
+	}
+	trial, keys, shown := trialOf(seat.arm, arms), make([]string, len(items)), make([]string, len(items))
+	for i, it := range items {
+		keys[i], shown[i] = it.key, it.shown
+	}
+	trial.Baseline, trial.SameMistake = bestConstant(keys), sameMistake(kin.arm, seat.arm)
+	return trial, b.judgeTexts(ctx, &trial, shown, seat.arm, self.arm)
+}
+
+func (b bench) criticise(ctx context.Context, c *critic, player protocol.Player, it item, i int) error {
+	var said *verdict
+	m, err := b.attempt(b.label(c.name, i), 0, func() (mark, error) {
+		v, err := it.criticise(ctx, player, c.name == selfCritique)
+		if err == nil {
+			said = &v
+		}
+		return it.mark(v), err
+	})
+	c.model = player.Model
+	c.add(m, said)
+	return err
+}
+
+// withoutModels returns the critics that cost no call: the seat's objections each moved to another item, and the built-in checks.
+func (b bench) withoutModels(items []item, seat *critic) (critics []*critic) {
+	order := b.random().Perm(len(items))
+	from := make([]int, len(items))
+	for i, at := range order { // one cycle, so that no item keeps its own
+		from[at] = order[(i+1)%len(order)]
+	}
+	moved, checks := &critic{arm: arm{name: placebo}}, &critic{arm: arm{name: builtIn}}
+	for i, it := range items {
+		if v := seat.verdicts[from[i]]; v != nil && from[i] != i {
+			moved.add(it.mark(*v), v)
+		} else {
+			moved.add(mark{failed: true}, nil)
+		}
+		if it.checked != nil {
+			checks.add(it.mark(*it.checked), it.checked)
+		}
+	}
+	if critics = append(critics, moved); len(checks.marks) > 0 {
+		critics = append(critics, checks)
+	}
+	return critics
+}
+
+// decide has the members decide on the first items alone and then after each critic. It returns the arm with no critic.
+func (b bench) decide(ctx context.Context, items []item, critics []*critic) (arm, error) {
+	none := arm{name: noCritic}
+	decision := func(name string, i int, objection *run.Objection) (tally, error) {
+		m, err := b.attempt(b.label("decision after "+name, i), 0, func() (mark, error) {
+			right, err := items[i].decide(ctx, objection)
+			return mark{decided: when(true, right)}, err
+		})
+		return m.decided, err
+	}
+	for i, it := range items {
+		if none.marks = append(none.marks, it.mark(verdict{answer: sound})); i >= b.plan.Decisions {
+			continue
+		}
+		before, err := decision(noCritic, i, nil)
+		if err != nil {
+			return none, err
+		}
+		none.marks[i].decided = before
+		for _, c := range critics {
+			if c.verdicts[i] == nil || before.of == 0 {
+				continue
+			}
+			after, err := decision(c.name, i, &c.verdicts[i].objection)
+			if err != nil {
+				return none, err
+			}
+			m := &c.marks[i]
+			m.decided, m.turnedRight, m.turnedWrong = after, when(after.of > 0, after.hits > before.hits), when(after.of > 0, after.hits < before.hits)
+		}
+	}
+	return none, nil
+}

@@ -1,0 +1,151 @@
+// Package eval measures whether a critic helps, on items whose answers are known.
+//
+// Each arm runs the product's own prompts and protocols through the run's journal.
+// So an evaluation resumes like any run, and arms that ask the same thing share the call.
+package eval
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/run"
+)
+
+// The sets of items.
+const (
+	Packages  = "packages"
+	Traces    = "traces"
+	Answers   = "answers"
+	Documents = "documents"
+	Questions = "questions"
+)
+
+// Sets lists the sets in the order that they are run.
+func Sets() []string { return []string{Packages, Traces, Answers, Documents, Questions} }
+
+// FirstHeldOutSeed and those above it draw on scenarios that no prompt was tuned on.
+const FirstHeldOutSeed = 1000
+
+// A Plan says what to measure.
+type Plan struct {
+	Sets []string `json:"sets"`
+	Seed int      `json:"seed"`
+	// Items is the size of each set. Zero leaves each at its own default.
+	Items int `json:"items,omitempty"`
+	// Decisions is how many items of a set the members decide on, with and without each objection.
+	Decisions int     `json:"decisions"`
+	Traces    []Trace `json:"traces,omitempty"`
+	// Swap measures everything again with the members and the seat exchanged.
+	Swap bool `json:"swap,omitempty"`
+}
+
+// Size is the number of items in a set.
+func (p Plan) Size(set string) int {
+	switch {
+	case p.Items > 0:
+		return p.Items
+	case set == Documents:
+		return 4
+	case set == Questions:
+		return 12
+	}
+	return 24
+}
+
+// A Cast is the models under test.
+type Cast struct {
+	Members, Seat protocol.Player
+	// Others are further models. One of the members' lineage is the kin critic, and one of a third is the judge.
+	Others []protocol.Player
+}
+
+// kin is the first other model of the members' lineage that is at least half
+// their size, or else the members' own model in a fresh context.
+func (c Cast) kin() protocol.Player {
+	for _, other := range c.Others {
+		if other.RelatedTo(c.Members) && !other.RelatedTo(c.Seat) && 2*other.Parameters >= c.Members.Parameters && c.Members.Parameters > 0 {
+			return other
+		}
+	}
+	return c.Members
+}
+
+func (c Cast) judge() (protocol.Player, bool) {
+	i := slices.IndexFunc(c.Others, func(other protocol.Player) bool {
+		return len(other.Lineages) > 0 && !other.RelatedTo(c.Members) && !other.RelatedTo(c.Seat)
+	})
+	if i < 0 {
+		return protocol.Player{}, false
+	}
+	return c.Others[i], true
+}
+
+// A bench is one set under test with one cast.
+type bench struct {
+	*protocol.Session
+	Cast
+	plan Plan
+	set  string
+}
+
+// random depends on the seed and the set, and not on the cast, so that swapped models meet the same items.
+func (b bench) random() *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(b.plan.Seed), uint64(slices.Index(Sets(), b.set))))
+}
+
+func (b bench) size() int { return b.plan.Size(b.set) }
+
+func (b bench) label(arm string, item int) string {
+	return fmt.Sprintf("%s, %s, item %d", b.set, arm, item+1)
+}
+
+// Run measures each set of the plan, and keeps the session's result up to date as it goes.
+func Run(ctx context.Context, s *protocol.Session, plan Plan, cast Cast) error {
+	casts := []Cast{cast}
+	if plan.Swap {
+		casts = append(casts, Cast{Members: cast.Seat, Seat: cast.Members, Others: cast.Others})
+	}
+	for _, set := range plan.Sets {
+		for _, cast := range casts {
+			trial, err := bench{s, cast, plan, set}.measure(ctx)
+			if err != nil {
+				return err
+			}
+			trial.Set, trial.Members, trial.Seat = set, cast.Members.Model, cast.Seat.Model
+			s.Result.Evaluation.Trials = append(s.Result.Evaluation.Trials, trial)
+			if err := s.Save(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b bench) measure(ctx context.Context) (run.Trial, error) {
+	switch b.set {
+	case Documents:
+		return b.compareReviews(ctx)
+	case Questions:
+		return b.compareCouncil(ctx)
+	case Traces:
+		return b.compareCritics(ctx, b.traceItems())
+	case Answers:
+		return b.criticiseOwnAnswers(ctx)
+	}
+	items, err := b.packageItems()
+	if err != nil {
+		return run.Trial{}, err
+	}
+	return b.compareCritics(ctx, items)
+}
+
+func decodeData[T any](data []byte) (value T, err error) {
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&value)
+	return value, err
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"dissonance/assembly"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/selector"
+)
+
+func evalCommand(a *app) *cobra.Command {
+	var (
+		x               assembly.Experiment
+		seed, decisions int
+		traces          string
+		forget          bool
+	)
+	cmd := &cobra.Command{
+		Use:   "eval",
+		Short: "Measure whether the seat helps, on your own models",
+		Long: "Puts items with known answers to the seat and to its rivals, and prints what each found.\n" +
+			"If it is interrupted, the same command goes on from where it stopped.\n\n" +
+			"  packages   synthetic weeks and packages, half with a planted flaw\n" +
+			"  traces     reasoning from a BIG-Bench Mistake file\n" +
+			"  answers    the members' own answers to sums\n" +
+			"  documents  synthetic plans: the cascade against one critic, best of N and its ablations\n" +
+			"  questions  sums: the council against one model",
+		Example: "  dissonance eval --swap\n  dissonance eval --set all --traces tracking_shuffled_objects.jsonl\n  dissonance eval --audition qwen3:8b",
+		Args:    cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&x.Sets, "set", nil, "a `set` to measure, or all; may be repeated (default packages)")
+	flags.StringVar(&traces, "traces", "", "a `file` of BIG-Bench Mistake, for the traces set")
+	flags.IntVar(&x.Items, "items", 0, "the `number` of items in each set (default 24, but 4 documents and 12 questions)")
+	flags.IntVar(&decisions, "decisions", 0, "have the members decide on only this `number` of items (default all)")
+	flags.IntVar(&seed, "seed", 1000, "the `number` that picks the items; those from 1000 up were never tuned on")
+	flags.StringVar(&x.Members, "members", "", "the members' `model` (default as in an assembly)")
+	flags.StringVar(&x.Seat, "seat", "", "the `model` in the seat (default as in an assembly)")
+	flags.StringVar(&x.Judge, "judge", "", "a `model` of a third lineage to judge free text (default the largest installed)")
+	flags.BoolVar(&x.Swap, "swap", false, "measure again with the two models exchanged")
+	flags.StringVar(&x.Audition, "audition", "", "try this `model` in the seat, and bar it from runs if it fails")
+	flags.BoolVar(&forget, "forget", false, "with --audition: remove the model's audition instead")
+	for _, name := range []string{"set", "traces", "items", "decisions", "members", "seat", "judge", "swap"} {
+		cmd.MarkFlagsMutuallyExclusive("audition", name)
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if forget {
+			return a.forgetAudition(cmd.Context(), x.Audition)
+		}
+		if x.Seed = &seed; flags.Changed("decisions") {
+			x.Decisions = &decisions
+		}
+		if err := readText(traces, &x.Traces); err != nil {
+			return err
+		} else if len(x.Traces) > assembly.LongestMotion || traces != "" && x.Traces == "" {
+			return configs.Invalidf("%s is empty or over the limit of %d MiB; name one file of BIG-Bench Mistake", traces, assembly.LongestMotion>>20)
+		}
+		_, err := a.evaluate(cmd.Context(), x)
+		return err
+	}
+	return cmd
+}
+
+func (a *app) evaluate(ctx context.Context, x assembly.Experiment) (run.Run, error) {
+	settings, board, project, err := a.project(ctx)
+	if err != nil {
+		return run.Run{}, err
+	}
+	sitting, err := assembly.Evaluate(ctx, board, project, settings, x)
+	if err != nil {
+		return run.Run{}, err
+	}
+	return a.hold(ctx, sitting)
+}
+
+func (a *app) forgetAudition(ctx context.Context, model string) error {
+	if model == "" {
+		return configs.Invalidf("--forget needs --audition MODEL")
+	}
+	return a.withModels(ctx, windowFlags{}, configs.Machine{}, func(models *assembly.Models, _ []selector.Use) error {
+		if err := models.ForgetAudition(ctx, model); err != nil {
+			return err
+		}
+		return a.print(struct {
+			Forgotten string `json:"forgotten"`
+		}{model}, func() string { return "The audition is forgotten." })
+	})
+}
