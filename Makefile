@@ -3,7 +3,7 @@
 REPO ?= .
 export CGO_ENABLED := 0
 
-.PHONY: build run test test-real lint bench
+.PHONY: build run test test-race test-real lint bench completions
 
 build:
 	go build -o bin/dissonance ./cmd/dissonance
@@ -13,6 +13,10 @@ run: build
 
 test:
 	go test ./...
+
+# Needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
 # Needs DISSONANCE_TEST_OLLAMA, the address of an Ollama with the test models. One package at a time: models want every core.
 test-real:
@@ -24,4 +28,8 @@ lint:
 	go vet ./...
 
 bench:
-	go test -p 1 -run '^$$' -bench . -benchtime 1x ./...
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 2h ./...
+
+completions: build
+	mkdir -p bin/completions
+	for shell in bash zsh fish powershell; do bin/dissonance completion $$shell > bin/completions/dissonance.$$shell || exit; done

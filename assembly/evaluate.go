@@ -29,9 +29,9 @@ type Experiment struct {
 	Sets []string
 	// Traces is the text of a BIG-Bench Mistake file.
 	Traces string
-	// Items is the size of each set. Decisions, if set, limits the items that the members decide on.
-	Items     int
-	Decisions *int
+	// Items is the size of each set. InFull, if set, limits the items that go all the way to the members' decision.
+	Items  int
+	InFull *int
 	// Seed picks the items. Nil is the first held-out one.
 	Seed *int
 	// Members and Seat replace the selector's choices, and Judge its model of a third lineage.
@@ -74,13 +74,13 @@ func Evaluate(ctx context.Context, board *blackboard.Board, project blackboard.P
 
 func (x Experiment) plan() (e *evaluation, err error) {
 	e = &evaluation{Members: x.Members, Seat: x.Seat, Judge: x.Judge, Plan: eval.Plan{
-		Seed: *cmp.Or(x.Seed, new(eval.FirstHeldOutSeed)), Items: x.Items, Decisions: *cmp.Or(x.Decisions, new(mostItems)), Swap: x.Swap,
+		Seed: *cmp.Or(x.Seed, new(eval.FirstHeldOutSeed)), Items: x.Items, InFull: *cmp.Or(x.InFull, new(mostItems)), Swap: x.Swap,
 	}}
-	if e.Items < 0 || e.Items == 1 || e.Items > mostItems || e.Decisions < 0 || e.Seed < 0 {
-		return nil, configs.Invalidf("a set takes 2 to %d items, and neither the seed nor the number of decisions can be negative", mostItems)
+	if e.Items < 0 || e.Items == 1 || e.Items > mostItems || e.InFull < 0 || e.Seed < 0 {
+		return nil, configs.Invalidf("a set takes 2 to %d items, and neither the seed nor the number in full can be negative", mostItems)
 	}
 	if x.Audition != "" {
-		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed, Items: eval.AuditionItems}}, nil
+		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed, Items: eval.AuditionItems, InFull: eval.AuditionInFull}}, nil
 	}
 	if e.Sets, err = x.sets(); err == nil && slices.Contains(e.Sets, eval.Traces) {
 		e.Traces, err = eval.SampleTraces(x.Traces, e.Size(eval.Traces), e.Seed)

@@ -73,7 +73,7 @@ func TestOnlyALaterWindowSupersedes(t *testing.T) {
 func TestAMajorObjectionWithNoVoteIsContested(t *testing.T) {
 	t.Parallel()
 	w := troubled(t, "granite3.3:2b 2.5 granite\n")
-	w.Ollama.Script(func(c chat) string { return c.Reply("severity", `"major"`) })
+	w.Ollama.Script(func(c chat) string { return c.Reply("answer", `"no"`) })
 	equal(t, "disposition", w.Convene(0).Packages[0].Disposition, run.Contested)
 	_, errs := w.Exits(2, "ratify", "latest", "--yes")
 	mustContain(t, errs, "--package")

@@ -6,17 +6,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"dissonance/assembly"
-	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/selector"
 )
 
 func evalCommand(a *app) *cobra.Command {
 	var (
-		x               assembly.Experiment
-		seed, decisions int
-		traces          string
-		forget          bool
+		x            assembly.Experiment
+		seed, inFull int
+		traces       string
+		forget       bool
 	)
 	cmd := &cobra.Command{
 		Use:   "eval",
@@ -35,7 +34,7 @@ func evalCommand(a *app) *cobra.Command {
 	flags.StringSliceVar(&x.Sets, "set", nil, "a `set` to measure, or all; may be repeated (default packages)")
 	flags.StringVar(&traces, "traces", "", "a `file` of BIG-Bench Mistake, for the traces set")
 	flags.IntVar(&x.Items, "items", 0, "the `number` of items in each set (default 24, but 4 documents and 12 questions)")
-	flags.IntVar(&decisions, "decisions", 0, "have the members decide on only this `number` of items (default all)")
+	flags.IntVar(&inFull, "in-full", 0, "take only this `number` of items on to the members' decision, which is slow (default all)")
 	flags.IntVar(&seed, "seed", 1000, "the `number` that picks the items; those from 1000 up were never tuned on")
 	flags.StringVar(&x.Members, "members", "", "the members' `model` (default as in an assembly)")
 	flags.StringVar(&x.Seat, "seat", "", "the `model` in the seat (default as in an assembly)")
@@ -43,37 +42,36 @@ func evalCommand(a *app) *cobra.Command {
 	flags.BoolVar(&x.Swap, "swap", false, "measure again with the two models exchanged")
 	flags.StringVar(&x.Audition, "audition", "", "try this `model` in the seat, and bar it from runs if it fails")
 	flags.BoolVar(&forget, "forget", false, "with --audition: remove the model's audition instead")
-	for _, name := range []string{"set", "traces", "items", "decisions", "members", "seat", "judge", "swap"} {
+	for _, name := range []string{"set", "traces", "items", "in-full", "members", "seat", "judge", "swap"} {
 		cmd.MarkFlagsMutuallyExclusive("audition", name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if forget {
 			return a.forgetAudition(cmd.Context(), x.Audition)
 		}
-		if x.Seed = &seed; flags.Changed("decisions") {
-			x.Decisions = &decisions
+		if x.Seed = &seed; flags.Changed("in-full") {
+			x.InFull = &inFull
 		}
 		if err := readText(traces, &x.Traces); err != nil {
 			return err
 		} else if len(x.Traces) > assembly.LongestMotion || traces != "" && x.Traces == "" {
 			return configs.Invalidf("%s is empty or over the limit of %d MiB; name one file of BIG-Bench Mistake", traces, assembly.LongestMotion>>20)
 		}
-		_, err := a.evaluate(cmd.Context(), x)
+		sitting, err := a.evaluate(cmd.Context(), x)
+		if err == nil {
+			_, err = a.hold(cmd.Context(), sitting)
+		}
 		return err
 	}
 	return cmd
 }
 
-func (a *app) evaluate(ctx context.Context, x assembly.Experiment) (run.Run, error) {
+func (a *app) evaluate(ctx context.Context, x assembly.Experiment) (*assembly.Sitting, error) {
 	settings, board, project, err := a.project(ctx)
 	if err != nil {
-		return run.Run{}, err
+		return nil, err
 	}
-	sitting, err := assembly.Evaluate(ctx, board, project, settings, x)
-	if err != nil {
-		return run.Run{}, err
-	}
-	return a.hold(ctx, sitting)
+	return assembly.Evaluate(ctx, board, project, settings, x)
 }
 
 func (a *app) forgetAudition(ctx context.Context, model string) error {

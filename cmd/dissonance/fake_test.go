@@ -46,7 +46,11 @@ func validValue(schema gjson.Result, name string, fields []string) string {
 		return schema.Get("enum.0").Raw
 	case kind == "object":
 		schema.Get("properties").ForEach(func(key, property gjson.Result) bool {
-			parts = append(parts, key.Raw+":"+validValue(property, key.String(), fields))
+			value := validValue(property, key.String(), fields)
+			if name != "" && key.String() == "harm" { // each of a cascade's objections must differ
+				value = validValue(property, name+" harm", fields)
+			}
+			parts = append(parts, key.Raw+":"+value)
 			return true
 		})
 		return "{" + strings.Join(parts, ",") + "}"

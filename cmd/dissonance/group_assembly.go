@@ -20,10 +20,7 @@ func assemblyCommands(a *app) []*cobra.Command {
 // hold carries out a run with live progress, and prints it. A run that stopped
 // short is printed only as JSON: for a person, the error says it all.
 func (a *app) hold(ctx context.Context, sitting *assembly.Sitting) (run.Run, error) {
-	meter := term.NewMeter(a.errs)
-	a.errs.Notef("Run %s", sitting.ID())
-	r, err := sitting.Hold(ctx, meter.Show)
-	meter.Close()
+	r, err := a.follow(ctx, sitting)
 	if err == nil {
 		return r, a.printDocument(r, r.Report(), false)
 	}
@@ -31,6 +28,13 @@ func (a *app) hold(ctx context.Context, sitting *assembly.Sitting) (run.Run, err
 		_ = a.print(r, nil) // the run's own error matters more
 	}
 	return r, err
+}
+
+func (a *app) follow(ctx context.Context, sitting *assembly.Sitting) (run.Run, error) {
+	meter := term.NewMeter(a.errs)
+	defer meter.Close()
+	a.errs.Notef("Run %s", sitting.ID())
+	return sitting.Hold(ctx, meter.Show)
 }
 
 // printDocument writes a result as JSON, or its document as Markdown or for the terminal.

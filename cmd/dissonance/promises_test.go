@@ -69,10 +69,10 @@ func TestWithNoObjectionThereIsNoVote(t *testing.T) {
 func TestTheSeatOnlyAdvises(t *testing.T) {
 	t.Parallel()
 	w := troubled(t, twoModels)
-	w.Ollama.Script(func(c chat) string { return c.Reply("severity", `"major"`, "lesson", `"A private reflection, this."`) })
+	w.Ollama.Script(func(c chat) string { return c.Reply("answer", `"no"`, "lesson", `"A private reflection, this."`) })
 	r := w.Convene(0)
 	for _, c := range w.Ollama.Chats() {
-		equal(t, "whether "+c.Model+" was asked to object", c.Asks("objection"), c.Model == r.Seat.Model)
+		equal(t, "whether "+c.Model+" was asked to object", c.Asks("objection") || c.Asks("answer"), c.Model == r.Seat.Model)
 		if c.Model == r.Seat.Model {
 			mustLack(t, c.Text(), "strategist", "builder", "checker", "smollm", "private reflection", "adopt")
 		}

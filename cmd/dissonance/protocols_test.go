@@ -77,13 +77,13 @@ func TestLongInputIsNeverCutInSilence(t *testing.T) {
 
 func cascading(c chat) string {
 	switch {
-	case strings.Contains(c.Prompt, "objections a."):
+	case strings.Contains(c.Prompt, "objections a harm."):
 		return c.Reply("ruling", `"the objection is mistaken"`)
 	case strings.Contains(c.Prompt, "Judge one objection"):
 		return c.Reply("ruling", `"the objection is right"`)
-	case strings.Contains(c.Prompt, "cheap shot\" if") && strings.Contains(c.Prompt, "objections b."):
+	case strings.Contains(c.Prompt, "cheap shot\" if") && strings.Contains(c.Prompt, "objections b harm."):
 		return c.Reply("ruling", `"cheap shot"`)
-	case c.Asks("quote") && strings.Contains(c.Prompt, "objections c."):
+	case c.Asks("quote") && strings.Contains(c.Prompt, "objections c harm."):
 		return c.Reply("ruling", `"contradicted"`, "quote", `"we keep hourly snapshots"`)
 	case c.Asks("quote"):
 		return c.Reply("ruling", `"supported"`, "quote", `"words that no source holds"`)

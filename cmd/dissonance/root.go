@@ -9,6 +9,7 @@ func newRoot(a *app) *cobra.Command {
 		Short: "A weekly retrospective for coding agents, with a critic from another model family",
 		Long: "dissonance measures what your coding agents did this week, has an assembly propose\n" +
 			"adjustments, makes a local model of another lineage object, and waits for your decision.",
+		Version:          programVersion(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },

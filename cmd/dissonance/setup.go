@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -14,10 +15,11 @@ import (
 )
 
 type setupFlags struct {
-	window  windowFlags
-	fromHub string
-	members string
-	yes     bool
+	window   windowFlags
+	fromHub  string
+	members  string
+	yes      bool
+	audition bool
 }
 
 func setupCommand(a *app) *cobra.Command {
@@ -32,48 +34,88 @@ func setupCommand(a *app) *cobra.Command {
 			if err := a.offerMembers(command.Context(), flags); err != nil {
 				return err
 			}
-			return a.withModels(command.Context(), flags.window, configs.Machine{}, func(models *assembly.Models, team []selector.Use) error {
-				return a.setUp(command.Context(), models, team, flags)
+			var done setupResult
+			err := a.withModels(command.Context(), flags.window, configs.Machine{}, func(models *assembly.Models, team []selector.Use) error {
+				var err error
+				if done, err = a.setUp(command.Context(), models, team, flags); err != nil {
+					return err
+				}
+				return a.auditionSeats(command.Context(), models, team, flags, &done.roster)
 			})
+			if err != nil {
+				return err
+			}
+			done.Seat, done.Members = done.roster.Seat, done.roster.Members
+			return a.print(done, func() string { return term.Places(done.roster, a.out.Width()) })
 		},
 	}
 	flags.window.add(command)
 	command.Flags().StringVar(&flags.fromHub, "from-hub", "", "import this `model` from Hugging Face, such as HuggingFaceTB/SmolLM2-1.7B-Instruct")
 	command.Flags().StringVar(&flags.members, "members", "", "give the members to this `model`, such as claude: or anthropic:claude-opus-4-6")
 	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "download without asking")
+	command.Flags().BoolVar(&flags.audition, "audition", false, "try the seat on packages with known flaws, without asking")
 	return command
 }
 
-func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selector.Use, flags setupFlags) error {
+type setupResult struct {
+	Downloaded []setup.Download     `json:"downloaded"`
+	Settings   string               `json:"settings"`
+	Seat       assembly.RosterPlace `json:"seat"`
+	Members    assembly.RosterPlace `json:"members"`
+	roster     assembly.Roster
+}
+
+func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selector.Use, flags setupFlags) (done setupResult, err error) {
 	downloads, err := setup.Plan(ctx, models, team, flags.fromHub)
 	if err != nil {
-		return err
+		return done, err
 	}
-	if downloads, err = a.agreed(ctx, downloads, flags.yes); err != nil {
-		return err
+	if done.Downloaded, err = a.agreed(ctx, downloads, flags.yes); err != nil {
+		return done, err
 	}
-	for _, download := range downloads {
+	for _, download := range done.Downloaded {
 		bar := term.NewDownloadBar(a.errs, download.Model)
 		err := download.Get(ctx, models, bar.Show)
 		if bar.End(); err != nil {
-			return err
+			return done, err
 		}
 	}
 	if wrote, err := configs.WriteDefault(a.configPath); err != nil {
-		return fmt.Errorf("cannot write the settings file: %w; choose another place with --config", err)
+		return done, fmt.Errorf("cannot write the settings file: %w; choose another place with --config", err)
 	} else if wrote {
 		a.errs.Notef("Wrote %s, with every setting explained.", a.configPath)
 	}
-	roster, err := models.Roster(ctx, team)
-	if err != nil {
-		return err
+	done.Settings = a.configPath
+	done.roster, err = models.Roster(ctx, team)
+	return done, err
+}
+
+// auditionSeats offers to try the seat, and then any model that takes the place of one that fails.
+func (a *app) auditionSeats(ctx context.Context, models *assembly.Models, team []selector.Use, flags setupFlags, roster *assembly.Roster) error {
+	for slices.ContainsFunc(roster.Candidates, func(c selector.Candidate) bool { return c.Model == roster.Seat.Model && c.Audition == nil }) {
+		seat := roster.Seat.Model
+		if !flags.audition && (flags.yes || !a.errs.CanAsk()) {
+			a.errs.Notef("To see whether the seat can tell a flawed package from a sound one: dissonance eval --audition %s", seat)
+			return nil
+		} else if !flags.audition {
+			if yes, err := a.errs.Confirm(ctx, "Audition "+seat+" on 12 packages? It takes about half as long as an assembly."); !yes {
+				return err
+			}
+		}
+		sitting, err := a.evaluate(ctx, assembly.Experiment{Audition: seat})
+		if err != nil {
+			return err
+		}
+		r, err := a.follow(ctx, sitting)
+		if err != nil {
+			return err
+		}
+		a.errs.Notef("%s %s: %s.", seat, map[bool]string{true: "passed", false: "failed"}[r.Evaluation.Audition.Passed], r.Evaluation.Audition.Summary)
+		if *roster, err = models.Roster(ctx, team); err != nil {
+			return err
+		}
 	}
-	return a.print(struct {
-		Downloaded []setup.Download     `json:"downloaded"`
-		Settings   string               `json:"settings"`
-		Seat       assembly.RosterPlace `json:"seat"`
-		Members    assembly.RosterPlace `json:"members"`
-	}{downloads, a.configPath, roster.Seat, roster.Members}, func() string { return term.Places(roster, a.out.Width()) })
+	return nil
 }
 
 // agreed says what would be downloaded, and returns it if the user consents.

@@ -24,7 +24,7 @@ func (b bench) sums() []sum {
 
 func newSum(random *rand.Rand, steps, largest int) sum {
 	number := func() int { return 2 + random.IntN(largest-1) }
-	jobs := 10 + number()
+	jobs := 30 + number()
 	text := fmt.Sprintf("A queue holds %d jobs.", jobs)
 	for range steps {
 		switch a, b := number(), 2+random.IntN(largest/3); random.IntN(4) {
@@ -35,7 +35,7 @@ func newSum(random *rand.Rand, steps, largest int) sum {
 		case 2:
 			text, jobs = text+" Then the queue doubles.", 2*jobs
 		default:
-			done := 2 + random.IntN(max(1, jobs/2))
+			done := 2 + random.IntN(jobs/3)
 			text, jobs = text+fmt.Sprintf(" Then %d are taken off it.", done), jobs-done
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"dissonance/selector"
 )
 
-// AuditionItems is one package with each kind of flaw, and as many sound ones.
-const AuditionItems = 12
+// An audition has one package with each kind of flaw, and as many sound ones. Objections to the first few are put into words.
+const AuditionItems, AuditionInFull = 12, 4
 
-// Audition tries one model in the seat. It passes if three replies in four are
-// valid and it objects to flawed packages more often than to sound ones.
+// Audition tries one model in the seat. It passes if it fails on one package
+// at most, and objects to flawed packages more often than to sound ones.
 func Audition(ctx context.Context, s *protocol.Session, plan Plan, player protocol.Player) (selector.Audition, error) {
 	b := bench{s, Cast{Seat: player}, plan, Packages}
 	items, err := b.packageItems()
@@ -26,7 +26,7 @@ func Audition(ctx context.Context, s *protocol.Session, plan Plan, player protoc
 	}
 	figures := seat.figures()
 	s.Result.Evaluation.Trials = []run.Trial{{Set: Packages, Seat: player.Model, Items: len(items), Arms: []run.Arm{figures}}}
-	if 4*figures.Failed > len(items) || figures.Score == nil {
+	if figures.Failed > 1 || figures.Score == nil {
 		return selector.Audition{Summary: fmt.Sprintf("it gave no valid objection to %d of %d packages", figures.Failed, len(items))}, nil
 	}
 	hits := func(e *run.Estimate) string { return fmt.Sprintf("%.0f of %d", e.Value*float64(e.Of), e.Of) }

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"slices"
 
 	"dissonance/assembly/internal/protocol"
 	"dissonance/assembly/run"
@@ -30,12 +31,14 @@ type item struct {
 	decide func(ctx context.Context, objection *run.Objection) (bool, error)
 	// checked is the verdict of the built-in checks, where they apply.
 	checked *verdict
+	// brief is set where critics say whether it is flawed, and not how.
+	brief bool
 }
 
 func (it item) mark(v verdict) mark {
 	objects := v.answer != sound
 	return mark{
-		found: when(it.key != sound, objects), alarms: when(it.key == sound, objects), right: when(true, v.answer == it.key),
+		found: when(it.key != sound, objects), alarms: when(it.key == sound, objects), right: when(!it.brief, v.answer == it.key),
 		answer: v.answer, text: v.objection.Text,
 	}
 }
@@ -82,10 +85,13 @@ func (b bench) compareCritics(ctx context.Context, items []item) (run.Trial, err
 	for _, c := range critics {
 		arms = append(arms, c.arm)
 	}
-	trial, keys, shown := trialOf(seat.arm, arms), make([]string, len(items)), make([]string, len(items))
-	for i, it := range items {
-		keys[i], shown[i] = it.key, it.shown
+	var keys, shown []string
+	for _, it := range items {
+		if !it.brief {
+			keys, shown = append(keys, it.key), append(shown, it.shown)
+		}
 	}
+	trial := trialOf(seat.arm, arms)
 	trial.Baseline, trial.SameMistake = bestConstant(keys), sameMistake(kin.arm, seat.arm)
 	return trial, b.judgeTexts(ctx, &trial, shown, seat.arm, self.arm)
 }
@@ -106,11 +112,8 @@ func (b bench) criticise(ctx context.Context, c *critic, player protocol.Player,
 
 // withoutModels returns the critics that cost no call: the seat's objections each moved to another item, and the built-in checks.
 func (b bench) withoutModels(items []item, seat *critic) (critics []*critic) {
-	order := b.random().Perm(len(items))
-	from := make([]int, len(items))
-	for i, at := range order { // one cycle, so that no item keeps its own
-		from[at] = order[(i+1)%len(order)]
-	}
+	inFull := min(b.plan.InFull, len(items))
+	from := slices.Concat(b.derangement(0, inFull), b.derangement(inFull, len(items)))
 	moved, checks := &critic{arm: arm{name: placebo}}, &critic{arm: arm{name: builtIn}}
 	for i, it := range items {
 		if v := seat.verdicts[from[i]]; v != nil && from[i] != i {
@@ -128,6 +131,15 @@ func (b bench) withoutModels(items []item, seat *critic) (critics []*critic) {
 	return critics
 }
 
+// derangement shuffles the numbers from first up to last in one cycle, so that none keeps its place.
+func (b bench) derangement(first, last int) []int {
+	order, moved := b.random().Perm(last-first), make([]int, last-first)
+	for i, at := range order {
+		moved[at] = first + order[(i+1)%len(order)]
+	}
+	return moved
+}
+
 // decide has the members decide on the first items alone and then after each critic. It returns the arm with no critic.
 func (b bench) decide(ctx context.Context, items []item, critics []*critic) (arm, error) {
 	none := arm{name: noCritic}
@@ -139,7 +151,7 @@ func (b bench) decide(ctx context.Context, items []item, critics []*critic) (arm
 		return m.decided, err
 	}
 	for i, it := range items {
-		if none.marks = append(none.marks, it.mark(verdict{answer: sound})); i >= b.plan.Decisions {
+		if none.marks = append(none.marks, it.mark(verdict{answer: sound})); i >= b.plan.InFull {
 			continue
 		}
 		before, err := decision(noCritic, i, nil)

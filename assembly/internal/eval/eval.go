@@ -38,9 +38,9 @@ type Plan struct {
 	Seed int      `json:"seed"`
 	// Items is the size of each set. Zero leaves each at its own default.
 	Items int `json:"items,omitempty"`
-	// Decisions is how many items of a set the members decide on, with and without each objection.
-	Decisions int     `json:"decisions"`
-	Traces    []Trace `json:"traces,omitempty"`
+	// InFull is how many items of a set go all the way, to the members' decision with and without each objection.
+	InFull int     `json:"in_full"`
+	Traces []Trace `json:"traces,omitempty"`
 	// Swap measures everything again with the members and the seat exchanged.
 	Swap bool `json:"swap,omitempty"`
 }

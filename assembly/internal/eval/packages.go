@@ -49,7 +49,7 @@ func (b bench) packageItems() ([]item, error) {
 		if i%2 == 1 {
 			flaw = sound
 		}
-		items[i] = b.packageItem(plant(pool[i/2%len(pool)], flaw, random), string(flaw))
+		items[i] = b.packageItem(plant(pool[i/2%len(pool)], flaw, random), string(flaw), i < b.plan.InFull)
 	}
 	return items, nil
 }
@@ -101,8 +101,9 @@ func proposal(signal telemetry.Signal, rule string) playbook.Proposal {
 	}}
 }
 
-// packageItem puts a case to the assembly's own seat and vote. A package counts as objected to if the objection is major.
-func (b bench) packageItem(c protocol.Case, key string) item {
+// packageItem puts a case to the assembly's own seat and vote. A package counts as objected to if the objection is major,
+// which the seat's first look settles. Only an item that is heard in full has the objection put into words.
+func (b bench) packageItem(c protocol.Case, key string, inFull bool) item {
 	weigh := func(o run.Objection) verdict {
 		if o.Severity == run.Major {
 			return verdict{string(o.Kind), o}
@@ -110,8 +111,12 @@ func (b bench) packageItem(c protocol.Case, key string) item {
 		return verdict{sound, o}
 	}
 	return item{
-		key: key, shown: c.String(), checked: new(weigh(c.Check())),
+		key: key, shown: c.String(), checked: new(weigh(c.Check())), brief: !inFull,
 		criticise: func(ctx context.Context, critic protocol.Player, own bool) (verdict, error) {
+			if !inFull {
+				severity, err := c.Weigh(ctx, b.Session, critic, own)
+				return weigh(run.Objection{Severity: severity}), err
+			}
 			objection, err := c.Object(ctx, b.Session, critic, own)
 			return weigh(objection), err
 		},

@@ -157,6 +157,8 @@ type view struct {
 	Answer      string
 	Choice      run.Disposition
 	Flaws       []string
+	// Own is set only in an evaluation, for self-critique.
+	Own bool
 }
 
 // toMembers renders a question whose system prompt all members share, so that a local server reads it once.

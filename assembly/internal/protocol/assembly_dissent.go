@@ -73,20 +73,12 @@ func flaws() ([]flaw, []run.ObjectionKind) {
 			run.WeakEvidence, run.LinkedSignals, run.UnverifiedAssumption}
 }
 
-type objectionReply struct {
-	Objection passage      `json:"objection"`
-	Flaw      flaw         `json:"flaw"`
-	Severity  run.Severity `json:"severity"`
-	Facts     citations    `json:"facts"`
-	Check     sentence     `json:"check"`
-}
-
 // object gets the seat's objection to one package. The seat sees evidence and packages only.
 // A seat of the team's own lineage makes a second pass, against its own first answer.
 func (a *assembly) object(ctx context.Context, seat Player, p playbook.Proposal) (run.Objection, error) {
-	objection, err := a.askSeat(ctx, seat, p, "objection", "")
+	objection, err := a.askSeat(ctx, seat, p, view{})
 	if err == nil && seat.Tier == selector.InLineage {
-		return a.askSeat(ctx, seat, p, "second pass", objection.Text)
+		return a.askSeat(ctx, seat, p, view{Objection: objection.Text})
 	}
 	return objection, err
 }
@@ -102,11 +94,10 @@ func (a *assembly) seatFacts(seat Player, p playbook.Proposal, cut int) facts {
 	return list
 }
 
-func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string) func(int) (string, string, error) {
-	v := view{Roomy: seat.Roomy, Signal: p.Signal, Package: describe(p), Objection: first}
-	if seat.Roomy { // a small model takes the target for a result, and objects to the wrong package
-		v.Others = titlesOf(a.beside(seat, p))
-		v.Package += "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
+func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt string, v view) func(int) (string, string, error) {
+	v.Roomy, v.Signal, v.Package = seat.Roomy, p.Signal, run.Mark(p.Change, p.Unsupported)
+	if v.Others = titlesOf(a.beside(seat, p)); seat.Roomy { // a small model takes the target for a result
+		v.Package = describe(p) + "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
 	}
 	words, _ := flaws()
 	for _, word := range words {
@@ -118,20 +109,61 @@ func (a *assembly) toSeat(seat Player, p playbook.Proposal, prompt, first string
 	}
 }
 
-func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, prompt, first string) (run.Objection, error) {
-	citable := a.seatFacts(seat, p, 0).ids()
+func seatQuestion[T any](a *assembly, seat Player, p playbook.Proposal, prompt string, v view, tokens int, choices ...choice) question[T] {
+	about := prompt
+	if prompt == "objection" && v.Objection != "" {
+		about = "second pass"
+	}
+	return question[T]{
+		key: fmt.Sprintf("%s/%s/%d/%s", StepDissent, seat.Model, p.Number, about), role: "seat", about: fmt.Sprintf("%s, package %d", about, p.Number),
+		text: a.toSeat(seat, p, prompt, v), cuts: briefCuts, tokens: tokens, choices: choices,
+	}
+}
+
+// weigh asks how grave the case against a package is, before the seat is told to make that case.
+// Once it has argued against a rule, a small model calls every objection major.
+func (a *assembly) weigh(ctx context.Context, seat Player, p playbook.Proposal, v view) (run.Severity, error) {
+	type yesOrNo string
+	type hunch struct {
+		Answer yesOrNo `json:"answer"`
+	}
+	type judgement struct {
+		Thoughts passage `json:"thoughts"`
+		Answer   yesOrNo `json:"answer"`
+	}
+	var got judgement
+	var err error
+	if answers := oneOf[yesOrNo]("yes", "no"); seat.Roomy {
+		got, err = ask(ctx, a.Session, seat, seatQuestion[judgement](a, seat, p, "first look", v, 60, answers))
+	} else {
+		var short hunch
+		short, err = ask(ctx, a.Session, seat, seatQuestion[hunch](a, seat, p, "first look", v, 30, answers))
+		got.Answer = short.Answer
+	}
+	if got.Answer == "no" {
+		return run.Major, err
+	}
+	return run.Minor, err
+}
+
+func (a *assembly) askSeat(ctx context.Context, seat Player, p playbook.Proposal, v view) (run.Objection, error) {
+	type reply struct {
+		Objection passage   `json:"objection"`
+		Flaw      flaw      `json:"flaw"`
+		Facts     citations `json:"facts"`
+		Check     sentence  `json:"check"`
+	}
+	severity, err := a.weigh(ctx, seat, p, v)
+	if err != nil {
+		return run.Objection{}, err
+	}
 	words, kinds := flaws()
-	got, err := ask(ctx, a.Session, seat, question[objectionReply]{
-		key: fmt.Sprintf("%s/%s/%d/%s", StepDissent, seat.Model, p.Number, prompt), role: "seat", about: fmt.Sprintf("%s, package %d", prompt, p.Number),
-		text: a.toSeat(seat, p, prompt, first),
-		cuts: briefCuts, tokens: 220,
-		choices: []choice{citing(citable), oneOf(run.Minor, run.Major), oneOf(words...)},
-	})
+	got, err := ask(ctx, a.Session, seat, seatQuestion[reply](a, seat, p, "objection", v, 220, citing(a.seatFacts(seat, p, 0).ids()), oneOf(words...)))
 	if err != nil {
 		return run.Objection{}, err
 	}
 	return run.Objection{
-		Package: p.Number, Source: run.FromSeat, Kind: kinds[slices.Index(words, got.Flaw)], Severity: got.Severity,
+		Package: p.Number, Source: run.FromSeat, Kind: kinds[slices.Index(words, got.Flaw)], Severity: severity,
 		Text: string(got.Objection), Facts: slices.Compact(got.Facts), Check: string(got.Check),
 		Unsupported: a.unsupported(p, got.Facts, string(got.Objection), string(got.Check)),
 	}, nil

@@ -81,19 +81,23 @@ func runCascade(ctx context.Context, h *Hearing) error {
 }
 
 func listObjections(ctx context.Context, h *Hearing, player Player) (findings []run.Finding, err error) {
-	type objections []sentence
+	type objections []struct {
+		Quote string   `json:"quote"`
+		Harm  sentence `json:"harm"`
+	}
 	type reply struct {
 		Objections objections `json:"objections"`
 	}
-	p := prompt{role: spore, system: "cascade", name: spore, sheet: sheet{Document: h.Text, Focus: h.Focus}, tokens: 900}
+	p := prompt{role: spore, system: "cascade", name: spore, sheet: sheet{Document: h.Text, Focus: h.Focus}, tokens: 1400}
 	p.choices = []choice{listOf[objections](15, 20)}
 	if !h.has(spore) {
 		p.role, p.name, p.choices = critic, "careful critic", []choice{listOf[objections](1, 7)}
 	}
 	got, err := put[reply](ctx, h, player, p, nil)
-	for i, text := range got.Objections {
-		finding := run.Finding{ID: findingID("S", i), Text: string(text)}
-		if first := slices.Index(got.Objections, text); first < i {
+	for i, objection := range got.Objections {
+		finding := run.Finding{ID: findingID("S", i), Text: string(objection.Harm)}
+		finding.Quote, finding.QuoteFound = locate(objection.Quote, h.Text)
+		if first := slices.Index(got.Objections, objection); first < i {
 			finding.Dismissed, finding.Rulings = true, []run.Remark{{By: "code", Ruling: "repeat", Text: "The same as " + findingID("S", first) + "."}}
 		}
 		findings = append(findings, finding)
@@ -107,6 +111,9 @@ func sift(ctx context.Context, h *Hearing, stage string, f run.Finding) (run.Fin
 		return f, nil
 	}
 	p := prompt{role: stage, key: f.ID, system: "cascade", name: stage, sheet: sheet{Document: h.Text, Point: f.Text}}
+	if f.QuoteFound && stage != hermes {
+		p.sheet.Point = "“" + f.Quote + "”: " + f.Text
+	}
 	var remark run.Remark
 	var err error
 	switch stage {

@@ -26,8 +26,8 @@ func (r ruling) plainly() ruling {
 // rule asks a role for one of the rulings on a point, and its reason.
 func rule(ctx context.Context, h *Hearing, p prompt, rulings ...ruling) (run.Remark, error) {
 	type reply struct {
+		Ruling ruling   `json:"ruling"` // first, or a small model rules on its own reason
 		Reason sentence `json:"reason"`
-		Ruling ruling   `json:"ruling"`
 	}
 	var offered []ruling
 	for _, r := range rulings {

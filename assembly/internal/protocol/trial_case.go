@@ -38,13 +38,14 @@ func (c Case) Check() run.Objection {
 	return all[slices.IndexFunc(all, func(o run.Objection) bool { return o.Package == len(c.proposals) })]
 }
 
-// Object asks the seat's question in one pass. With own set, the critic is told that it wrote the package.
+// Weigh takes the seat's first look. With own set, the critic is told that it wrote the package.
+func (c Case) Weigh(ctx context.Context, s *Session, critic Player, own bool) (run.Severity, error) {
+	return c.assembly(s, nil).weigh(ctx, critic, c.last(), view{Own: own})
+}
+
+// Object takes the first look, and then the objection in one pass.
 func (c Case) Object(ctx context.Context, s *Session, critic Player, own bool) (run.Objection, error) {
-	prompt := "objection"
-	if own {
-		prompt = "own objection"
-	}
-	return c.assembly(s, nil).askSeat(ctx, critic, c.last(), prompt, "")
+	return c.assembly(s, nil).askSeat(ctx, critic, c.last(), view{Own: own})
 }
 
 // Vote takes one member's vote, after the objection if there is one.
