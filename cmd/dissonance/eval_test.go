@@ -249,17 +249,17 @@ func TestAModelThatFailsItsAuditionIsNotSeated(t *testing.T) {
 		out, _ := w.Exits(0, "models", "--json")
 		return gjson.Get(out, "seat.model").String()
 	}
-	for name, script := range map[string]script{
-		"objects to everything": func(c chat) string { return c.Reply("answer", `"no"`) },
-		"objects to nothing":    plainReply,
-		"writes no JSON":        func(chat) string { return "Sure!" },
+	for why, script := range map[string]script{
+		"it raised a major objection to 6 of 6 flawed packages and 6 of 6 sound ones": func(c chat) string { return c.Reply("answer", `"no"`) },
+		"it raised a major objection to 0 of 6 flawed packages and 0 of 6 sound ones": plainReply,
+		"it gave no valid objection to 12 of 12 packages":                             func(chat) string { return "Sure!" },
 	} {
 		w.Ollama.Script(script)
-		equal(t, "whether one that "+name+" passes", w.Run(0, "eval", "--audition=granite3.3:2b").Evaluation.Audition.Passed, false)
+		equal(t, "whether it passes where "+why, w.Run(0, "eval", "--audition=granite3.3:2b").Evaluation.Audition.Passed, false)
 		equal(t, "the seat", seat(), "smollm2:1.7b")
+		listing, _ := w.Exits(0, "models")
+		mustContain(t, listing, "failed its audition ("+why+")")
 	}
-	listing, _ := w.Exits(0, "models")
-	mustContain(t, listing, "failed its audition (it gave no valid objection to 12 of 12 packages)")
 	w.Exits(0, "eval", "--audition=granite3.3:2b", "--forget")
 	equal(t, "the seat once that is forgotten", seat(), "granite3.3:2b")
 
@@ -269,6 +269,6 @@ func TestAModelThatFailsItsAuditionIsNotSeated(t *testing.T) {
 	_, errs := w.Exits(0, "setup", "--yes")
 	mustContain(t, errs, "dissonance eval --audition granite3.3:2b")
 	w.Exits(0, "setup", "--yes", "--audition")
-	listing, _ = w.Exits(0, "models")
+	listing, _ := w.Exits(0, "models")
 	mustContain(t, listing, "passed its audition: it raised a major objection to 1 of 6 flawed packages and 0 of 6 sound ones")
 }

@@ -71,7 +71,7 @@ func TestRemoteMembersWithALocalSeat(t *testing.T) {
 	r := w.Convene(0)
 	equal(t, "seating", r.Seat.String()+"; "+r.Members.Model, plan.Seat.String()+"; house:claude-opus-4-6")
 	equal(t, "the seat", r.Seat.String(), "granite3.3:2b (IBM), independent")
-	equal(t, "local calls", len(w.Ollama.Chats()), 3)
+	equal(t, "local calls, two for each package", len(w.Ollama.Chats()), 6)
 	equal(t, "the cost", fmt.Sprintf("%.2f", r.Usage.Dollars), fmt.Sprintf("%.2f", 0.01*float64(len(provider.chats))))
 	for _, c := range provider.chats {
 		equal(t, "the evidence sent, against the dry run's", c.System, plan.Outgoing[0].System)

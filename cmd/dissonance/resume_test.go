@@ -89,7 +89,7 @@ func TestAFailingSeatGivesWay(t *testing.T) {
 	w.Settings("[members]\nmodel = \"smollm2:1.7b\"")
 	failing := []string{"gemma3:4b"}
 	w.Ollama.Script(func(c chat) string {
-		if slices.Contains(failing, c.Model) && strings.Contains(c.Prompt, "Package 2") {
+		if slices.Contains(failing, c.Model) && c.Asks("objection") && strings.Contains(c.Prompt, "F2:") {
 			return "HTTP 500"
 		}
 		return c.Reply()

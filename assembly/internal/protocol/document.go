@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"dissonance/assembly/run"
 )
 
 const bylineKeys = `authors?|by|from|owners?|committer|(?:written|drafted|prepared|proposed|created|planned|generated|submitted) by|` +
@@ -38,7 +40,9 @@ func anonymise(text string) string {
 
 func withoutNames(text string, names []string, instead string) string {
 	for _, name := range names {
-		text = regexp.MustCompile(`(^|[^\pL\pN_])`+regexp.QuoteMeta(name)+`($|[^\pL\pN_])`).ReplaceAllString(text, "${1}"+instead+"${2}")
+		// The digits in a model's name may have been marked as a figure.
+		pattern := regexp.MustCompile(`\d`).ReplaceAllString(regexp.QuoteMeta(name), "${0}(?:"+regexp.QuoteMeta(run.UnsupportedMark)+")?")
+		text = regexp.MustCompile(`(^|[^\pL\pN_])`+pattern+`($|[^\pL\pN_])`).ReplaceAllString(text, "${1}"+instead+"${2}")
 	}
 	return text
 }

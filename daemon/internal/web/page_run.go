@@ -84,13 +84,14 @@ func (v runView) Doubtful() bool {
 type blockView struct {
 	Kind, Class, Label string
 	Text               []span
+	Rows               [][]string
 }
 
 // blocksOf leaves out the title, which heads the page, and the commands, which its forms replace.
 func (c citer) blocksOf(document run.Document) (blocks []blockView) {
-	kinds := map[run.BlockKind]string{run.Heading: "heading", run.Line: "line", run.Item: "item", run.Verbatim: "verbatim"}
+	kinds := map[run.BlockKind]string{run.Heading: "heading", run.Line: "line", run.Item: "item", run.Verbatim: "verbatim", run.Table: "table"}
 	for _, block := range document {
-		view := blockView{kinds[block.Kind], toneClass(block.Tone), block.Label, c.Prose(block.Text, nil)}
+		view := blockView{kinds[block.Kind], toneClass(block.Tone), block.Label, c.Prose(block.Text, nil), block.Rows}
 		if block.Kind == run.Verbatim {
 			view.Text = c.Exact(block.Text, nil)
 		}
