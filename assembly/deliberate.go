@@ -68,10 +68,8 @@ func Deliberate(ctx context.Context, board *blackboard.Board, project blackboard
 	return begin(ctx, board, project, settings, motion.Protocol, spec{Request: Request{Window: latestWindow(settings), Seed: motion.Seed}, Motion: &motion})
 }
 
-// latestWindow includes what was recorded a moment ago.
 func latestWindow(settings configs.Settings) telemetry.Window {
-	until := time.Now().UTC().Truncate(time.Second).Add(time.Second)
-	return telemetry.Window{Since: until.Add(-time.Duration(settings.Retrospective.Window)), Until: until}
+	return telemetry.WindowUpTo(time.Now(), settings.Retrospective.Window)
 }
 
 func definitionOf(name run.Protocol) (protocol.Definition, error) {

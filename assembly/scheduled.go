@@ -25,9 +25,7 @@ type Slot struct {
 // ConveneSlot queues the assembly that fills a slot, on the window that ends now.
 // The run is created and the schedule moved on in one transaction, so no crash loses or doubles it.
 func ConveneSlot(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, slot Slot) (*Sitting, error) {
-	until := time.Now().UTC().Truncate(time.Second).Add(time.Second)
-	window := telemetry.Window{Since: until.Add(-time.Duration(settings.Retrospective.Window)), Until: until}
-	s, err := begin(ctx, board, project, settings, run.Assembly, spec{Request: Request{Window: window, Unattended: true}, Slot: slot})
+	s, err := begin(ctx, board, project, settings, run.Assembly, spec{Request: Request{Window: latestWindow(settings), Unattended: true}, Slot: slot})
 	if err == nil {
 		s.patience = time.Duration(settings.Schedule.Wait)
 	}

@@ -64,8 +64,8 @@ func defaultRetrospective() Retrospective {
 }
 
 func (s Settings) validateTelemetry() error {
-	if s.Retrospective.Window <= 0 {
-		return &keyError{"retrospective.window", `must be a positive time, such as "7d"`}
+	if s.Retrospective.Window <= 0 || s.Retrospective.Window > Duration(3660*day) {
+		return &keyError{"retrospective.window", `must be a positive time of ten years at most, such as "7d"`}
 	}
 	if _, err := regexp.Compile(s.Retrospective.Deliberation); err != nil {
 		return &keyError{"retrospective.deliberation", "must be a regular expression: " + err.Error()}

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"time"
 
 	"dissonance/assembly"
@@ -72,5 +71,5 @@ func (d *daemon) hold(ctx context.Context, sitting *assembly.Sitting) {
 		log.Info("ended", "status", r.Status, "reason", r.Reason)
 	}
 	d.ended.ring()
-	debug.FreeOSMemory() // it may be a week until the memory is needed again
+	d.restSoon()
 }

@@ -46,6 +46,8 @@ type daemon struct {
 	replan, reimport, ended bell
 	// work is the loops, and the runs that were started through the API or the pages.
 	work sync.WaitGroup
+	// idle fires a while after the last piece of work.
+	idle *time.Timer
 
 	mu sync.Mutex
 	// problems holds, by topic, the details that are on the blackboard.
@@ -59,7 +61,9 @@ func Run(ctx context.Context, board *blackboard.Board, options Options) error {
 	d := &daemon{
 		Options: options, board: board, started: time.Now(),
 		replan: newBell(), reimport: newBell(), ended: newBell(), problems: map[string]string{},
+		idle: time.AfterFunc(restAfter, rest),
 	}
+	defer d.idle.Stop()
 	err := hosted(ctx, d.run)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) { // stopped while it was starting
 		return nil
@@ -91,7 +95,7 @@ func (d *daemon) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	server, err := web.New(web.Options{
-		Board: d.board, Settings: d.settings, Listen: first.Daemon.Listen, Project: d.Project, Log: d.Log,
+		Board: d.board, Settings: d.settings, Listen: first.Daemon.Listen, Project: d.Project, Log: d.Log, Served: d.restSoon,
 		Start: func(sitting *assembly.Sitting) { d.background(func() { d.hold(ctx, sitting) }) },
 	})
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"dissonance/assembly"
@@ -24,7 +23,7 @@ func (d *daemon) keepImporting(ctx context.Context) {
 			continue
 		}
 		d.report(ctx, "import", d.importAll(ctx))
-		debug.FreeOSMemory()
+		d.restSoon()
 	}
 }
 

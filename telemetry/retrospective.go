@@ -7,29 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"time"
 )
-
-// Window is the half-open period [Since, Until).
-type Window struct {
-	Since time.Time `json:"since"`
-	Until time.Time `json:"until"`
-}
-
-// EarlierWindows is the number of windows before a retrospective's own that its signals are compared with.
-const EarlierWindows = 4
-
-// Back is the window of the same length that lies n windows earlier.
-func (w Window) Back(n int) Window {
-	length := w.Until.Sub(w.Since)
-	for range n {
-		w = Window{w.Since.Add(-length), w.Since}
-	}
-	return w
-}
-
-// Contains reports whether t is in the window.
-func (w Window) Contains(t time.Time) bool { return !t.Before(w.Since) && t.Before(w.Until) }
 
 // A Retrospective is what happened in one project in one window.
 type Retrospective struct {

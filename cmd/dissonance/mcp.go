@@ -4,8 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"dissonance/cmd/dissonance/internal/agent"
-	"dissonance/configs"
-	"dissonance/telemetry"
 )
 
 func mcpCommand(a *app) *cobra.Command {
@@ -16,9 +14,7 @@ func mcpCommand(a *app) *cobra.Command {
 			"retrospective, start and follow runs, and carry out what you ratified. No tool decides.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return agent.Serve(cmd.Context(), a.paths(), func(until string, length configs.Duration, settings configs.Settings) (telemetry.Window, error) {
-				return (&windowFlags{until: until, length: length}).window(settings)
-			})
+			return agent.Serve(cmd.Context(), a.paths())
 		},
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -30,31 +29,13 @@ func (a *app) warnOf(report ingest.Report) {
 }
 
 // windowFlags are --until and --window.
-type windowFlags struct {
-	until  string
-	length configs.Duration
-	cmd    *cobra.Command
-}
+type windowFlags struct{ until, length string }
 
 func (f *windowFlags) add(cmd *cobra.Command) {
-	f.cmd = cmd
 	cmd.Flags().StringVar(&f.until, "until", "", "the `time` at which the window ends, such as 2026-05-16 (default now)")
-	cmd.Flags().Var(&f.length, "window", "the window's length, such as 7d or 4w (default from settings)")
+	cmd.Flags().StringVar(&f.length, "window", "", "the window's `length`, such as 7d or 4w (default from settings)")
 }
 
 func (f *windowFlags) window(settings configs.Settings) (telemetry.Window, error) {
-	const longest = 3660 * 24 * time.Hour
-	length := time.Duration(cmp.Or(f.length, settings.Retrospective.Window))
-	if length < time.Second || length > longest || f.length == 0 && f.cmd != nil && f.cmd.Flags().Changed("window") {
-		return telemetry.Window{}, configs.Invalidf("the window must be from a second to ten years long, such as 7d")
-	}
-	// Rounded up, so that what happened a moment ago is inside.
-	until := time.Now().UTC().Truncate(time.Second).Add(time.Second)
-	if f.until != "" {
-		var err error
-		if until, err = telemetry.ParseTime(f.until); err != nil {
-			return telemetry.Window{}, configs.Invalidf("--until: %w", err)
-		}
-	}
-	return telemetry.Window{Since: until.Add(-length), Until: until}, nil
+	return telemetry.ParseWindow(f.until, f.length, time.Now(), settings.Retrospective.Window)
 }

@@ -65,20 +65,8 @@ func periodOf(r *http.Request) period {
 	return period{Until: query.Get("until"), Window: query.Get("window")}
 }
 
-func (p period) window(settings configs.Settings) (window telemetry.Window, err error) {
-	const longest = configs.Duration(3660 * 24 * time.Hour)
-	length := settings.Retrospective.Window
-	if p.Window != "" && (length.Set(p.Window) != nil || length < configs.Duration(time.Second) || length > longest) {
-		return window, configs.Invalidf("window: %.40q is not a length from a second to ten years, such as 7d", p.Window)
-	}
-	window.Until = time.Now().UTC().Truncate(time.Second).Add(time.Second) // what happened a moment ago is inside
-	if p.Until != "" {
-		if window.Until, err = telemetry.ParseTime(p.Until); err != nil {
-			return window, configs.Invalidf("until: %w", err)
-		}
-	}
-	window.Since = window.Until.Add(-time.Duration(length))
-	return window, nil
+func (p period) window(settings configs.Settings) (telemetry.Window, error) {
+	return telemetry.ParseWindow(p.Until, p.Window, time.Now(), settings.Retrospective.Window)
 }
 
 // A finder is [assembly.Find] or [assembly.FindRecommendation].

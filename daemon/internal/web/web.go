@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -28,9 +27,7 @@ const (
 	bodyTimeout     = time.Minute
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = 5 * time.Second
-	// tidyAfter is how long after the last request its memory is handed back, which an idle runtime is slow to do.
-	tidyAfter      = 5 * time.Second
-	maxHeaderBytes = 64 << 10
+	maxHeaderBytes  = 64 << 10
 	// mostBatches is how many batches of events or spans are in memory at once. Others wait.
 	mostBatches = 4
 )
@@ -46,7 +43,9 @@ type Options struct {
 	Project blackboard.Project
 	// Start holds a queued run in the background.
 	Start func(*assembly.Sitting)
-	Log   *slog.Logger
+	// Served, if set, is called after each request.
+	Served func()
+	Log    *slog.Logger
 }
 
 // A Server is the API and the inbox of one blackboard.
@@ -88,11 +87,12 @@ func New(options Options) (*Server, error) {
 // Serve answers requests until ctx ends, and then gives those under way a few seconds to finish.
 // It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	tidy, handler := time.AfterFunc(tidyAfter, debug.FreeOSMemory), s.handler()
-	defer tidy.Stop()
+	handler := s.handler()
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			defer tidy.Reset(tidyAfter)
+			if s.Served != nil {
+				defer s.Served()
+			}
 			handler.ServeHTTP(w, r)
 		}),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,

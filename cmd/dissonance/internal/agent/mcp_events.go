@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"dissonance/cmd/dissonance/internal/term"
-	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/ingest"
 )
@@ -69,12 +68,8 @@ type period struct {
 	Window string `json:"window,omitempty" jsonschema:"The window's length, such as 7d or 4w. The default is in the settings."`
 }
 
-func (s *server) windowOf(v visit, p period) (telemetry.Window, error) {
-	var length configs.Duration
-	if p.Window != "" && (length.Set(p.Window) != nil || length == 0) {
-		return telemetry.Window{}, fmt.Errorf("the window %.40q is not a length, such as 7d", p.Window)
-	}
-	return s.window(p.Until, length, v.settings)
+func (p period) window(v visit) (telemetry.Window, error) {
+	return telemetry.ParseWindow(p.Until, p.Window, time.Now(), v.settings.Retrospective.Window)
 }
 
 type retrospective struct {
@@ -84,7 +79,7 @@ type retrospective struct {
 }
 
 func (s *server) readRetrospective(ctx context.Context, v visit, in period) (retrospective, error) {
-	window, err := s.windowOf(v, in)
+	window, err := in.window(v)
 	if err != nil {
 		return retrospective{}, err
 	}

@@ -125,7 +125,7 @@ func (s *server) queue(ctx context.Context, v visit, in order) (*assembly.Sittin
 	if !reflect.ValueOf(in.motionOrder).IsZero() {
 		return nil, errors.New("an assembly reads the project's record, and takes only until, window, force, no_model and seed")
 	}
-	window, err := s.windowOf(v, in.period)
+	window, err := in.window(v)
 	if err != nil {
 		return nil, err
 	}
