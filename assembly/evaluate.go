@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"dissonance/assembly/internal/eval"
-	"dissonance/assembly/internal/protocol"
 	"dissonance/assembly/internal/seating"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
@@ -64,9 +63,13 @@ func Evaluate(ctx context.Context, board *blackboard.Board, project blackboard.P
 	if err != nil {
 		return nil, err
 	}
-	if id, kept, err := store.Unfinished(ctx, board, project.ID, run.Eval); err != nil {
+	id, err := store.Unfinished(ctx, board, project.ID, run.Eval, func(kept []byte) bool {
+		var earlier spec
+		return json.Unmarshal(kept, &earlier) == nil && reflect.DeepEqual(earlier.Evaluation, asked)
+	})
+	if err != nil {
 		return nil, err
-	} else if earlier := new(spec); json.Unmarshal(kept, earlier) == nil && reflect.DeepEqual(earlier.Evaluation, asked) {
+	} else if id != "" {
 		return Resume(ctx, board, settings, id)
 	}
 	return begin(ctx, board, project, settings, run.Eval, spec{Request: Request{Window: latestWindow(settings), Seed: &asked.Seed}, Evaluation: asked})
@@ -110,8 +113,7 @@ func (x Experiment) sets() ([]string, error) {
 
 func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	asked := s.spec.Evaluation
-	result := &run.Evaluation{HeldOut: asked.Seed >= eval.FirstHeldOutSeed, Machine: describeMachine(hardware.Probe(ctx)), Trials: []run.Trial{}}
-	s.session.Result.Evaluation = result
+	s.session.Result.Evaluation = s.earlier.Evaluation // what was measured stays on show until there are models to go on with
 	week, err := s.retrospective(ctx)
 	if err != nil {
 		return ending{}, err
@@ -120,69 +122,22 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
+	fresh := &run.Evaluation{HeldOut: asked.Seed >= eval.FirstHeldOutSeed, Machine: describeMachine(hardware.Probe(ctx)), Trials: []run.Trial{}}
 	if asked.Audition {
+		s.session.Result.Evaluation = fresh
 		return ending{status: run.Done}, s.audition(ctx, pool)
 	}
 	cast, err := s.castEvaluation(ctx, pool)
 	if err != nil {
 		return ending{}, err
 	}
+	s.session.Result.Evaluation = fresh
 	if s.session.Result.Members = (run.Members{Model: cast.Members.Model, Digest: cast.Members.Digest, Lineages: cast.Members.Lineages}); cast.Seat.RelatedTo(cast.Members) {
 		cast.Seat.Tier = selector.InLineage
 		s.session.Note("The seat and the members share a lineage, so the arm called the foreign seat is not foreign.")
 	}
 	s.session.Result.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
 	return ending{status: run.Done}, eval.Run(ctx, s.session, asked.Plan, cast)
-}
-
-// castEvaluation settles the two models once, so that a resumed run goes on with the same ones.
-func (s *Sitting) castEvaluation(ctx context.Context, p *pool) (cast eval.Cast, err error) {
-	asked := s.spec.Evaluation
-	names, err := protocol.Step(ctx, s.session, "cast", func() ([2]string, error) { return p.pairFor(*asked) })
-	if err == nil {
-		cast.Members, err = p.named(names[0])
-	}
-	if err == nil {
-		cast.Seat, err = p.named(names[1])
-	}
-	if err == nil && asked.Judge != "" {
-		judge, err := p.named(asked.Judge)
-		if cast.Others = append(cast.Others, judge); err != nil {
-			return cast, err
-		} else if len(judge.Lineages) == 0 || judge.RelatedTo(cast.Members) || judge.RelatedTo(cast.Seat) {
-			return cast, configs.Invalidf("%s cannot judge, as it is not known to be of a third lineage; name another", judge.Model)
-		}
-	}
-	for _, occupant := range p.plan.Viable {
-		if occupant.Model != cast.Members.Model && occupant.Model != cast.Seat.Model {
-			cast.Others = append(cast.Others, p.local(occupant))
-		}
-	}
-	return cast, err
-}
-
-// pairFor names the members' model and the seat: those asked for, or else those that an assembly would have.
-func (p *pool) pairFor(asked evaluation) (names [2]string, err error) {
-	usual := slices.Clone(p.plan.Seats)
-	if p.plan.Members != nil {
-		usual = append([]seating.Occupant{*p.plan.Members}, usual...)
-	}
-	other := func(occupants []seating.Occupant, taken string) string {
-		i := slices.IndexFunc(occupants, func(o seating.Occupant) bool { return !selector.SameName(o.Model, taken) })
-		if i < 0 {
-			return ""
-		}
-		return occupants[i].Model
-	}
-	members := cmp.Or(asked.Members, p.settings.Members.Model)
-	seat := cmp.Or(asked.Seat, other(p.plan.Seats, members))
-	if members = cmp.Or(members, other(usual, seat)); seat == "" && members == "" {
-		return names, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, p.why())
-	} else if seat == "" || members == "" {
-		return names, configs.Invalidf("an evaluation compares two models, and only %s is to be had; `dissonance setup` gets another, "+
-			"and `dissonance eval --audition MODEL` tries one alone", seat+members)
-	}
-	return [2]string{members, seat}, nil
 }
 
 func (s *Sitting) audition(ctx context.Context, p *pool) error {

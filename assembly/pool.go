@@ -14,7 +14,6 @@ import (
 	"dissonance/assembly/internal/seating"
 	"dissonance/assembly/run"
 	"dissonance/configs"
-	"dissonance/selector"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
@@ -69,11 +68,7 @@ func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospect
 		p.host, p.ollama, p.nearby = server.URL, llm.NewOllama(server.URL), seating.IsLocal(server.URL)
 		s.cleanup = append(s.cleanup, func() { _ = server.Close() }, func() { p.unload(ctx) })
 	}
-	var team []selector.Use
-	for _, model := range retrospective.Models {
-		team = append(team, selector.Use{Model: model.Name, Events: model.Events})
-	}
-	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, team, s.spec.Evaluation.named()...)
+	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, retrospective.Team(), s.spec.Evaluation.named()...)
 	if _, isInput := errors.AsType[*configs.InputError](err); err != nil && !isInput {
 		err = fmt.Errorf("%w: %w", run.ErrSeatUnfilled, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -25,6 +26,10 @@ func Load(path string) (Settings, error) {
 	if err != nil {
 		return Settings{}, Invalidf("cannot read the settings: %w; name another file with --config", err)
 	}
+	return parse(path, text)
+}
+
+func parse(path string, text []byte) (Settings, error) {
 	settings, file := Default(), index(path, text)
 	if err := file.checkUnits(); err != nil {
 		return Settings{}, &InputError{err}
@@ -40,5 +45,6 @@ func Load(path string) (Settings, error) {
 	if len(settings.Seat.Avoid) > 0 {
 		settings.Seat.avoidAt = file.where(file.lineOf("seat.avoid"))
 	}
+	settings.Sources.anchor(filepath.Dir(path))
 	return settings, nil
 }

@@ -1,34 +1,36 @@
 package configs
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
+
+	"github.com/natefinch/atomic"
 )
 
-var membersTable = regexp.MustCompile(`(?m)^\[members\][^\n]*\n`)
-
-// SetMembersModel adds members.model to the settings file, starting one if there is none,
+// SetMembersModel sets members.model in the settings file, starting one if there is none,
 // and keeps everything else in it. If the result would not load, the file is left as it was.
 func SetMembersModel(path, model string) error {
 	if _, err := WriteDefault(path); err != nil {
 		return err
 	}
-	text, err := os.ReadFile(path)
-	if err != nil {
+	path, err := filepath.EvalSymlinks(path)
+	text, other := os.ReadFile(path)
+	if err = errors.Join(err, other); err != nil {
 		return err
 	}
-	if !membersTable.Match(text) {
+	table := regexp.MustCompile(`(?m)^(\[members\].*\n)(?:((?:[ \t]*(?:#.*)?\r?\n)*)[ \t]*model[ \t]*=.*\n?)?`)
+	if !table.Match(text) {
 		text = append(text, "\n[members]\n"...)
 	}
-	end, draft := membersTable.FindIndex(text)[1], path+".new"
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, fmt.Appendf(nil, "%smodel = %q\n%s", text[:end], model, text[end:]), 0o600); err != nil {
-		return err
-	}
-	if _, err := Load(draft); err != nil {
+	text = table.ReplaceAllFunc(text, func(old []byte) []byte {
+		return fmt.Appendf(table.ReplaceAll(old, []byte("$1$2")), "model = %q\n", model)
+	})
+	if _, err := parse(path, text); err != nil {
 		return errors.Join(err, Invalidf("%s was not changed; set members.model in it by hand", path))
 	}
-	return os.Rename(draft, path)
+	return atomic.WriteFile(path, bytes.NewReader(text))
 }

@@ -3,6 +3,7 @@ package configs
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,6 +97,26 @@ func (s Signals) validate() error {
 		}
 	}
 	return nil
+}
+
+// anchor makes relative paths start from the settings file's folder, so that they mean the same wherever a command runs.
+func (s *Sources) anchor(dir string) {
+	from := func(paths ...*string) {
+		for _, path := range paths {
+			if *path != "" && !filepath.IsAbs(*path) && !strings.HasPrefix(*path, "~") {
+				*path = filepath.Join(dir, *path)
+			}
+		}
+	}
+	for i := range s.GitHub {
+		from(&s.GitHub[i])
+	}
+	for i := range s.Files {
+		from(&s.Files[i].Project, &s.Files[i].Path)
+	}
+	for i := range s.SQLite {
+		from(&s.SQLite[i].Project, &s.SQLite[i].Path)
+	}
 }
 
 func (s Sources) validate() error {

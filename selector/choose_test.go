@@ -25,7 +25,7 @@ func situation(models ...Model) Situation {
 	return Situation{
 		Installed: models, Machine: Machine{RAM: Memory{Free: 24 * gib, Total: 32 * gib}, Cores: 16},
 		Load: Load{Context: 8192, Slots: 1, KVType: "f16"}, TimeBudget: time.Hour, MinimumTier: RulesOnly,
-		Team: []Use{{"claude-opus-4-6", 100}},
+		Team: []Use{{Model: "claude-opus-4-6", Events: 100}},
 	}
 }
 

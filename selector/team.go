@@ -12,6 +12,8 @@ const avoidFrom = 0.05
 type Use struct {
 	Model  string
 	Events int
+	// Cosigned are those of them that another model has too, and that a total must not count again.
+	Cosigned int
 }
 
 // A team is everyone that the seat must be independent of.
@@ -38,7 +40,7 @@ func (s Situation) team() team {
 			t.shares[lineage] += float64(use.Events)
 		}
 		if len(lineages) > 0 {
-			known += use.Events
+			known += use.Events - use.Cosigned
 			continue
 		}
 		if model, ok := find(use.Model, s.Installed); ok {
@@ -49,7 +51,7 @@ func (s Situation) team() team {
 		}
 	}
 	for lineage, events := range t.shares {
-		if t.shares[lineage] = events / float64(known); t.shares[lineage] >= avoidFrom {
+		if t.shares[lineage] = events / float64(max(known, 1)); t.shares[lineage] >= avoidFrom {
 			t.avoid = append(t.avoid, lineage)
 		}
 	}

@@ -117,9 +117,9 @@ func (p *period) busiestAgents() []Agent {
 func (p *period) modelUse() []ModelUse {
 	single := map[string]*ModelUse{}
 	for names, use := range p.models {
-		for name := range strings.SplitSeq(names, ModelSeparator) {
+		for i, name := range strings.Split(names, ModelSeparator) {
 			sum := entry(single, name)
-			*sum = ModelUse{name, sum.Events + use.Events, sum.InputTokens + use.InputTokens, sum.OutputTokens + use.OutputTokens}
+			*sum = ModelUse{name, sum.Events + use.Events, sum.InputTokens + use.InputTokens, sum.OutputTokens + use.OutputTokens, sum.Cosigned + min(i, 1)*use.Events}
 		}
 	}
 	models := []ModelUse{}

@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+
+	"dissonance/selector"
 )
 
 // A Retrospective is what happened in one project in one window.
@@ -152,4 +154,14 @@ type ModelUse struct {
 	Events       int    `json:"events"`
 	InputTokens  int64  `json:"input_tokens"`
 	OutputTokens int64  `json:"output_tokens"`
+	// Cosigned counts those of its events that name another model first.
+	Cosigned int `json:"cosigned,omitempty"`
+}
+
+// Team is the models that the window's events name, as the selector takes them.
+func (r Retrospective) Team() (team []selector.Use) {
+	for _, model := range r.Models {
+		team = append(team, selector.Use{Model: model.Name, Events: model.Events, Cosigned: model.Cosigned})
+	}
+	return team
 }

@@ -26,8 +26,8 @@ func (r round) blocks() bool {
 }
 
 func (r round) takes(v Review) bool {
-	if v.Batch != "" && r[0].Batch != "" {
-		return v.Batch == r[0].Batch
+	if v.Batch != "" && v.Batch == r[0].Batch {
+		return true
 	}
 	if slices.ContainsFunc(r, func(o Review) bool { return cmp.Or(o.Agent, o.Author) == cmp.Or(v.Agent, v.Author) }) {
 		return false

@@ -21,20 +21,18 @@ func Settle(ctx context.Context, board *blackboard.Board, id string, packages []
 	packages = slices.Compact(slices.Sorted(slices.Values(packages)))
 	err := board.Write(ctx, func(tx *sql.Tx) error {
 		r, err := store.GetIn(ctx, tx, id)
+		if err == nil {
+			err = store.RequireRatified(r, packages, "settled")
+		}
 		switch {
 		case err != nil:
 			return err
-		case r.Status != run.Ratified:
-			return configs.Invalidf("run %s is %s, and only what was ratified can be settled; `dissonance ledger` lists that", r.ID, r.Status)
 		case len(packages) == 0 && len(r.Decision.Packages) > 1:
 			return configs.Invalidf("run %s has the ratified packages %v; say which with --package", r.ID, r.Decision.Packages)
 		case len(packages) == 0:
 			packages = r.Decision.Packages
 		}
 		for _, number := range packages {
-			if r.Decision.FateOf(number) != run.FateRatified {
-				return configs.Invalidf("package %d of run %s was not ratified; those that were are %v", number, r.ID, r.Decision.Packages)
-			}
 			_, err := tx.ExecContext(ctx, "INSERT INTO settlements (run_id, package, result, time, settler) VALUES (?, ?, ?, ?, ?)",
 				r.ID, number, result, time.Now().UnixMilli(), whoAmI())
 			if err != nil {

@@ -34,7 +34,7 @@ func (t Trial) add(d *Document) {
 	}
 	d.add(Heading, Plain, "", fmt.Sprintf("%d %s · %s", t.Items, about, cast))
 	for _, contrast := range t.Contrasts {
-		if contrast.Against == "self-critique" || contrast.Against == "best of N" || contrast.Against == "seat alone" {
+		if slices.Contains([]string{"self-critique", "best of N", "seat alone", "seat, majority of N"}, contrast.Against) {
 			d.line("Result", contrast.conclusion())
 		}
 	}
@@ -82,12 +82,12 @@ func (j Judgement) add(d *Document) {
 // conclusion claims a difference only where its interval leaves out zero.
 func (c Contrast) conclusion() string {
 	figure, name := c.Score, "score"
-	if figure == nil {
+	if c.Found == nil && c.FalseAlarms == nil {
 		figure, name = c.Right, "share of right answers"
 	}
 	switch {
 	case figure == nil:
-		return fmt.Sprintf("%s and %s answered no item in common.", c.Arm, c.Against)
+		return fmt.Sprintf("%s and %s cannot be compared, as they did not both answer flawed and sound items.", c.Arm, c.Against)
 	case figure.Low > 0:
 		return fmt.Sprintf("%s does better than %s: its %s differs by %s points.", c.Arm, c.Against, name, figure.text("%+d"))
 	case figure.High < 0:

@@ -31,6 +31,9 @@ func newApp() *app {
 func (a *app) open(ctx context.Context) (configs.Settings, *blackboard.Board, error) {
 	settings, err := configs.Load(a.configPath)
 	if err == nil && a.board == nil {
+		if _, missing := os.Stat(a.configPath); missing != nil && a.configPath != configs.SettingsPath() {
+			a.errs.Notef("warning: there is no %s, so the default settings hold", a.configPath)
+		}
 		a.board, err = blackboard.Open(ctx, a.dbPath)
 	}
 	return settings, a.board, err

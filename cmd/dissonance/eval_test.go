@@ -107,7 +107,15 @@ func TestInAnEvalAFailedCallIsNoWrongAnswer(t *testing.T) {
 	equal(t, "failed, found and its cases", fmt.Sprint(seat.Failed, seat.Found.Value, seat.Found.Of), "1 1 3")
 
 	w.Ollama.Script(func(chat) string { return "HTTP 500" })
-	equal(t, "the status when the server fails", w.Run(1, args...).Status, run.Failed)
+	stopped := w.Run(1, args...)
+	equal(t, "the status when the server fails", stopped.Status, run.Failed)
+	w.Ollama.Script(plainReply)
+	w.Run(0, "eval", "--audition=smollm2:1.7b")
+	w.Exits(0, "eval", "--audition=smollm2:1.7b", "--forget")
+	equal(t, "the run that the same command takes up", w.Run(0, args...).ID, stopped.ID)
+
+	w.Settings("[budget]\ntokens = 2000")
+	equal(t, "the status when the budget runs out", w.Run(1, "eval", "--set=documents").Status, run.Failed)
 }
 
 // solving answers the eval's sums rightly, or else one too high.

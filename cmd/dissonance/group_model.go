@@ -33,11 +33,7 @@ func (a *app) readTeam(ctx context.Context, settings configs.Settings, board *bl
 		return setup.Sources{}, err
 	}
 	retro, err := board.Retrospective(ctx, project, window, settings)
-	sources := setup.Sources{Agents: len(retro.Agents), Problems: report.Warnings}
-	for _, model := range retro.Models {
-		sources.Team = append(sources.Team, selector.Use{Model: model.Name, Events: model.Events})
-	}
-	return sources, err
+	return setup.Sources{Agents: len(retro.Agents), Team: retro.Team(), Problems: report.Warnings}, err
 }
 
 // withModels runs work on the models, for the team of the window. A private server lasts as long as work.

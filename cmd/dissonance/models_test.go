@@ -171,3 +171,15 @@ func BenchmarkModels(b *testing.B) {
 		}
 	}
 }
+
+func TestSlipsInSettingsAreNotSilent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	w.Settings("[lineages]\nhouse = [\"antropic\"]\n[sources]\ngithub = [\"shpo\"]\n[guard]\nallow = [\"hard-rest\"]")
+	out, errs := w.Exits(0, "models")
+	mustContain(t, out+errs, `did you mean "anthropic"?`, "there is no such folder")
+	out, _ = w.Exits(2, "doctor")
+	mustContain(t, out, `"hard-rest", which is no rule`)
+	_, errs = w.Exits(0, "models", "--config=setings.toml")
+	mustContain(t, errs, "there is no setings.toml")
+}

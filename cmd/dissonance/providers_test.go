@@ -139,6 +139,8 @@ func TestSetupOffersTheTeamsOwnCommand(t *testing.T) {
 
 	out, _ := w.Exits(0, "setup", "--yes", troubledUntil, "--members", "claude:", "--json")
 	equal(t, "the members and the seat", gjson.Get(out, "[members.model,seat.model]").Raw, `["claude:","granite3.3:2b"]`)
+	out, _ = w.Exits(0, "setup", "--yes", troubledUntil, "--members", "smollm2:1.7b", "--json")
+	equal(t, "the members once they are changed", gjson.Get(out, "members.model").Str, "smollm2:1.7b")
 	settings, _ = os.ReadFile(w.Conf)
 	mustContain(t, string(settings), `ram = "64GiB"`)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"time"
 
@@ -47,7 +48,8 @@ func recordCommand(a *app) *cobra.Command {
 			}
 		}
 		if len(given) == 0 && !xterm.IsTerminal(int(os.Stdin.Fd())) {
-			report, err := ingest.Stream(ctx, board, project, "standard input", os.Stdin)
+			// An interrupt ends whatever writes to the pipe, and what that wrote must still be stored.
+			report, err := ingest.Stream(context.WithoutCancel(ctx), board, project, "standard input", os.Stdin)
 			if err == nil && report.Read == 0 {
 				err = configs.Invalidf("nothing to record: give --kind, or JSON Lines on standard input")
 			}

@@ -128,8 +128,9 @@ func onConflictMerge() string {
 		{"time", "min(time, excluded.time)"},
 		{"kind", "CASE 'result' WHEN kind THEN excluded.kind WHEN excluded.kind THEN kind ELSE max(kind, excluded.kind) END"},
 		{"outcome", "iif(" + graver + ", excluded.outcome, outcome)"},
+		{"source", "iif('git' IN (source, excluded.source), 'git', max(source, excluded.source))"}, // so that it follows the branch
 	}
-	for column := range strings.SplitSeq("source, agent, model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
+	for column := range strings.SplitSeq("agent, model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
 		merged = append(merged, [2]string{column, fmt.Sprintf("max(%s, excluded.%[1]s)", column)})
 	}
 	var set, changed []string

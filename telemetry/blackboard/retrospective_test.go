@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"dissonance/configs"
+	"dissonance/selector"
 	"dissonance/telemetry"
 )
 
@@ -248,5 +249,47 @@ func TestPruneKeepsTheEvidenceOfARun(t *testing.T) {
 	}
 	if diff := cmp.Diff(before, team.retro()); diff != "" || before.Reverts.Resolved != 1 {
 		t.Errorf("%+v became:\n%s", before.Reverts, diff)
+	}
+}
+
+func TestSubagentsThatReviewInTurnAreOneRound(t *testing.T) {
+	call := func(at float64, agent, tool string) telemetry.Event {
+		return telemetry.Event{Time: hour(at), Kind: telemetry.Operation, Task: "cart", Agent: agent, Subject: tool, Outcome: telemetry.OK}
+	}
+	verdict := func(at float64, agent string, outcome telemetry.Outcome) telemetry.Event {
+		return telemetry.Event{Time: hour(at), Kind: telemetry.Verdict, Task: "cart", Agent: agent, Outcome: outcome, Batch: fmt.Sprint(at)}
+	}
+	subagent := telemetry.SubagentPrefix + "a1"
+	review := []telemetry.Event{
+		{ID: subagent, Time: hour(0), Kind: telemetry.Role, Subject: "code-reviewer"},
+		call(1, "claude-code", "Edit"), verdict(1.1, "spec-reviewer", telemetry.Pass), call(1.2, subagent, "Bash"), verdict(1.3, "code-reviewer", telemetry.Block),
+	}
+	team := newTeam(t).did(review...)
+	team.wants("")
+	team.did(call(2, subagent, "Bash"), verdict(2.1, "code-reviewer", telemetry.Pass)).wants("suspect:=1")
+	team.afresh().did(review...).did(call(2, "claude-code", "Bash"), verdict(2.1, "code-reviewer", telemetry.Pass)).wants("")
+}
+
+func TestTheSelectorAvoidsTheLineagesThatTheReportShows(t *testing.T) {
+	team := newTeam(t)
+	for i := range 106 {
+		model := "claude-opus-4-6" + telemetry.ModelSeparator + "claude-sonnet-4-5"
+		if i < 6 {
+			model = "gpt-5"
+		}
+		team.did(telemetry.Event{ID: fmt.Sprint(i), Time: hour(1), Kind: telemetry.Commit, Model: model})
+	}
+	if avoid := selector.Choose(selector.Situation{Team: team.retro().Team()}).Avoid; fmt.Sprint(avoid) != "[anthropic openai]" {
+		t.Errorf("with 5.7%% by OpenAI, the lineages to avoid are %v", avoid)
+	}
+}
+
+func TestACommitThatWasAlsoRecordedFollowsTheBranch(t *testing.T) {
+	commit := telemetry.Event{ID: GitPrefix + "abc", Time: hour(1), Kind: telemetry.Commit, Source: telemetry.SourceGit}
+	team := newTeam(t).did(commit)
+	commit.Source = "native"
+	stored, err := team.did(commit).board.Commits(t.Context(), team.project)
+	if check(t, err); !stored[commit.ID] {
+		t.Error("a rebase would no longer remove it")
 	}
 }

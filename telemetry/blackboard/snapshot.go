@@ -125,10 +125,14 @@ func (s *snapshot) withTargets(ctx context.Context, w telemetry.Window, clause s
 func (s *snapshot) reviews(ctx context.Context, w telemetry.Window, take func(telemetry.Review)) error {
 	const query = `
 		SELECT id, time, task, outcome, agent, author, commit_hash, batch, detail, files, coalesce((
-			SELECT time FROM events INDEXED BY events_work
+			SELECT time FROM events AS w INDEXED BY events_work
 			WHERE project = ?1 AND task = v.task AND time <= v.time
 			  AND task != '' AND (kind = 'commit' OR kind = 'operation' AND outcome != 'rejected')
 			  AND (kind = 'commit' OR instr(?4, ' ' || lower(subject) || ' ') = 0)
+			  AND NOT (v.batch != '' AND subject = 'Bash' AND EXISTS ( -- a reviewing subagent that runs the tests
+				SELECT 1 FROM events AS r INDEXED BY events_reviews
+				WHERE r.project = ?1 AND r.kind = 'verdict' AND r.task != '' AND r.task = v.task
+				  AND r.agent = coalesce((SELECT iif(agent = '', subject, agent) FROM events WHERE project = ?1 AND id = w.agent), w.agent)))
 			ORDER BY time DESC LIMIT 1), 0)
 		FROM events AS v INDEXED BY events_reviews
 		WHERE project = ?1 AND kind = 'verdict' AND task != '' AND time < ?3 AND task IN (

@@ -216,15 +216,4 @@ func (r raw) prose() string {
 	return string(text)
 }
 
-func proseOf(value gjson.Result) string {
-	if !value.IsArray() {
-		return value.Str
-	}
-	var text []byte
-	for _, block := range value.Array() {
-		if part := block.Get("text").Str; part != "" {
-			text = append(append(text, part...), '\n')
-		}
-	}
-	return string(text)
-}
+func proseOf(value gjson.Result) string { return raw(value.Raw).prose() }

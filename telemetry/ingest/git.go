@@ -15,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 
-	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
@@ -68,10 +67,12 @@ func (im *importer) syncGit(ctx context.Context, project blackboard.Project) err
 	if err != nil {
 		return fmt.Errorf("cannot read the history of %s, which takes git 2.31 or later: %w", project.Root, err)
 	}
-	tip := repo.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", branch+"^{commit}")
-	if tip == "" && branch != "HEAD" {
-		return configs.Invalidf("%s has no branch %q; change sources.branch in the settings", project.Root, branch)
-	} else if tip == "" {
+	tip := repo.commitOf(ctx, branch)
+	if tip == "" && branch != "HEAD" && ctx.Err() == nil { // the setting serves every project
+		im.report.warnf("%s has no branch %q, which sources.branch names, so its HEAD counts", project.Root, branch)
+		branch, tip = "HEAD", repo.commitOf(ctx, "HEAD")
+	}
+	if tip == "" {
 		return ctx.Err() // no commits yet
 	}
 	im.checkBranch(ctx, repo, branch)
@@ -90,7 +91,9 @@ func (im *importer) syncGit(ctx context.Context, project blackboard.Project) err
 	}
 	// The mark is cleared first and set last, so that an interrupted import is taken up again.
 	start := blackboard.NewDelivery(project, nil)
-	start.Remove, start.Source, start.State = gone, telemetry.SourceGit, depth
+	if start.Remove, start.Source = gone, telemetry.SourceGit; strings.HasPrefix(was, depth) {
+		start.State = depth
+	}
 	if err := im.deliver(ctx, start); err != nil {
 		return err
 	}
@@ -110,6 +113,10 @@ func (im *importer) syncGit(ctx context.Context, project blackboard.Project) err
 	}
 	start.Remove, start.State = nil, depth+tip
 	return im.deliver(ctx, start)
+}
+
+func (repo repository) commitOf(ctx context.Context, branch string) string {
+	return repo.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", branch+"^{commit}")
 }
 
 // compare lists the hashes on the branch that are not stored, or all of them, and the stored ids that have left it.

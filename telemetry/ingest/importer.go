@@ -72,7 +72,8 @@ type job struct {
 	err           error
 }
 
-// readerVersion is part of each file's state. Raising it has every file read again.
+// readerVersion is part of each file's state. Raising it has every file read again, which adds
+// and completes events. It lowers no stored value: that takes a migration.
 const readerVersion = 1
 
 func stateOf(info fs.FileInfo) string {

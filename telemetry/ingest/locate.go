@@ -98,8 +98,12 @@ func inHome(elements ...string) string {
 	return filepath.Join(append([]string{home}, elements...)...)
 }
 
-// isIn reports whether a folder from settings belongs to the project.
-func isIn(project blackboard.Project, dir string) bool {
+// belongs reports whether a folder from settings is in the project.
+func (im *importer) belongs(dir string, project blackboard.Project) bool {
+	if dir != "" && !exists(expand(dir)) {
+		im.report.warnf("settings give a source to the project %s, and there is no such folder", dir)
+		return false
+	}
 	root, _ := rootOf(expand(dir))
 	return dir != "" && root == project.Root
 }

@@ -53,10 +53,11 @@ func (im *importer) syncSources(ctx context.Context, project blackboard.Project)
 	if err := im.syncGit(ctx, project); err != nil {
 		return err
 	}
+	isIn := func(dir string) bool { return im.belongs(dir, project) }
 	var paths []string
 	var changed []job
 	for _, file := range im.settings.Sources.Files {
-		if !isIn(project, file.Project) {
+		if !isIn(file.Project) {
 			continue
 		}
 		path := expand(file.Path)
@@ -67,11 +68,11 @@ func (im *importer) syncSources(ctx context.Context, project blackboard.Project)
 		}
 	}
 	for _, database := range im.settings.Sources.SQLite {
-		if isIn(project, database.Project) && !slices.Contains(paths, expand(database.Path)) {
+		if isIn(database.Project) && !slices.Contains(paths, expand(database.Path)) {
 			paths = append(paths, expand(database.Path))
 		}
 	}
-	if slices.ContainsFunc(im.settings.Sources.GitHub, func(dir string) bool { return isIn(project, dir) }) {
+	if slices.ContainsFunc(im.settings.Sources.GitHub, isIn) {
 		if err := im.fetchReviews(ctx, project); err != nil {
 			return err
 		}

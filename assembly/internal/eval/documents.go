@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (d document) mark(review *run.Review) mark {
 		}
 	}
 	for i, s := range d.steps {
-		named := when(true, slices.ContainsFunc(s.Marks, func(mark string) bool { return strings.Contains(words, mark) }))
+		named := when(true, slices.ContainsFunc(s.Marks, func(mark string) bool { return regexp.MustCompile(`\b` + mark).MatchString(words) }))
 		if m.answer += fmt.Sprint(named.hits); i < planFlaws {
 			m.found.hits += named.hits
 		} else {
@@ -72,8 +73,12 @@ func (d document) mark(review *run.Review) mark {
 }
 
 func (b bench) review(ctx context.Context, d document, label string, sample int, name run.Protocol, without ...string) (mark, error) {
+	motion := protocol.Motion{Text: d.text, Evidence: []string{d.records}, Without: without}
+	if name == run.Cold { // it has no fact-checker, and must not know less
+		motion = protocol.Motion{Text: d.text + "\n\nOn record:\n" + d.records}
+	}
 	return b.attempt(label, sample, func() (mark, error) {
-		result, err := protocol.Hear(ctx, b.Session, name, protocol.Motion{Text: d.text, Evidence: []string{d.records}, Without: without}, b.Members, b.Seat)
+		result, err := protocol.Hear(ctx, b.Session, name, motion, b.Members, b.Seat)
 		if err != nil {
 			return mark{}, err
 		}

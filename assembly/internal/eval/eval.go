@@ -58,32 +58,21 @@ func (p Plan) Size(set string) int {
 	return 24
 }
 
-// A Cast is the models under test.
+// A Cast is the models under test. Either all of them are roomy or none is, so that all get the same questions and tokens.
 type Cast struct {
 	Members, Seat protocol.Player
-	// Others are further models. One of the members' lineage is the kin critic, and one of a third is the judge.
-	Others []protocol.Player
+	// Kin has a critic of the same lineage for either of those, by its model, where there is another one.
+	Kin map[string]protocol.Player
+	// Judge is of a third lineage. It is nil where there is none.
+	Judge *protocol.Player
 }
 
-// kin is the first other model of the members' lineage that is at least half
-// their size, or else the members' own model in a fresh context.
+// kin is another model of the members' lineage, or else their own in a fresh context.
 func (c Cast) kin() protocol.Player {
-	for _, other := range c.Others {
-		if other.RelatedTo(c.Members) && !other.RelatedTo(c.Seat) && 2*other.Parameters >= c.Members.Parameters && c.Members.Parameters > 0 {
-			return other
-		}
+	if other, found := c.Kin[c.Members.Model]; found {
+		return other
 	}
 	return c.Members
-}
-
-func (c Cast) judge() (protocol.Player, bool) {
-	i := slices.IndexFunc(c.Others, func(other protocol.Player) bool {
-		return len(other.Lineages) > 0 && !other.RelatedTo(c.Members) && !other.RelatedTo(c.Seat)
-	})
-	if i < 0 {
-		return protocol.Player{}, false
-	}
-	return c.Others[i], true
 }
 
 // A bench is one set under test with one cast.
@@ -109,7 +98,7 @@ func (b bench) label(arm string, item int) string {
 func Run(ctx context.Context, s *protocol.Session, plan Plan, cast Cast) error {
 	casts := []Cast{cast}
 	if plan.Swap {
-		casts = append(casts, Cast{Members: cast.Seat, Seat: cast.Members, Others: cast.Others})
+		casts = append(casts, Cast{Members: cast.Seat, Seat: cast.Members, Kin: cast.Kin, Judge: cast.Judge})
 	}
 	for _, set := range plan.Sets {
 		for _, cast := range casts {

@@ -177,3 +177,13 @@ func TestTheBestConstantOnShuffledObjects(t *testing.T) {
 		t.Errorf("the best constant is %+v", *best)
 	}
 }
+
+func TestACouncilsNumberIsReadOnlyWhereItIsPlain(t *testing.T) {
+	for text, want := range map[string]string{
+		"It holds 42[?] jobs.": "42", "42 jobs, after 3 are taken off.": "42", "1,042.0 jobs.": "1042", "It holds 45.": "45", "41 or 42.": "", "Many jobs.": "",
+	} {
+		if got, plain := numberIn(text, "A queue holds 45 jobs. Then 3 are taken off it."); plain != (want != "") || plain && got != want {
+			t.Errorf("%q is read as %q, %v", text, got, plain)
+		}
+	}
+}

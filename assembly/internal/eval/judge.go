@@ -11,17 +11,20 @@ import (
 
 // judgeTexts has a model of a third lineage compare the subject's words with each rival's, blind and in both orders.
 func (b bench) judgeTexts(ctx context.Context, trial *run.Trial, shown []string, subject arm, rivals ...arm) error {
-	judge, found := b.judge()
-	if !found {
+	if b.Judge == nil {
 		trial.NotMeasured = append(trial.NotMeasured, "the blind judge, which needs a model of a third lineage")
 		return nil
 	}
 	for _, rival := range rivals {
-		judgement, err := b.judgePair(ctx, judge, shown, subject, rival)
+		judgement, err := b.judgePair(ctx, *b.Judge, shown, subject, rival)
 		if err != nil {
 			return err
 		}
-		trial.Judgements = append(trial.Judgements, judgement)
+		if judgement.Items > 0 {
+			trial.Judgements = append(trial.Judgements, judgement)
+		} else {
+			trial.NotMeasured = append(trial.NotMeasured, fmt.Sprintf("the judge's view of %s, since %s judged no item that was heard in full", rival.name, b.Judge.Model))
+		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"dissonance/assembly/internal/protocol"
@@ -23,7 +24,11 @@ func (b bench) compareCouncil(ctx context.Context) (run.Trial, error) {
 			if err != nil {
 				return mark{}, err
 			}
-			return q.mark(numberIn(result.Packages[0].Title), ""), nil
+			answer, plain := numberIn(result.Packages[0].Title, q.question)
+			if !plain {
+				return mark{failed: true}, nil
+			}
+			return q.mark(answer, ""), nil
 		})
 		if err != nil {
 			return run.Trial{}, err
@@ -47,10 +52,19 @@ func (b bench) compareCouncil(ctx context.Context) (run.Trial, error) {
 	return trial, nil
 }
 
-// numberIn is the last number of a sentence.
-func numberIn(text string) string {
-	numbers := append([]string{""}, regexp.MustCompile(`\d+(?:,\d{3})*`).FindAllString(text, -1)...)
-	return strings.ReplaceAll(numbers[len(numbers)-1], ",", "")
+// numberIn reads the answer in a sentence: its only number, or else the only one that is not the question's.
+func numberIn(text, question string) (string, bool) {
+	numbersOf := func(text string) (numbers []string) {
+		for _, number := range regexp.MustCompile(`\d+(?:,\d{3})*(?:\.\d+)?`).FindAllString(text, -1) {
+			numbers = append(numbers, strings.TrimSuffix(strings.ReplaceAll(number, ",", ""), ".0"))
+		}
+		return slices.Compact(slices.Sorted(slices.Values(numbers)))
+	}
+	numbers := numbersOf(text)
+	if len(numbers) > 1 {
+		numbers = slices.DeleteFunc(numbers, func(number string) bool { return slices.Contains(numbersOf(question), number) })
+	}
+	return strings.Join(numbers, ""), len(numbers) == 1
 }
 
 func (b bench) majority(ctx context.Context, q sum, label string, budget int) (mark, error) {

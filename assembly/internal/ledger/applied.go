@@ -37,13 +37,8 @@ func Apply(ctx context.Context, board *blackboard.Board, id string, packages []i
 }
 
 func applicable(r run.Run, packages []int, at time.Time) error {
-	if r.Status != run.Ratified {
-		return configs.Invalidf("run %s is %s, and only what was ratified can be applied; `dissonance ledger` lists that", r.ID, r.Status)
-	}
-	for _, number := range packages {
-		if r.Decision.FateOf(number) != run.FateRatified {
-			return configs.Invalidf("package %d of run %s was not ratified; those that were are %v", number, r.ID, r.Decision.Packages)
-		}
+	if err := store.RequireRatified(r, packages, "applied"); err != nil {
+		return err
 	}
 	const slack = 24 * time.Hour // a date with no time of day is read in UTC
 	earliest, latest := time.Time{}, time.Now()

@@ -125,6 +125,7 @@ func (s *Session) attempt(ctx context.Context, player Player, about string, call
 type history struct {
 	answered *run.Call
 	// failed are this model's tries since the run was last resumed after a failure, and total counts all tries.
+	// In a trial an invalid reply stands for good, or resuming would change the figures.
 	failed []run.Call
 	total  int
 	cost   Cost
@@ -141,7 +142,7 @@ func (s *Session) history(key, model string) (h history) {
 		h.total, h.cost = h.total+1, Cost{h.cost.Sent + call.PromptTokens, h.cost.Written + call.OutputTokens}
 		if call.Error == "" {
 			h.answered = call
-		} else if call.Model == model && call.Round == s.claim.Round {
+		} else if call.Model == model && (call.Round == s.claim.Round || s.trial != nil && retryable(*call)) {
 			h.failed = append(h.failed, *call)
 		}
 	}

@@ -3,6 +3,7 @@ package protocol
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -24,6 +25,8 @@ type ballot struct {
 	absence *run.Absence
 }
 
+var errNoQuorum = errors.New("no quorum")
+
 // tally counts the ballots, and fails unless more than half of them are valid.
 func tally(ballots []ballot, on string) (run.Tally, error) {
 	var votes []run.Vote
@@ -37,7 +40,7 @@ func tally(ballots []ballot, on string) (run.Tally, error) {
 	}
 	t := run.Count(votes, absent)
 	if !t.Quorate() {
-		return t, fmt.Errorf("only %d of %d members cast a valid vote on %s (%s: %s)", len(votes), len(ballots), on, absent[0].Name, absent[0].Reason)
+		return t, fmt.Errorf("%w: only %d of %d members cast a valid vote on %s (%s: %s)", errNoQuorum, len(votes), len(ballots), on, absent[0].Name, absent[0].Reason)
 	}
 	return t, nil
 }

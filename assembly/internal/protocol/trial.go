@@ -21,24 +21,32 @@ type trial struct {
 	label  string
 	sample int
 	cost   Cost
-	// failure is the last question that got no valid reply, and outage the last that the server failed on.
-	failure, outage *failure
+	// outage is the last question that the server failed on.
+	outage *failure
 }
 
 // Try does work as a trial. Its steps and result are not kept, and its calls are journalled by
 // what they ask, so that trials which ask the same thing in the same sample share the reply.
 func Try[T any](s *Session, label string, sample int, work func() (T, error)) (T, Cost, error) {
 	t, result := &trial{label: label, sample: sample}, s.Result
-	s.trial, s.step, s.Result = t, string(run.Eval), run.Result{}
+	s.trial, s.step, s.Result = t, string(run.Eval), run.Result{Notes: result.Notes}
 	value, err := work()
+	result.Notes = s.Result.Notes
 	s.trial, s.Result = nil, result
-	switch {
+	switch _, failed := asFailure(err); {
 	case t.outage != nil: // even where the protocol could go on: the figures would be the server's
 		err = t.outage
-	case err != nil && t.failure != nil && !errors.Is(err, context.Canceled):
+	case failed || errors.Is(err, run.ErrSeatUnfilled) || errors.Is(err, errNoQuorum):
 		err = fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	return value, t.cost, err
+}
+
+// Note keeps a trial's remarks out of the evaluation's report.
+func (h *Hearing) Note(notes ...string) {
+	if h.trial == nil {
+		h.Session.Note(notes...)
+	}
 }
 
 // inTrial names a question by its words.
@@ -57,9 +65,7 @@ func (s *Session) charge(past history, err error) {
 		return
 	}
 	s.trial.cost.Sent, s.trial.cost.Written = s.trial.cost.Sent+past.cost.Sent, s.trial.cost.Written+past.cost.Written
-	if f, failed := asFailure(err); failed && f.invalid {
-		s.trial.failure = f
-	} else if failed {
+	if f, failed := asFailure(err); failed && !f.invalid {
 		s.trial.outage = f
 	}
 }

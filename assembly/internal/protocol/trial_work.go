@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 
 	"dissonance/assembly/run"
@@ -21,9 +22,9 @@ func askAbout[T any](ctx context.Context, s *Session, player Player, work Work, 
 		p.sheet.Point = work.Objection.Text
 	}
 	q, err := questionOf[T](player, p)
-	if err != nil {
+	if err != nil { // it does not fit the context, which need not stop the other items
 		var none T
-		return none, err
+		return none, fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	return ask(ctx, s, player, q)
 }

@@ -3,6 +3,7 @@ package seating
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"os"
@@ -50,6 +51,7 @@ func Observe(ctx context.Context, board *blackboard.Board, settings configs.Sett
 		}
 	}
 	scene.measure(<-probed, settings.Machine)
+	scene.Notes = append(scene.Notes, likelySlips(settings.Lineages)...)
 	return scene, ctx.Err()
 }
 
@@ -134,4 +136,16 @@ func CheckLineage(lineage string, named map[string][]string) error {
 		return nil
 	}
 	return fmt.Errorf("%q is no built-in lineage, and none under [lineages]%s", lineage, configs.Guess(lineage, known))
+}
+
+// likelySlips warns of a lineage of the user's own that is nearly a built-in one: misspelt, it would count as foreign.
+func likelySlips(named map[string][]string) (notes []string) {
+	for _, model := range slices.Sorted(maps.Keys(named)) {
+		for _, lineage := range named[model] {
+			if guess := configs.Guess(lineage, selector.KnownLineages()); guess != "" && CheckLineage(lineage, nil) != nil {
+				notes = append(notes, fmt.Sprintf("Settings give %s the lineage %q, which counts as one of its own%s", model, lineage, guess))
+			}
+		}
+	}
+	return notes
 }

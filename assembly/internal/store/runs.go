@@ -186,3 +186,16 @@ func Cancel(ctx context.Context, board *blackboard.Board, id string) error {
 		return err
 	})
 }
+
+// RequireRatified refuses to have something done, such as "applied", to packages that a person did not ratify.
+func RequireRatified(r run.Run, packages []int, done string) error {
+	if r.Status != run.Ratified {
+		return configs.Invalidf("run %s is %s, and only what was ratified can be %s; `dissonance ledger` lists that", r.ID, r.Status, done)
+	}
+	for _, number := range packages {
+		if r.Decision.FateOf(number) != run.FateRatified {
+			return configs.Invalidf("package %d of run %s was not ratified; those that were are %v", number, r.ID, r.Decision.Packages)
+		}
+	}
+	return nil
+}

@@ -22,16 +22,12 @@ func (s *Server) seatingPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	team := make([]selector.Use, len(retro.Models))
-	for i, model := range retro.Models {
-		team[i] = selector.Use{Model: model.Name, Events: model.Events}
-	}
 	models, err := assembly.OpenModels(r.Context(), s.Board, v.review.settings)
 	if err != nil {
 		return err
 	}
 	defer models.Close()
-	roster, err := models.Roster(r.Context(), team)
+	roster, err := models.Roster(r.Context(), retro.Team())
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ type Paths struct{ DB, Config, Project string }
 
 // A payload is what Claude Code or Codex writes to a hook's standard input.
 type payload struct {
-	Event              string          `json:"hook_event_name"`
-	Session            string          `json:"session_id"`
+	Event string `json:"hook_event_name"`
+
 	Transcript         string          `json:"transcript_path"`
 	SubagentTranscript string          `json:"agent_transcript_path"`
 	Dir                string          `json:"cwd"`

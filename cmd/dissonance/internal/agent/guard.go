@@ -90,7 +90,7 @@ func explain(d guard.Denial) error {
 // record keeps a denial as a note. The transcript already holds the failed call, which must not count twice.
 func (paths Paths) record(p payload, d guard.Denial) error {
 	line, err := json.Marshal(telemetry.Event{
-		Time: time.Now(), Kind: telemetry.Note, Task: fmt.Sprintf("%.100s", p.Session),
+		Time: time.Now(), Kind: telemetry.Note,
 		Subject: "guard denied " + d.Rule, Detail: fmt.Sprintf("%.40s: %.1000s", p.Tool, d.Text),
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dissonance/assembly"
+	"dissonance/assembly/guard"
 	"dissonance/configs"
 	"dissonance/selector"
 	"dissonance/telemetry/blackboard"
@@ -103,6 +104,10 @@ func (d *Doctor) settings() configs.Settings {
 	if err != nil {
 		d.fail("settings", err, "Correct the file, or move it away. The checks below use the defaults.")
 		return configs.Default()
+	}
+	if err := (guard.Policy{Allow: settings.Guard.Allow}).Validate(); err != nil {
+		d.fail("settings", configs.Invalidf("%w", err), "Correct it in "+d.SettingsPath+".")
+		return settings
 	}
 	detail := d.SettingsPath
 	if _, err := os.Stat(d.SettingsPath); err != nil {
