@@ -34,6 +34,7 @@ func parse(path string, text []byte) (Settings, error) {
 	if err := file.checkUnits(); err != nil {
 		return Settings{}, &InputError{err}
 	}
+	var err error
 	if err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings); err == nil {
 		settings.Seat.MinimumTier = strings.ToLower(settings.Seat.MinimumTier)
 		settings.Ollama.KVType = strings.ToLower(settings.Ollama.KVType)

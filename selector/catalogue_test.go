@@ -28,7 +28,7 @@ func TestSuggestAndPropose(t *testing.T) {
 		{"both places are filled", 12, 0, 100, "claude", []Model{installed("gemma3:1b", 1), installed("qwen3:14b", 14)}, "qwen3:8b - -"},
 	} {
 		s := situation(c.models...)
-		s.Team = []Use{{c.team, 1}}
+		s.Team = []Use{{Model: c.team, Events: 1}}
 		s.Machine = Machine{RAM: Memory{Free: c.ram * gib}, VRAM: Memory{Free: c.vram * gib}, Cores: 8}
 		seat, members := Propose(s, c.disk*gib)
 		if got := nameOf(Suggest(s)) + " " + nameOf(seat) + " " + nameOf(members); got != c.want {

@@ -61,7 +61,7 @@ func TestIndependentMeansKnownAndDisjoint(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSituation(t, families...)
 		agent := rapid.SampledFrom(append(families, "claude")).Draw(t, "agent")
-		s.Team = []Use{{agent, 10}}
+		s.Team = []Use{{Model: agent, Events: 10}}
 		choice, team := Choose(s), Resolve(agent, nil).Lineages
 		for _, seat := range choice.Seats {
 			others := team

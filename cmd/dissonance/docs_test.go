@@ -36,8 +36,8 @@ func blocksIn(page, language string) (blocks []string) {
 	return blocks
 }
 
-// reader answers yes where a command would ask at a terminal.
-const reader = `dissonance() {
+// agreeing answers yes where a command would ask at a terminal.
+const agreeing = `dissonance() {
 	case $1 in ratify | reject | connect | setup) set -- "$@" --yes ;; esac
 	command dissonance "$@"
 }
@@ -63,7 +63,7 @@ func TestTheDocsCommandsRun(t *testing.T) {
 			if strings.Contains(script, ":7433") || strings.Contains(script, "dissonance open") {
 				script = strings.ReplaceAll(script, "http://127.0.0.1:7433", w.startDaemon("--schedule", yearly()).URL)
 			}
-			w.Shell(reader + script)
+			w.Shell(agreeing + script)
 		})
 	}
 }

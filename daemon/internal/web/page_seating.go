@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"dissonance/assembly"
-	"dissonance/selector"
 )
 
 type seatingView struct {
