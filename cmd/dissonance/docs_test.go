@@ -100,7 +100,7 @@ func TestTheDocsNameRealCommandsAndFlags(t *testing.T) {
 	root := newRoot(newApp())
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
-	mention := regexp.MustCompile("(?m)(?:^|[`(]|\\| |&& )dissonance ([a-z][^`|#;&)\n]*)")
+	mention := regexp.MustCompile("(?m)(?:^|[`(]|\\| |&& )dissonance ([a-z][^`|#;&()\n]*)")
 	for path, page := range manual(t) {
 		for _, match := range mention.FindAllStringSubmatch(page, -1) {
 			words := strings.Fields(match[1])

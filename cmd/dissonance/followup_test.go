@@ -47,7 +47,7 @@ func TestThePlaceboSeldomWins(t *testing.T) {
 	mustContain(t, ledger.Outcomes[last].Why, "runs past the last event")
 }
 
-// TestPlaceboOnAnyHistory gives the figures in docs/follow-up.md.
+// TestPlaceboOnAnyHistory gives the figures in docs/measured.md.
 func TestPlaceboOnAnyHistory(t *testing.T) {
 	var repository, first, review string
 	var weeks int

@@ -115,6 +115,19 @@ func TestPromptsShareTheirPrefix(t *testing.T) {
 	}
 }
 
+// BenchmarkEval puts the held-out packages to the real models, each in the seat in turn.
+func BenchmarkEval(b *testing.B) {
+	w := newWorld(b, "")
+	w.useRealOllama("")
+	for b.Loop() {
+		for _, trial := range w.Run(0, "eval", "--items=72", "--in-full=0", "--swap").Evaluation.Trials {
+			self := trial.Contrasts[slices.IndexFunc(trial.Contrasts, func(c run.Contrast) bool { return c.Against == "self-critique" })]
+			b.ReportMetric(100*self.Found.Value, "more-found/"+trial.Seat)
+			b.ReportMetric(100*self.FalseAlarms.Value, "more-false-alarms/"+trial.Seat)
+		}
+	}
+}
+
 // BenchmarkAssembly holds the Gas Town week's assembly on the real models, with three members.
 // DISSONANCE_TEST_SEED gives the seed, and DISSONANCE_TEST_DB a blackboard to keep the run in.
 func BenchmarkAssembly(b *testing.B) {
