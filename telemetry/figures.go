@@ -61,7 +61,7 @@ func (c *Census) markMeasured(r *Retrospective) {
 			r.NotMeasured = append(r.NotMeasured, Unmeasured{figure, how})
 		}
 	}
-	note(r.Commits.Measured, "commits", "Run in the git repository, or name it with --project.")
+	note(r.Commits.Measured, "commits", "None is in this window. If this is not the git repository, name it with --project.")
 	note(r.Operations.Measured, "tool errors", "Import the agents' transcripts or traces: dissonance import PATH")
 	note(r.Verdicts.Measured, "verdicts", "Set sources.github, or: dissonance record --kind verdict --task T --outcome block")
 	note(r.Deliberations.Measured, "deliberation", "Import transcripts, or: dissonance record --kind deliberation")

@@ -43,10 +43,14 @@ func conveneCommand(a *app) *cobra.Command {
 			return a.printDocument(plan, plan.Report(), false)
 		}
 		sitting, err := assembly.Convene(ctx, board, project, settings, request)
-		if err == nil {
-			_, err = a.hold(ctx, sitting)
+		if err != nil {
+			return err
 		}
-		return err
+		r, err := a.hold(ctx, sitting)
+		if err != nil {
+			return err
+		}
+		return a.pointBack(ctx, project, r.Evidence.Retrospective)
 	}
 	return cmd
 }

@@ -160,3 +160,13 @@ func TestMakeRunForcesOnlyTheFirstQuietWeek(t *testing.T) {
 		equal(t, "status", decodeJSON[run.Run](t, string(out)).Status, want)
 	}
 }
+
+func TestAnEmptyWindowPointsToTheLastWork(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, "smollm2:135m 0.135 llama\n")
+	for _, command := range []string{"retro", "convene"} {
+		_, errs := w.Exits(0, command, "--until=2026-06-01")
+		mustContain(t, errs, "from 2026-03-08; --until 2026-03-09 reviews those")
+	}
+	mustContain(t, strings.Join(w.Convene(0).Notes, " "), "seldom says anything of use")
+}

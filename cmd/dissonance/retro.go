@@ -47,6 +47,9 @@ func retroCommand(a *app) *cobra.Command {
 			return a.print(explanation, func() string { return term.Explanation(explanation, *markdown, a.out.Width()) })
 		}
 		retro, err := board.Retrospective(ctx, project, window, settings)
+		if err == nil {
+			err = a.pointBack(ctx, project, retro)
+		}
 		if err != nil {
 			return err
 		}
