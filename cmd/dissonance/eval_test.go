@@ -121,7 +121,7 @@ func TestInAnEvalAFailedCallIsNoWrongAnswer(t *testing.T) {
 // solving answers the eval's sums rightly, or else one too high.
 func solving(c chat, rightly bool) string {
 	jobs := 0
-	question, _, _ := strings.Cut(c.System[strings.Index(c.System, "A queue"):], " How many")
+	question := regexp.MustCompile(`A queue[^?]*\.`).FindString(c.System)
 	for clause := range strings.SplitSeq(question, ". ") {
 		n := 1
 		for _, digits := range regexp.MustCompile(`\d+`).FindAllString(clause, -1) {
@@ -182,7 +182,8 @@ func TestEvalOnDocumentsWithABlindJudge(t *testing.T) {
 		case strings.Contains(c.Prompt, "the objection is mistaken"):
 			return c.Reply("ruling", `"the objection is right"`)
 		case c.Asks("specific"): // prefers the first on every criterion but one, where it prefers the longer
-			first, second, _ := strings.Cut(c.Prompt[:strings.Index(c.Prompt, "Compare")], "<critique-b>")
+			both, _, _ := strings.Cut(c.Prompt, "Compare")
+			first, second, _ := strings.Cut(both, "<critique-b>")
 			return c.Reply("specific", map[bool]string{true: `"A"`, false: `"B"`}[len(first) > len(second)+20])
 		}
 		return c.Reply()

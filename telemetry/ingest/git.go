@@ -115,8 +115,8 @@ func (im *importer) syncGit(ctx context.Context, project blackboard.Project) err
 	return im.deliver(ctx, start)
 }
 
-func (repo repository) commitOf(ctx context.Context, branch string) string {
-	return repo.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", branch+"^{commit}")
+func (r repository) commitOf(ctx context.Context, branch string) string {
+	return r.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", branch+"^{commit}")
 }
 
 // compare lists the hashes on the branch that are not stored, or all of them, and the stored ids that have left it.

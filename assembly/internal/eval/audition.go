@@ -10,7 +10,10 @@ import (
 )
 
 // An audition has one package with each kind of flaw, and as many sound ones. Objections to the first few are put into words.
-const AuditionItems, AuditionInFull = 12, 4
+const (
+	AuditionItems  = 12
+	AuditionInFull = 4
+)
 
 // Audition tries one model in the seat. It passes if it fails on one package
 // at most, and objects to flawed packages more often than to sound ones.

@@ -142,7 +142,9 @@ func (a *assembly) recommend(objections []run.Objection) {
 	if m := a.cast.Members; m != nil && m.Slight {
 		a.Note("The votes of a model as small as " + m.Model + " are weak evidence. Go by the findings and the objections.")
 	}
-	if slices.ContainsFunc(a.cast.Seats, func(p Player) bool { return p.Model == a.Result.Seat.Model && 0 < p.Parameters && p.Parameters < tinySeat }) {
+	if slices.ContainsFunc(a.cast.Seats, func(p Player) bool {
+		return p.Model == a.Result.Seat.Model && 0 < p.Parameters && p.Parameters < tinySeat
+	}) {
 		a.Note("A seat as small as " + a.Result.Seat.Model + " seldom says anything of use. `dissonance setup` gets a larger one.")
 	}
 	a.noteShortened()
