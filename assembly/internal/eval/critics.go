@@ -56,25 +56,12 @@ func (c *critic) add(m mark, v *verdict) {
 // compareCritics gives every critic the same items, and the same number of tokens for each.
 func (b bench) compareCritics(ctx context.Context, items []item) (run.Trial, error) {
 	self, kin, seat := &critic{arm: arm{name: selfCritique}}, &critic{arm: arm{name: sameLineage}}, &critic{arm: arm{name: foreignSeat}}
-	// The members' model answers twice on each item in turn, so that a local server reads the item once.
-	for i, it := range items {
-		err := b.criticise(ctx, self, b.Members, it, i)
-		if err == nil && b.kin().Model == b.Members.Model {
-			err = b.criticise(ctx, kin, b.Members, it, i)
-		}
-		if err != nil {
-			return run.Trial{}, err
-		}
+	turns := []turn{{self, b.Members}, {kin, b.kin()}, {seat, b.Seat}}
+	if b.plan.Swap && b.set != Answers { // the swapped trial will ask this of the same items
+		turns = append(turns, turn{&critic{arm: arm{name: selfCritique}}, b.Seat})
 	}
-	for _, turn := range []struct {
-		critic *critic
-		player protocol.Player
-	}{{kin, b.kin()}, {seat, b.Seat}} {
-		for i := len(turn.critic.marks); i < len(items); i++ {
-			if err := b.criticise(ctx, turn.critic, turn.player, items[i], i); err != nil {
-				return run.Trial{}, err
-			}
-		}
+	if err := b.takeTurns(ctx, turns, items); err != nil {
+		return run.Trial{}, err
 	}
 	critics := append([]*critic{self, kin, seat}, b.withoutModels(items, seat)...)
 	none, err := b.decide(ctx, items, critics)
@@ -94,6 +81,29 @@ func (b bench) compareCritics(ctx context.Context, items []item) (run.Trial, err
 	trial := trialOf(seat.arm, arms)
 	trial.Baseline, trial.SameMistake = bestConstant(keys), sameMistake(kin.arm, seat.arm)
 	return trial, b.judgeTexts(ctx, &trial, shown, seat.arm, self.arm)
+}
+
+// A turn is a critic and the model that plays it.
+type turn struct {
+	critic *critic
+	player protocol.Player
+}
+
+// takeTurns goes model by model and then item by item, so that a local server loads each model and reads each item once.
+func (b bench) takeTurns(ctx context.Context, turns []turn, items []item) error {
+	for _, first := range turns {
+		for i := len(first.critic.marks); i < len(items); i++ {
+			for _, t := range turns {
+				if t.player.Model != first.player.Model {
+					continue
+				}
+				if err := b.criticise(ctx, t.critic, t.player, items[i], i); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (b bench) criticise(ctx context.Context, c *critic, player protocol.Player, it item, i int) error {

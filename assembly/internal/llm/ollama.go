@@ -83,6 +83,9 @@ func ollamaRequest(request Request) *api.ChatRequest {
 			"seed": request.Seed, "temperature": temperature,
 		},
 	}
+	if request.Schema != nil { // a model may follow its JSON with tabs until it reaches its limit; no reply is nested this deep
+		chat.Options["stop"] = []string{strings.Repeat("\t", 6)}
+	}
 	if request.System != "" {
 		chat.Messages = append(chat.Messages, api.Message{Role: "system", Content: request.System})
 	}
