@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-const restAfter = 5 * time.Second
+const restAfter = time.Second
 
 // restSoon has the daemon rest unless more work comes first.
 func (d *daemon) restSoon() { d.idle.Reset(restAfter) }

@@ -45,22 +45,19 @@ func BenchmarkDaemonIdle(b *testing.B) {
 		}
 		return float64(memory.RSS) / (1 << 20), times.User + times.System
 	}
-	time.Sleep(2 * time.Second)
-	starting, _ := read()
-	time.Sleep(8 * time.Second)
+	time.Sleep(3 * time.Second)
 	fresh, _ := read()
 	d.Slot(hoursAgo(1))
 	equal(b, "runs", statusesOf(d.AwaitEndings(1)), "pending")
 	w.status()
 	busy, _ := read()
-	time.Sleep(8 * time.Second)
+	time.Sleep(3 * time.Second)
 
 	_, before := read()
 	for b.Loop() {
 		time.Sleep(time.Minute)
 	}
 	used, after := read()
-	b.ReportMetric(starting, "MiB-starting")
 	b.ReportMetric(fresh, "MiB-idle")
 	b.ReportMetric(busy, "MiB-as-a-run-ends")
 	b.ReportMetric(used, "MiB-idle-after-it")
