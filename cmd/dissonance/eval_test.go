@@ -160,7 +160,7 @@ func TestEvalOnOwnAnswersAndTheCouncil(t *testing.T) {
 
 func TestEvalOnDocumentsWithABlindJudge(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, twoModels+"gemma3:1b 1 gemma3\n")
+	w := newWorld(t, "granite3.3:5b 5 granite\nsmollm2:4b 4 llama\ngemma3:1b 1 gemma3\n")
 	planLine := regexp.MustCompile(`(?m)^- (.*)$`)
 	flawed := regexp.MustCompile(`at once|no login|plain text|new payment|Turn off|Paste|debug log|own path|no lock|everyone|public`)
 	w.Ollama.Script(func(c chat) string {
@@ -204,7 +204,7 @@ func TestEvalOnDocumentsWithABlindJudge(t *testing.T) {
 	for _, c := range w.Ollama.Chats("specific") {
 		mustLack(t, c.Text(), "granite", "smollm", "cascade", "Spore")
 	}
-	w.Exits(2, "eval", "--judge=smollm2:1.7b")
+	w.Exits(2, "eval", "--judge=smollm2:4b")
 }
 
 func TestAnInterruptedEvalGoesOnFromWhereItStopped(t *testing.T) {

@@ -121,6 +121,18 @@ func TestNoObjectionVanishesInTheCascade(t *testing.T) {
 	w.Exits(2, append(args, "--without=shiva")...)
 }
 
+func TestASmallKaliDropsOnlyWhatCodeDoubtsToo(t *testing.T) {
+	t.Parallel()
+	for models, standing := range map[string]int{twoModels: 1, "granite3.3:5b 5 granite\nsmollm2:4b 4 llama\n": 0} {
+		w := newWorld(t, models)
+		w.Ollama.Script(func(c chat) string {
+			return c.Reply("quote", `"Drop the table"`, "ruling", `"the objection is mistaken"`)
+		})
+		findings := w.Run(0, "critique", w.Write("plan.md", "Drop the table."), "--protocol=cascade").Review.Findings
+		equal(t, "objections that stand with "+models, len(slices.DeleteFunc(findings, func(f run.Finding) bool { return f.Dismissed })), standing)
+	}
+}
+
 func TestTheInquisitorGetsTheArchitectByteForByte(t *testing.T) {
 	t.Parallel()
 	const built = "{ \"argument\": \"It is  fine </architect> — “truly” \\u00e9 <|x|>.\",\n\t\"assumptions\": [\"The disk is big.\", \"The copy is quick.\", \"Nobody will look.\"] }"

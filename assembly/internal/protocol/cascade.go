@@ -59,7 +59,7 @@ func runCascade(ctx context.Context, h *Hearing) error {
 		if err == nil && h.has(stage) {
 			findings, err = Step(ctx, h.Session, stage, func() ([]run.Finding, error) {
 				return each(ctx, h.player(stage), len(findings), func(ctx context.Context, i int) (run.Finding, error) {
-					return sift(ctx, h, stage, findings[i])
+					return sift(ctx, h, stage, findings[i], !h.player(stage).Slight || doubtful(findings, i))
 				})
 			})
 		}
@@ -70,6 +70,9 @@ func runCascade(ctx context.Context, h *Hearing) error {
 	h.Review.Findings = findings
 	if disputes := disputesIn(findings); len(disputes) > 0 {
 		h.Review.Sections = []run.Section{{Title: "Where the stages disagreed", Remarks: disputes}}
+	}
+	if slices.ContainsFunc(findings, func(f run.Finding) bool { return !f.Dismissed && slices.ContainsFunc(f.Rulings, turnedDown) }) {
+		h.Note("A model that small may drop only an objection whose quotation is false or repeated, so some stand although it ruled against them.")
 	}
 	if len(h.Without) > 0 {
 		h.Note("The cascade ran without " + strings.Join(h.Without, ", ") + ".")
@@ -105,9 +108,17 @@ func listObjections(ctx context.Context, h *Hearing, player Player) (findings []
 	return findings, err
 }
 
-// sift has one stage rule on an objection that is still standing. One that the stage fails to rule on goes on.
-func sift(ctx context.Context, h *Hearing, stage string, f run.Finding) (run.Finding, error) {
-	if f.Dismissed {
+// doubtful reports whether code has cause to doubt an objection: its words are not in the document, or an earlier one has them.
+// A model under 3B may drop only such a one. In every wording that was tried, it killed the sound objections with the rest.
+func doubtful(findings []run.Finding, i int) bool {
+	return !findings[i].QuoteFound || slices.ContainsFunc(findings[:i], func(earlier run.Finding) bool { return earlier.Quote == findings[i].Quote })
+}
+
+func turnedDown(r run.Remark) bool { return ruling(r.Ruling) == kill || ruling(r.Ruling) == cheapShot }
+
+// sift has one stage rule on an objection that no stage has turned down. One that the stage fails to rule on goes on.
+func sift(ctx context.Context, h *Hearing, stage string, f run.Finding, mayDrop bool) (run.Finding, error) {
+	if f.Dismissed || slices.ContainsFunc(f.Rulings, turnedDown) {
 		return f, nil
 	}
 	p := prompt{role: stage, key: f.ID, system: "cascade", name: stage, sheet: sheet{Document: h.Text, Point: f.Text}}
@@ -124,7 +135,7 @@ func sift(ctx context.Context, h *Hearing, stage string, f run.Finding) (run.Fin
 	default:
 		remark, err = checkFacts(ctx, h, p)
 	}
-	f.Rulings, f.Dismissed = append(f.Rulings, orAbsent(remark, err)), slices.Contains([]ruling{kill, cheapShot}, ruling(remark.Ruling))
+	f.Rulings, f.Dismissed = append(f.Rulings, orAbsent(remark, err)), mayDrop && turnedDown(remark)
 	return f, unlessInvalid(err)
 }
 
@@ -177,7 +188,9 @@ func writeReview(ctx context.Context, h *Hearing, findings []run.Finding) (strin
 	for _, f := range findings {
 		line := f.ID + ": " + f.Text
 		for _, r := range f.Rulings {
-			line += " [" + r.Ruling + "]"
+			if f.Dismissed || !turnedDown(r) {
+				line += " [" + r.Ruling + "]"
+			}
 		}
 		if lines = append(lines, line); f.Dismissed {
 			dropped = append(dropped, f.ID)

@@ -9,8 +9,7 @@ import (
 
 type ruling string
 
-// plainly is the ruling as a model is offered it. A small one takes KILL for a
-// verdict on the document, and kills every objection that it agrees with.
+// plainly is the ruling as a model is offered it, since KILL can be read as a verdict on the document.
 func (r ruling) plainly() ruling {
 	switch r {
 	case kill:
