@@ -231,14 +231,15 @@ func TestOneAnswerInTwoWordingsIsOnePosition(t *testing.T) {
 		answers   [3]string
 		positions int
 	}{
-		"Ship it?":             {[3]string{"Yes, ship it today.", "yes, since the tests pass.", "No, ship it today."}, 2},
+		"Ship it?":             {[3]string{"Yes, ship it today.", "yes.", "No, ship it today."}, 2},
 		"Split it, or merge?":  {[3]string{"Yes, split the service.", "Yes, merge the service.", "We should merge this service."}, 3},
 		"What should we do?":   {[3]string{"We should merge the service.", "I would merge this service.", "We should not merge the service."}, 2},
 		"Who should sign off?": {[3]string{"No one but the owner.", "No fewer than both leads.", "No one but the owner."}, 2},
 	} {
 		w := newWorld(t, twoModels)
 		w.Ollama.Script(func(asked chat) string { return asked.Reply("position", fmt.Sprintf("%q", c.answers[(asked.N-1)%3])) })
-		equal(t, "positions on "+question, len(w.Run(0, "council", question, "--seats=3").Review.Sections[0].Remarks), c.positions)
+		r := w.Run(0, "council", question, "--seats=3")
+		equal(t, "positions and calls on "+question, fmt.Sprint(len(r.Review.Sections[0].Remarks), r.Usage.Calls), fmt.Sprint(c.positions, 9))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -116,9 +117,9 @@ func queues(h *Hearing, voices []voice) map[string][]*voice {
 func answerAlone(ctx context.Context, h *Hearing, v *voice, p prompt) error {
 	type grade string
 	type reply struct {
-		Reasoning passage  `json:"reasoning"`
-		Position  sentence `json:"position"`
-		Grade     grade    `json:"grade"`
+		Reasoning passage `json:"reasoning"`
+		Position  stance  `json:"position"`
+		Grade     grade   `json:"grade"`
 	}
 	player := h.player(v.Name)
 	p.tokens, p.choices = 200, []choice{oneOf[grade]("UNVERIFIED", "LIKELY", "CONFIRMED")}
@@ -163,8 +164,7 @@ func newFloor(h *Hearing, voices []voice) *floor {
 // starts with, or else its words in order, less those that carry no meaning.
 func gist(question, answer string) string {
 	words := wordsOf(answer)
-	if len(words) > 0 && !slices.Contains(wordsOf(question), "or") && strings.HasPrefix(strings.ToLower(answer), words[0]+",") &&
-		(words[0] == "yes" || words[0] == "no") {
+	if regexp.MustCompile(`(?i)^(yes|no)([,.:;!]|$)`).MatchString(answer) && !slices.Contains(wordsOf(question), "or") {
 		return words[0]
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool {

@@ -16,10 +16,12 @@ import (
 type (
 	sentence string
 	passage  string
+	// A stance is a sentence that may be as short as "No."
+	stance string
 )
 
 // oneSentence runs to the first full stop that is not inside a name such as done.go or os.Exit.
-const oneSentence = `[A-Z0-9#]([^"\\.\n]|\.+[^"\\.\n A-Z]| [a-z]{2,4}\.[A-Z])+\.`
+const oneSentence = `[A-Z0-9#]([^"\\.\n]|\.+[^"\\.\n A-Z}<]| [a-z]{2,4}\.[A-Z])+\.`
 
 // citations are the ids of facts. Their schema lists the real ones.
 type citations []string
@@ -72,6 +74,7 @@ func newShape[T any](choices []choice, tight bool) (shape, error) {
 	if err == nil && tight {
 		schema, err = schemaOf[T](append([]choice{
 			{of: reflect.TypeFor[sentence](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
+			{of: reflect.TypeFor[stance](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
 			{of: reflect.TypeFor[passage](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}},
 		}, choices...))
 	}
@@ -120,7 +123,7 @@ var evasion = regexp.MustCompile(`(?i)^(i['’]?m sorry|i am sorry|sorry,|i apol
 	`i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) (help|assist|comply|provide|answer|do that|fulfil)|` +
 	`(i have |there (is|are) )?no (objections?|comments?)\W*$|nothing to (report|add|object)|not applicable)`)
 
-func unmarshalProse(data []byte) (string, error) {
+func unmarshalProse(data []byte, fewestWords int) (string, error) {
 	var text string
 	if err := json.Unmarshal(data, &text); err != nil {
 		return "", err
@@ -128,16 +131,22 @@ func unmarshalProse(data []byte) (string, error) {
 	switch text = strings.TrimSpace(text); {
 	case evasion.MatchString(text):
 		return "", errors.New("the reply declines to answer")
-	case len(strings.Fields(text)) < 3:
+	case len(strings.Fields(text)) < fewestWords:
 		return "", fmt.Errorf("%q is not a sentence", text)
 	}
 	return text, nil
 }
 
 func (s *sentence) UnmarshalJSON(data []byte) error {
-	text, err := unmarshalProse(data)
+	text, err := unmarshalProse(data, 3)
 	*s = sentence(text)
 	return err
 }
 
 func (p *passage) UnmarshalJSON(data []byte) error { return (*sentence)(p).UnmarshalJSON(data) }
+
+func (s *stance) UnmarshalJSON(data []byte) error {
+	text, err := unmarshalProse(data, 1)
+	*s = stance(text)
+	return err
+}
