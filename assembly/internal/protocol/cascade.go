@@ -129,14 +129,29 @@ func sift(ctx context.Context, h *Hearing, stage string, f run.Finding, mayDrop 
 	var err error
 	switch stage {
 	case kali:
-		remark, err = rule(ctx, h, p, kill, wound, survive)
+		remark, err = ruleOn(ctx, h, p, []ruling{kill, wound, survive}, "the objection is mistaken", "the objection is vague", "the objection is right")
 	case dharma:
-		remark, err = rule(ctx, h, p, realPoint, cheapShot)
+		remark, err = ruleOn(ctx, h, p, []ruling{realPoint, cheapShot}, realPoint, cheapShot)
 	default:
 		remark, err = checkFacts(ctx, h, p)
 	}
 	f.Rulings, f.Dismissed = append(f.Rulings, orAbsent(remark, err)), mayDrop && turnedDown(remark)
 	return f, unlessInvalid(err)
+}
+
+// ruleOn asks for a ruling on an objection, offered in the words given: KILL can be read as a verdict on the document.
+// The ruling comes first, or a small model restates the objection as its reason and rules on that.
+func ruleOn(ctx context.Context, h *Hearing, p prompt, rulings []ruling, words ...ruling) (run.Remark, error) {
+	type reply struct {
+		Ruling ruling   `json:"ruling"`
+		Reason sentence `json:"reason"`
+	}
+	p.tokens, p.choices = 100, []choice{oneOf(words...)}
+	got, err := put[reply](ctx, h, h.player(p.role), p, nil)
+	if err != nil {
+		return run.Remark{By: p.role}, err
+	}
+	return run.Remark{By: p.role, Ruling: string(rulings[slices.Index(words, got.Ruling)]), Text: string(got.Reason)}, nil
 }
 
 // checkFacts holds an objection to the evidence files and the blackboard. A ruling
