@@ -27,7 +27,9 @@ func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retr
 		return protocol.Cast{}, err
 	}
 	// Members who have spoken keep their lineage out of the seat, whoever plays them from here on.
-	pool, err := s.awaitPool(ctx, retrospective, s.earlier.Members.Lineages)
+	members := insider(s.settings, s.earlier.Members.Model)
+	members.Lineages = s.earlier.Members.Lineages
+	pool, err := s.awaitPool(ctx, retrospective, append(s.spoken(func(call run.Call) bool { return call.Step != protocol.StepDissent }), members))
 	if err != nil {
 		return protocol.Cast{}, err
 	}
@@ -37,6 +39,18 @@ func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retr
 	}
 	s.session.Tell("seat: %s; members: %s", s.session.Result.Seat, s.session.Result.Members)
 	return cast, s.session.Save(ctx)
+}
+
+// spoken returns the models that gave a valid reply to any of the run's calls that are wanted.
+func (s *Sitting) spoken(wanted func(run.Call) bool) (models []selector.Insider) {
+	for _, call := range s.session.Calls() {
+		model := insider(s.settings, call.Model)
+		if call.Error == "" && wanted(call) && !slices.ContainsFunc(models, func(m selector.Insider) bool { return m.Model == model.Model }) {
+			model.Lineages = call.Lineages
+			models = append(models, model)
+		}
+	}
+	return models
 }
 
 func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented bool) (protocol.Cast, error) {
@@ -58,7 +72,7 @@ func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented b
 		s.takeSeat(cast.Seats[0], pool.plan)
 	}
 	if m := cast.Members; m != nil {
-		s.session.Result.Members = run.Members{Model: m.Model, Digest: m.Digest, Lineages: m.Lineages}
+		s.session.Result.Members = run.Members{Model: m.Model, Digest: m.Digest, Lineages: m.Lineages, Slight: m.Slight}
 	}
 	return cast, nil
 }

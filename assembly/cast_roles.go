@@ -17,10 +17,11 @@ import (
 // castRoles gives each role of a protocol on demand the model that settings name for it, or else one that suits its part.
 func (s *Sitting) castRoles(ctx context.Context, week telemetry.Retrospective, roles []protocol.Role) (map[string][]protocol.Player, error) {
 	// The seat must also be foreign to a model that settings put in an inside role, and to one that has already played such a role.
-	var inside []string
+	var inside []selector.Insider
 	for _, role := range roles {
 		if role.Part == protocol.Inside {
-			inside = slices.Concat(inside, lineagesOf(s.settings, settingFor(s.settings, role)), s.session.LineagesOf(role.Name))
+			inside = append(inside, insider(s.settings, settingFor(s.settings, role)))
+			inside = append(inside, s.spoken(func(call run.Call) bool { return call.Role == role.Name })...)
 		}
 	}
 	pool, err := s.awaitPool(ctx, week, inside)
@@ -93,7 +94,7 @@ func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
 	if p.remoteMembers != nil {
 		inside = append(inside, *p.remoteMembers)
 	} else if p.plan.Members != nil {
-		inside = append(inside, p.graded(p.local(*p.plan.Members)))
+		inside = append(inside, p.local(*p.plan.Members))
 	}
 	switch role.Part {
 	case protocol.Foreign:
@@ -104,7 +105,7 @@ func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
 	}
 	all := slices.Concat(seats[:min(len(seats), 1)], inside)
 	for _, occupant := range p.plan.Viable {
-		all = append(all, p.graded(p.local(occupant)))
+		all = append(all, p.local(occupant))
 	}
 	var distinct []protocol.Player
 	for _, player := range all {

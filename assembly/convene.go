@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -84,7 +85,7 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 	if err != nil {
 		return frozen, err
 	}
-	evidence.Precedents, evidence.FollowUp = precedents(decided, outcomes), ledger.News(outcomes, s.spec.Window.Until)
+	evidence.Precedents, evidence.FollowUp = precedents(decided, outcomes, s.spec.Window.Until), ledger.News(outcomes, s.spec.Window.Until)
 	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
 	return frozen, err
 }
@@ -97,17 +98,21 @@ func readRules(root string) (rules []run.Rule, err error) {
 	return rules, err
 }
 
-func precedents(decided []run.Run, outcomes []run.Entry) (list []run.Precedent) {
+func precedents(decided []run.Run, outcomes []run.Entry, now time.Time) (list []run.Precedent) {
 	for _, r := range decided {
 		for _, p := range r.Packages {
 			precedent := run.Precedent{
 				ID: fmt.Sprintf("P%d", len(list)+1), Run: r.ID, Package: p.Number, Time: r.Decision.Time, Title: p.Title,
 				Remedy: p.Remedy, Action: p.Action, Domain: p.Domain, Fate: r.Decision.FateOf(p.Number), Reason: r.Decision.Reason,
-				Deferred: p.Disposition == run.Defer,
+				Deferred: p.Disposition == run.Defer || p.Disposition == run.Contested || p.Disposition == run.Drop && r.Members.Slight,
 			}
 			for _, entry := range outcomes {
-				if entry.Run == r.ID && entry.Package == p.Number && entry.Result != run.Waiting {
+				switch {
+				case entry.Run != r.ID || entry.Package != p.Number:
+				case entry.Result != run.Waiting:
 					precedent.Outcome = entry.Result
+				default: // a change that nobody applies has one review period
+					precedent.OnTrial = now.Before(cmp.Or(entry.Due, entry.Proposed.AddDate(0, 0, entry.Metric.ReviewDays)))
 				}
 			}
 			if r.Protocol == run.Assembly {

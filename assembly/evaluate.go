@@ -118,7 +118,7 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
-	pool, err := s.openPool(ctx, week, lineagesOf(s.settings, asked.Members))
+	pool, err := s.openPool(ctx, week, []selector.Insider{insider(s.settings, asked.Members)})
 	if err != nil {
 		return ending{}, err
 	}

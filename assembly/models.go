@@ -69,13 +69,15 @@ func (m *Models) url() *url.URL {
 type Roster struct {
 	Hardware hardware.Reading `json:"hardware"`
 	Ollama   *ModelHost       `json:"ollama"`
-	Context  int              `json:"context"`
-	Avoid    []string         `json:"avoid"`
-	Seat     RosterPlace      `json:"seat"`
-	Members  RosterPlace      `json:"members"`
+	// HostNamedBy is the variable or setting that gives Ollama's address. With one, no private server is started.
+	HostNamedBy string      `json:"host_named_by,omitempty"`
+	Context     int         `json:"context"`
+	Avoid       []string    `json:"avoid"`
+	Seat        RosterPlace `json:"seat"`
+	Members     RosterPlace `json:"members"`
 	// Candidates are all the installed models, with the most parameters first.
 	Candidates []selector.Candidate `json:"candidates"`
-	// Suggestion is the largest catalogue model that could take the seat if it were pulled.
+	// Suggestion is the largest catalogue model that would take the seat if it were pulled.
 	Suggestion *selector.Candidate `json:"suggestion"`
 	Notes      []string            `json:"notes"`
 
@@ -112,7 +114,7 @@ func (m *Models) Roster(ctx context.Context, team []selector.Use) (Roster, error
 	roster := Roster{
 		Hardware: scene.Hardware, Context: scene.Load.Context, Avoid: choice.Avoid, Candidates: choice.Candidates,
 		Suggestion: selector.Suggest(scene.Situation), Notes: append([]string{}, slices.Concat(choice.Notes, scene.Notes)...),
-		scene: scene,
+		HostNamedBy: seating.NamedBy(m.settings), scene: scene,
 	}
 	if len(choice.Seats) > 0 {
 		seat := choice.Seats[0]
@@ -133,10 +135,13 @@ func (m *Models) Roster(ctx context.Context, team []selector.Use) (Roster, error
 		err = roster.CheckMember()
 	}
 	if err != nil {
-		roster.Notes = append(roster.Notes, "A run could call no model: "+err.Error()+".")
+		roster.Notes = append(roster.Notes, "A run could call no model: "+err.Error())
 	}
 	return roster, nil
 }
+
+// CheckSettings returns an input error for a slip that only the table of lineages can show.
+func CheckSettings(settings configs.Settings) error { return seating.CheckSettings(settings) }
 
 // CheckMember returns an input error if the model that settings name for the members cannot play them.
 func (r Roster) CheckMember() error { return r.scene.CheckMember() }

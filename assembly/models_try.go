@@ -23,7 +23,8 @@ const (
 )
 
 // Try loads a model of the roster as a run would, and asks it one small question with a schema.
-// It keeps the speed for later time budgets, and unloads the model unless it was loaded before.
+// It keeps the speed for later time budgets, in place of any that ruled the model out, and
+// unloads the model unless it was loaded before.
 func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.Speed, error) {
 	i := slices.IndexFunc(roster.scene.Installed, func(model selector.Model) bool { return model.Name == name })
 	if i < 0 {
@@ -51,7 +52,13 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 		return selector.Speed{}, err
 	}
 	speed := selector.Speed{Read: perSecond(reply.PromptTokens, reply.Read), Write: perSecond(reply.OutputTokens, reply.Write)}
-	return speed, seating.RecordSpeed(ctx, m.board, model.Digest, reply.PromptTokens, reply.Read, reply.OutputTokens, reply.Write)
+	key := seating.SpeedKey(m.server.URL, model.Digest)
+	if slices.ContainsFunc(roster.Candidates, func(c selector.Candidate) bool { return c.Model == name && c.TooSlow }) {
+		if err := seating.ForgetSpeed(ctx, m.board, key); err != nil {
+			return speed, err
+		}
+	}
+	return speed, seating.RecordSpeed(ctx, m.board, key, reply.PromptTokens, reply.Read, reply.OutputTokens, reply.Write)
 }
 
 func askTrial(ctx context.Context, client *llm.Ollama, request llm.Request) (llm.Reply, error) {

@@ -14,14 +14,12 @@ import (
 	"dissonance/assembly/internal/seating"
 	"dissonance/assembly/run"
 	"dissonance/configs"
+	"dissonance/selector"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
 
 const (
-	// A model is given more room from this size, if it also writes at least this many tokens a second.
-	roomyParameters = 7e9
-	roomySpeed      = 8
 	// Below this size, the report says that votes are weak evidence.
 	slightParameters = 3e9
 	unloadTimeout    = 10 * time.Second
@@ -41,23 +39,21 @@ type pool struct {
 	host *url.URL
 	// remoteMembers is set where settings give the members to a provider.
 	remoteMembers *protocol.Player
-	teamKnown     bool
 	note          func(...string)
 	// prompts holds the last text that each local model was sent.
 	prompts map[string]string
 }
 
 // openPool takes the lease on the models and surveys them for the team of a retrospective.
-func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospective, avoid []string) (*pool, error) {
+func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospective, insiders []selector.Insider) (*pool, error) {
 	if err := s.takeModels(ctx); err != nil {
 		return nil, err
 	}
-	return s.survey(ctx, retrospective, avoid)
+	return s.survey(ctx, retrospective, insiders)
 }
 
-func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospective, avoid []string) (*pool, error) {
-	p := &pool{note: s.session.Note, teamKnown: len(retrospective.Lineages)+len(s.settings.Seat.Avoid) > 0, board: s.board, settings: s.settings, prompts: map[string]string{}}
-	p.settings.Seat.Avoid = slices.Concat(p.settings.Seat.Avoid, avoid)
+func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospective, insiders []selector.Insider) (*pool, error) {
+	p := &pool{note: s.session.Note, board: s.board, settings: s.settings, prompts: map[string]string{}}
 	server, err := seating.Connect(ctx, s.settings)
 	switch {
 	case errors.Is(err, seating.ErrNoServer):
@@ -68,7 +64,7 @@ func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospect
 		p.host, p.ollama, p.nearby = server.URL, llm.NewOllama(server.URL), seating.IsLocal(server.URL)
 		s.cleanup = append(s.cleanup, func() { _ = server.Close() }, func() { p.unload(ctx) })
 	}
-	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, retrospective.Team(), s.spec.Evaluation.named()...)
+	p.plan, err = seating.Survey(ctx, s.board, p.settings, p.host, retrospective.Team(), insiders, s.spec.Evaluation.named()...)
 	if _, isInput := errors.AsType[*configs.InputError](err); err != nil && !isInput {
 		err = fmt.Errorf("%w: %w", run.ErrSeatUnfilled, err)
 	}
@@ -98,7 +94,7 @@ func (p *pool) local(o seating.Occupant) protocol.Player {
 	}
 	return protocol.Player{
 		Remote: remote, Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Parameters: o.Parameters, Tier: o.Tier, Client: p.ollama, Context: o.Context,
-		Roomy: o.Parameters >= roomyParameters && o.WriteSpeed >= roomySpeed, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
+		Roomy: o.Roomy, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
 		Slight: o.Parameters < slightParameters,
 		Heard:  func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },
 	}
@@ -111,7 +107,7 @@ func (p *pool) learnSpeed(ctx context.Context, o seating.Occupant, request llm.R
 	fresh := reply.PromptTokens * (len(text) - llm.SharedPrefix(p.prompts[o.Model], text)) / max(1, len(text))
 	p.prompts[o.Model] = text
 	if reply.Write > 0 { // a speed that is not kept is only estimated again
-		_ = seating.RecordSpeed(ctx, p.board, o.Digest, fresh, reply.Read, reply.OutputTokens, reply.Write)
+		_ = seating.RecordSpeed(ctx, p.board, seating.SpeedKey(p.host, o.Digest), fresh, reply.Read, reply.OutputTokens, reply.Write)
 	}
 }
 

@@ -34,15 +34,16 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 		if i < 0 {
 			return protocol.Player{}, configs.Invalidf("%s was named, and is not an installed model that is viable; `dissonance models` says why", setting)
 		}
-		return p.graded(p.local(p.plan.Viable[i])), nil
+		return p.local(p.plan.Viable[i]), nil
 	}
 	priced := provider.InputPrice != nil || provider.IsCommand()
 	if !priced && p.settings.Budget.Dollars > 0 {
 		return protocol.Player{}, configs.Invalidf("budget.dollars cannot be kept without the prices of %s; set input_price and output_price under [providers]", setting)
 	}
 	client, err := llm.NewRemote(provider, model)
+	name := insider(p.settings, setting).Model
 	player := protocol.Player{
-		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: lineagesOf(p.settings, setting), Client: client,
+		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: selector.Resolve(name, p.settings.Lineages).Lineages, Tier: p.plan.TierOf(name), Client: client,
 		Context: provider.Context, Roomy: true, Remote: provider.Where(), Parallel: provider.Parallel,
 	}
 	if provider.InputPrice != nil {
@@ -52,23 +53,11 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 			p.note(fmt.Sprintf("The cost leaves out %s, whose prices are not in settings.", player.Model))
 		}
 	}
-	return p.graded(player), err
+	return player, err
 }
 
-func lineagesOf(settings configs.Settings, setting string) []string {
+// insider is the model that a setting names, under the name that tells its lineage.
+func insider(settings configs.Settings, setting string) selector.Insider {
 	installed, remote := seating.Member(settings, setting)
-	return selector.Resolve(installed+remote, settings.Lineages).Lineages
-}
-
-// graded gives a model that the selector did not seat the tier that it would have in the seat.
-func (p *pool) graded(player protocol.Player) protocol.Player {
-	switch {
-	case sharesLineage(player.Lineages, p.plan.Avoid):
-		player.Tier = selector.InLineage
-	case len(player.Lineages) == 0 || !p.teamKnown:
-		player.Tier = selector.Unverified
-	default:
-		player.Tier = selector.Independent
-	}
-	return player
+	return selector.Insider{Model: installed + remote}
 }

@@ -2,7 +2,10 @@ package assembly
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
@@ -44,6 +47,29 @@ func find(ctx context.Context, board *blackboard.Board, project blackboard.Proje
 		return run.Run{}, configs.Invalidf("%s has no %s yet; `dissonance convene` makes one, and `dissonance list --all` shows other projects'", project.Root, what)
 	}
 	return runs[0], nil
+}
+
+// Overtaken has a sentence for each of a run's packages that a person decided on in another run, after this one's evidence was frozen.
+func Overtaken(ctx context.Context, board *blackboard.Board, r run.Run) (warnings []string, err error) {
+	if r.Protocol != run.Assembly || r.Evidence == nil {
+		return nil, nil
+	}
+	decided, err := store.List(ctx, board, store.Filter{Decided: true})
+	decided = slices.DeleteFunc(decided, func(other run.Run) bool {
+		return other.Root != r.Root || slices.ContainsFunc(r.Evidence.Precedents, func(p run.Precedent) bool { return p.Run == other.ID })
+	})
+	since := precedents(decided, nil, time.Time{})
+	for _, p := range r.Packages {
+		if i := slices.IndexFunc(since, func(other run.Precedent) bool { return other.Remedy == p.Remedy && other.Fate != run.FateDeclined }); i >= 0 {
+			warnings = append(warnings, fmt.Sprintf("Package %d has been %s already, in run %s.", p.Number, since[i].Fate, since[i].Run))
+		}
+	}
+	return warnings, err
+}
+
+// SupersededBy returns the ids of the runs that a run has superseded.
+func SupersededBy(ctx context.Context, board *blackboard.Board, id string) ([]string, error) {
+	return store.SupersededBy(ctx, board, id)
 }
 
 // Calls returns the model calls of the run with this id, in the order they finished.

@@ -19,11 +19,11 @@ const firstPause, longestPause = 500 * time.Millisecond, time.Minute
 
 // awaitPool is openPool, but a sitting with patience waits for Ollama to answer and for the GPU to
 // be free. Time asleep does not count. When patience runs out, the run goes on with what there is.
-func (s *Sitting) awaitPool(ctx context.Context, retrospective telemetry.Retrospective, avoid []string) (*pool, error) {
+func (s *Sitting) awaitPool(ctx context.Context, retrospective telemetry.Retrospective, insiders []selector.Insider) (*pool, error) {
 	left := s.patience
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		kept := len(s.cleanup)
-		p, err := s.openPool(ctx, retrospective, avoid)
+		p, err := s.openPool(ctx, retrospective, insiders)
 		if s.patience == 0 || err != nil && !errors.Is(err, run.ErrSeatUnfilled) {
 			return p, err
 		}

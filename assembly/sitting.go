@@ -64,7 +64,12 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 
 	ctx = context.WithoutCancel(ctx)
 	if !errors.Is(err, store.ErrFenced) {
-		err = errors.Join(err, s.claim.Finish(ctx, end.status, end.reason, s.session.Result))
+		failure := s.claim.Finish(ctx, end.status, end.reason, s.session.Result)
+		if errors.Is(failure, store.ErrCancelled) {
+			end, err = s.stoppedShort(ctx, failure, failure)
+			failure = s.claim.Finish(ctx, end.status, end.reason, s.session.Result)
+		}
+		err = errors.Join(err, failure)
 	}
 	stored, readErr := store.Get(ctx, s.board, s.ID())
 	return stored, errors.Join(err, readErr)

@@ -16,6 +16,13 @@ type Assembly struct {
 type Members struct {
 	// Model is an installed Ollama model, or "provider:model". Empty leaves the choice to the selector.
 	Model string `toml:"model" json:"model,omitempty"`
+
+	at string // the file and line that set Model
+}
+
+// Refuse returns an [InputError] that names the setting, with a clause on what is wrong with its model.
+func (m Members) Refuse(why string) error {
+	return Invalidf("%smembers.model is %q, %s", m.at, m.Model, why)
 }
 
 func (s Settings) validateAssembly() error {

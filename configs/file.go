@@ -22,8 +22,10 @@ type file struct {
 type place struct {
 	key  string // dotted
 	line int
-	// bare is the value, if it is a number without quotes.
+	// bare is the value, if it is a number, true or false, without quotes.
 	bare string
+	// entry tells apart the tables of a list, in each of which a key may come again. It is -1 for a heading.
+	entry int
 }
 
 // index finds the tables and keys of text, as far as it parses.
@@ -31,21 +33,25 @@ func index(path string, text []byte) *file {
 	f := &file{path: path, lines: strings.Split(string(text), "\n")}
 	var parser unstable.Parser
 	var table []string
+	entries, listed := 0, false
 	for parser.Reset(text); parser.NextExpression(); {
-		expression, line, bare := parser.Expression(), 0, ""
+		expression, line, bare, entry := parser.Expression(), 0, "", -1
 		var key []string
 		for parts := expression.Key(); parts.Next(); {
 			key, line = append(key, string(parts.Node().Data)), parser.Shape(parts.Node().Raw).Start.Line
 		}
 		if expression.Kind == unstable.KeyValue {
-			key = slices.Concat(table, key)
-			if value := expression.Value(); value.Kind == unstable.Integer || value.Kind == unstable.Float {
+			key, entry = slices.Concat(table, key), 0
+			if listed {
+				entry = entries
+			}
+			if value := expression.Value(); slices.Contains([]unstable.Kind{unstable.Integer, unstable.Float, unstable.Bool}, value.Kind) {
 				bare = string(value.Data)
 			}
 		} else {
-			table = key
+			table, listed, entries = key, expression.Kind == unstable.ArrayTable, entries+1
 		}
-		f.places = append(f.places, place{strings.Join(key, "."), line, bare})
+		f.places = append(f.places, place{strings.Join(key, "."), line, bare, entry})
 	}
 	return f
 }
@@ -59,6 +65,18 @@ func (f *file) checkUnits() error {
 				if err := value.UnmarshalText([]byte(p.bare)); err != nil {
 					return f.at(p.line, p.key+": "+err.Error()+", in quotes")
 				}
+			}
+		}
+	}
+	return nil
+}
+
+// checkCase refuses a key that is set twice in different letter case. The decoder would keep only the last.
+func (f *file) checkCase() error {
+	for i, p := range f.places {
+		for _, earlier := range f.places[:i] {
+			if p.entry >= 0 && p.entry == earlier.entry && p.key != earlier.key && strings.EqualFold(p.key, earlier.key) {
+				return f.at(p.line, fmt.Sprintf("%s was set on line %d already, as %s; keep one of the two", p.key, earlier.line, earlier.key))
 			}
 		}
 	}
@@ -114,22 +132,39 @@ func (f *file) lineOf(key string) int {
 // misread explains a line that is not TOML, or whose value is of the wrong type.
 func (f *file) misread(line int, problem string) string {
 	text := strings.TrimSpace(f.lines[min(max(line, 1), len(f.lines))-1])
-	if i := slices.IndexFunc(f.places, func(p place) bool { return p.line == line }); i >= 0 {
-		key := f.places[i].key
-		if kind := kindOf(key); kind != "" && strings.HasPrefix(problem, "cannot ") { // the decoder would name Go types
-			return key + " must be " + kind
+	mistyped := strings.HasPrefix(problem, "cannot ") // the decoder would name Go types
+	for _, p := range slices.Backward(f.places) {
+		if kind := kindOf(p.key); kind != "" && mistyped && p.line <= line { // a list may run over several lines
+			return p.key + " must be " + kind
+		} else if p.line == line {
+			return p.key + ": " + problem
+		} else if p.line < line {
+			break
 		}
-		return key + ": " + problem
 	}
+	name, _, _ := strings.Cut(text, "=")
+	key := f.tableAt(line) + strings.TrimSpace(name)
 	switch problem = fmt.Sprintf("cannot read `%.80s`: %s", text, problem); {
 	case strings.ContainsAny(text, "“”‘’"):
 		return problem + `; use straight quotes (")`
 	case strings.Contains(text, `\`):
 		return problem + "; put text with backslashes in single quotes"
+	case kindOf(key) != "" && !strings.ContainsAny(text, `"'`):
+		return problem + "; " + key + " must be " + kindOf(key)
 	case strings.Contains(text, "=") && !strings.ContainsAny(text, `"'`):
 		return problem + "; put text in quotes"
 	case strings.Contains(strings.Split(text, "=")[0], ":"):
 		return problem + `; write key = "value", and put a key with a colon in quotes`
 	}
 	return problem
+}
+
+// tableAt is the heading that a line stands under, with a dot after it. It is empty above the first.
+func (f *file) tableAt(line int) (table string) {
+	for _, p := range f.places {
+		if p.entry < 0 && p.line < line {
+			table = p.key + "."
+		}
+	}
+	return table
 }

@@ -23,7 +23,11 @@ func keyTypes() map[string]reflect.Type {
 		for field := range t.Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); name != "" {
 				types[prefix+name] = field.Type
-				walk(prefix+name+".", field.Type)
+				if field.Type.Kind() == reflect.Map { // its tables have names of the user's own
+					walk(prefix+name+".*.", field.Type.Elem())
+				} else {
+					walk(prefix+name+".", field.Type)
+				}
 			}
 		}
 	}
@@ -44,13 +48,16 @@ func unknownKey(parts []string) string {
 	homes := map[string]string{}
 	for _, known := range slices.Sorted(maps.Keys(keyTypes())) {
 		knownTable, knownName := splitKey(known)
-		if names, homes[knownName] = append(names, knownName), known; knownTable == table {
+		if !strings.Contains(known, "*") {
+			names, homes[knownName] = append(names, knownName), known
+		}
+		if knownTable == starred(table) {
 			siblings = append(siblings, knownName)
 		}
 	}
 	right := nearest(name, siblings)
 	switch {
-	case right != "" && !strings.Contains(homes[name], "."): // no other table has a key of that name
+	case right != "" && (table != starred(table) || !strings.Contains(homes[name], ".")): // no other table has a key of that name
 		right = table + right
 	case nearest(name, names) != "":
 		right = homes[nearest(name, names)]
@@ -62,6 +69,14 @@ func unknownKey(parts []string) string {
 	return fmt.Sprintf("%s; did you mean %s?", problem, right)
 }
 
+// starred puts a star for the name of a provider in a key or a table, as [keyTypes] does.
+func starred(key string) string {
+	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "providers" {
+		return "providers.*." + parts[2]
+	}
+	return key
+}
+
 // splitKey splits after the last dot.
 func splitKey(key string) (table, name string) {
 	dot := strings.LastIndexByte(key, '.') + 1
@@ -71,10 +86,11 @@ func splitKey(key string) (table, name string) {
 // kindOf says in words what a key's value must be, or is empty for an unknown key.
 func kindOf(key string) string {
 	key = strings.ToLower(key)
-	for known, t := range keyTypes() {
-		if known == key {
-			return describe(t)
-		}
+	types := keyTypes()
+	if t, known := types[starred(key)]; known {
+		return describe(t)
+	}
+	for known, t := range types {
 		if t.Kind() == reflect.Map && strings.HasPrefix(key, known+".") {
 			return describe(t.Elem()) + `, and a name with a dot in it needs quotes`
 		}
@@ -89,14 +105,14 @@ func describe(t reflect.Type) string {
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Struct:
 		return "a list of tables, each headed in double brackets"
 	case kind == reflect.Slice:
-		return `a list, such as ["a", "b"]`
+		return `a list of text in quotes, such as ["a", "b"]`
 	case kind == reflect.Struct || kind == reflect.Map:
 		return "a table, headed in single brackets"
 	case kind == reflect.Bool:
-		return "true or false"
+		return "true or false, in lower case"
 	case kind == reflect.Float64:
 		return "a number"
 	default:
-		return "a whole number"
+		return "a whole number, in digits only"
 	}
 }

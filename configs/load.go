@@ -31,7 +31,7 @@ func Load(path string) (Settings, error) {
 
 func parse(path string, text []byte) (Settings, error) {
 	settings, file := Default(), index(path, text)
-	if err := file.checkUnits(); err != nil {
+	if err := errors.Join(file.checkUnits(), file.checkCase()); err != nil {
 		return Settings{}, &InputError{err}
 	}
 	var err error
@@ -45,6 +45,9 @@ func parse(path string, text []byte) (Settings, error) {
 	}
 	if len(settings.Seat.Avoid) > 0 {
 		settings.Seat.avoidAt = file.where(file.lineOf("seat.avoid"))
+	}
+	if settings.Members.Model != "" {
+		settings.Members.at = file.where(file.lineOf("members.model"))
 	}
 	settings.Sources.anchor(filepath.Dir(path))
 	return settings, nil

@@ -86,8 +86,11 @@ func (s Settings) validateModels() error {
 	if slices.ContainsFunc(s.Seat.Avoid, blank) {
 		return &keyError{"seat.avoid", "has an empty lineage"}
 	}
+	saysNothing := func(lineage string) bool { // it would count as a lineage of its own, and so as foreign to all
+		return slices.Contains([]string{"", "its lineage", "unknown", "none", "n/a", "?", "-"}, strings.ToLower(strings.TrimSpace(lineage)))
+	}
 	for _, model := range slices.Sorted(maps.Keys(s.Lineages)) {
-		if len(s.Lineages[model]) == 0 || slices.ContainsFunc(s.Lineages[model], blank) {
+		if len(s.Lineages[model]) == 0 || slices.ContainsFunc(s.Lineages[model], saysNothing) {
 			return &keyError{"lineages." + model, `must list lineages, such as ["qwen"]`}
 		}
 	}

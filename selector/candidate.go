@@ -28,6 +28,10 @@ type Candidate struct {
 	Speed     Speed     `json:"tokens_per_second"`
 	Measured  bool      `json:"speed_measured"`
 	Audition  *Audition `json:"audition,omitempty"`
+	// Roomy marks a large, fast model, which sees more evidence and may write more.
+	Roomy bool `json:"roomy,omitempty"`
+	// TooSlow is set where time is what keeps it from being viable.
+	TooSlow bool `json:"too_slow,omitempty"`
 	// Viable means that it is a local chat model that fits in memory and in the time budget, and has failed no audition.
 	Viable bool `json:"viable"`
 	// Tier is the one that it has or would have in the seat. Only a viable model has one.
@@ -35,9 +39,12 @@ type Candidate struct {
 	// Reason says why it was or was not seated.
 	Reason string `json:"reason"`
 
-	source Model
-	based  bool
+	source  Model
+	footing footing
 }
+
+// based reports whether it is known whose weights it has.
+func (c Candidate) based() bool { return c.footing > tuned }
 
 // weigh sizes up each model, and returns them with the most parameters first.
 func (s Situation) weigh(models []Model) []Candidate {
@@ -55,7 +62,7 @@ func (s Situation) weigh(models []Model) []Candidate {
 func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Candidate {
 	c := Candidate{
 		Model: model.Name, Digest: model.Digest, Lineages: ancestry.Lineages, Parameters: model.Parameters,
-		Size: model.Size, Context: model.context(s.Load), Audition: model.Audition, source: model, based: ancestry.based,
+		Size: model.Size, Context: model.context(s.Load), Audition: model.Audition, source: model, footing: ancestry.footing,
 	}
 	switch {
 	case model.Cloud:
@@ -71,14 +78,21 @@ func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Ca
 	need, onGPU, fits := machine.place(model, s.Load)
 	c.Need, c.Placement = need, machine.placement(onGPU)
 	c.Speed, c.Measured = machine.speed(model, onGPU), model.Measured.Write > 0
+	c.Roomy = c.Parameters >= roomyFrom && c.Speed.Write >= roomySpeed && 2*c.seatTime() <= s.TimeBudget
+	specialty := model.specialty()
 	running := model.Loaded.Context >= c.Context && !machine.RAM.Stated && !machine.VRAM.Stated
 	switch {
+	case specialty != "":
+		c.Reason = "is " + specialty + ", not a general chat model"
 	case !fits && !running:
 		c.Reason = fmt.Sprintf("needs %s of memory, and %s is free", Bytes(need), Bytes(machine.capacity()))
 	case c.Context < min(s.Load.Context, leastContext):
 		c.Reason = fmt.Sprintf("has a context of only %d tokens", c.Context)
 	case c.seatTime() > s.TimeBudget:
-		c.Reason = fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
+		c.TooSlow, c.Reason = true, fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
+		if c.Measured {
+			c.Reason += "; `dissonance doctor` times it anew"
+		}
 	case c.Audition != nil && !c.Audition.Passed:
 		c.Reason = fmt.Sprintf("failed its audition (%s); `dissonance eval --audition %s --forget` sets that aside", c.Audition.Summary, c.Model)
 	default:

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -28,14 +29,35 @@ func (s Situation) offers() []Candidate {
 	})
 }
 
-// Suggest returns the largest catalogue model that could take the seat if it were pulled.
+// Suggest returns the largest catalogue model that would take the seat if it were pulled.
 // Qwen3 comes first, as the family that the method was published with. It returns nil if none
-// fits, or if the memory is unknown.
-func Suggest(s Situation) *Candidate { return s.suggest(s.offers()) }
+// fits that is larger than a foreign seat, or if the memory is unknown.
+func Suggest(s Situation) *Candidate {
+	sitting := foreignSeat(s.unbarred())
+	if sitting != nil && !sitting.Tier.AtLeast(s.MinimumTier) {
+		return nil
+	}
+	return s.suggest(s.offers(), sitting)
+}
 
-func (s Situation) suggest(offers []Candidate) *Candidate {
-	team, _ := s.teamWithMember(s.weigh(s.Installed))
-	seats := slices.DeleteFunc(team.rank(offers), func(c Candidate) bool { return c.Tier == InLineage })
+// unbarred is the choice with no minimum tier. Where the team is unknown, no download would reach that tier.
+func (s Situation) unbarred() Choice {
+	s.MinimumTier = RulesOnly
+	return Choose(s)
+}
+
+// foreignSeat returns the seat if it is of a known lineage that need not be avoided.
+func foreignSeat(choice Choice) *Candidate {
+	if len(choice.Seats) > 0 && choice.Seats[0].based() && choice.Seats[0].Tier != InLineage {
+		return &choice.Seats[0]
+	}
+	return nil
+}
+
+func (s Situation) suggest(offers []Candidate, sitting *Candidate) *Candidate {
+	seats := slices.DeleteFunc(s.team().rank(offers), func(c Candidate) bool {
+		return c.Tier == InLineage || sitting != nil && c.Parameters <= sitting.Parameters
+	})
 	if len(seats) == 0 || s.Machine.Unknown {
 		return nil
 	}
@@ -45,24 +67,24 @@ func (s Situation) suggest(offers []Candidate) *Candidate {
 // largestProposal keeps a first download within reason, however large the machine.
 const largestProposal = 25e9
 
+// leastUseful is the number of parameters below which a seat is proposed only for want of a larger one, even of Qwen3.
+const leastUseful = 1e9
+
 // Propose returns the catalogue models to pull so that the seat and the members each have a model,
 // of different lineages, within disk bytes. It proposes nothing where both are filled already.
 func Propose(s Situation, disk int64) (seat, members *Candidate) {
-	choice := Choose(s)
-	var sitting *Candidate
-	if len(choice.Seats) > 0 && choice.Seats[0].based && choice.Seats[0].Tier != InLineage {
-		sitting = &choice.Seats[0]
-	}
-	configured := s.Member != "" || s.RemoteMember != ""
+	choice := s.unbarred()
+	sitting, configured := foreignSeat(choice), s.membersAreNamed()
 	if s.Machine.Unknown || sitting != nil && (configured || choice.Members != nil) {
 		return nil, nil
 	}
 	offers := s.offers()
 	// The members read and write three times as much as the seat, so it leaves them time and disk.
-	seat = s.suggest(slices.DeleteFunc(slices.Clone(offers), func(c Candidate) bool {
-		return c.seatTime() > s.TimeBudget/4 || c.Size > min(disk/2, largestProposal) ||
-			sitting != nil && c.Parameters <= sitting.Parameters
-	}))
+	affordable := slices.DeleteFunc(slices.Clone(offers), func(c Candidate) bool {
+		return c.seatTime() > s.TimeBudget/4 || c.Size > min(disk/2, largestProposal)
+	})
+	useful := slices.DeleteFunc(slices.Clone(affordable), func(c Candidate) bool { return c.Parameters < leastUseful })
+	seat = cmp.Or(s.suggest(useful, sitting), s.suggest(affordable, sitting))
 	if seat != nil {
 		sitting, disk = seat, disk-seat.Size
 	}

@@ -23,9 +23,10 @@ func TestSuggestAndPropose(t *testing.T) {
 		{"a team on Qwen", 12, 0, 100, "qwen3-max", nil, "phi4:14b phi4:14b gemma3:12b"},
 		{"a full disk", 12, 0, 3, "claude", nil, "qwen3:14b qwen3:1.7b smollm2:1.7b"},
 		{"no room for Qwen3", 1, 0, 100, "claude", nil, "gemma3:1b gemma3:1b -"},
-		{"a good seat is kept", 12, 0, 100, "claude", []Model{installed("mistral:15b", 15)}, "qwen3:14b - qwen3:14b"},
+		{"room only for the least Qwen3", 2, 0, 100, "claude", nil, "qwen3:0.6b gemma3:1b qwen3:0.6b"},
+		{"a good seat is kept", 12, 0, 100, "claude", []Model{installed("mistral:15b", 15)}, "- - qwen3:14b"},
 		{"a small one moves to the members", 12, 0, 100, "claude", []Model{installed("gemma3:1b", 1)}, "qwen3:14b qwen3:14b -"},
-		{"both places are filled", 12, 0, 100, "claude", []Model{installed("gemma3:1b", 1), installed("qwen3:14b", 14)}, "qwen3:8b - -"},
+		{"both places are filled", 12, 0, 100, "claude", []Model{installed("gemma3:1b", 1), installed("qwen3:14b", 14.8)}, "- - -"},
 	} {
 		s := situation(c.models...)
 		s.Team = []Use{{Model: c.team, Events: 1}}

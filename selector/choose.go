@@ -18,8 +18,10 @@ type Situation struct {
 	// Member is the installed model that the user configured for the members.
 	// RemoteMember is the name of one that another provider serves.
 	Member, RemoteMember string
-	MinimumTier          Tier
-	TimeBudget           time.Duration
+	// Insiders are further models that the seat must be foreign to, such as members who have spoken.
+	Insiders    []Insider
+	MinimumTier Tier
+	TimeBudget  time.Duration
 }
 
 // Choice is who sits where, and why.
@@ -41,10 +43,10 @@ func Choose(s Situation) Choice {
 }
 
 func (s Situation) choose(candidates []Candidate) Choice {
-	team, members := s.teamWithMember(candidates)
+	team, members := s.team(), s.configured(candidates)
 	seats := team.rank(candidates)
 	seats = slices.DeleteFunc(seats, func(c Candidate) bool { return !c.Tier.AtLeast(s.MinimumTier) })
-	if len(seats) > 0 && s.Member == "" && s.RemoteMember == "" {
+	if len(seats) > 0 && !s.membersAreNamed() {
 		members = s.membersBeside(seats[0], candidates)
 		seats = s.understudies(team, seats, members)
 	}
@@ -53,19 +55,16 @@ func (s Situation) choose(candidates []Candidate) Choice {
 	return choice
 }
 
-// teamWithMember returns the team, and the installed model that the user configured for the members.
-func (s Situation) teamWithMember(candidates []Candidate) (team, *Candidate) {
-	team := s.team()
-	if s.RemoteMember != "" {
-		team.join(Candidate{Model: s.RemoteMember, Lineages: Trace(s.RemoteMember, s.Installed, s.Named).Lineages})
-	}
+func (s Situation) membersAreNamed() bool { return s.Member != "" || s.RemoteMember != "" }
+
+// configured returns the installed model that the user named for the members, if there is one.
+func (s Situation) configured(candidates []Candidate) *Candidate {
 	for _, c := range candidates {
 		if s.Member != "" && SameName(c.Model, s.Member) {
-			team.join(c)
-			return team, &c
+			return &c
 		}
 	}
-	return team, nil
+	return nil
 }
 
 // rank returns the viable candidates with their tiers, in the order that they get the seat.
@@ -88,7 +87,7 @@ func (t team) compare(a, b Candidate) int {
 		switch {
 		case c.Tier == InLineage:
 			return 2 + t.use(c)
-		case !c.based:
+		case !c.based():
 			return 1
 		}
 		return 0
@@ -104,7 +103,7 @@ func (s Situation) membersBeside(seat Candidate, candidates []Candidate) *Candid
 	for _, c := range candidates {
 		switch {
 		case !c.Viable || seat.seatTime()+c.membersTime() > s.TimeBudget:
-		case !c.kin(seat) && (c.based || seat.Tier != Independent):
+		case !c.kin(seat) && (c.based() || seat.Tier != Independent):
 			return &c
 		case kin == nil && seat.Tier == InLineage:
 			kin = &c

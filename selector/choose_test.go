@@ -113,13 +113,34 @@ func TestChoose(t *testing.T) {
 		{name: "a distillation that only its metadata discloses", models: []Model{installed("qwen3:9b", 9, func(m *Model) {
 			m.Origins = []Origin{{"general.finetune", "Claude-Opus-Distilled"}}
 		})}, want: "qwen3:9b/in-lineage; qwen3:9b", note: "(Anthropic)"},
+		{name: "the team is known only by its tuner", models: []Model{llama}, change: team(Use{Model: "nousresearch/hermes-4-405b", Events: 9}),
+			want: "llama3.1:8b/unverified; playbook", note: "hermes-4-405b"},
+		{name: "so is a configured member", models: []Model{gemma, installed("nous-capybara", 3)}, change: func(s *Situation) { s.Member = "nous-capybara" },
+			want: "gemma3:4b/unverified nous-capybara/in-lineage; nous-capybara", note: "members' model"},
+		{name: "members who have spoken do not settle the team", models: []Model{qwen, llama},
+			change: func(s *Situation) { s.Team, s.Insiders = nil, []Insider{{Model: llama.Name}} },
+			want:   "qwen3:14b/unverified llama3.1:8b/in-lineage; llama3.1:8b", note: "under [seat]"},
+		{name: "members who have gone keep their lineage out", models: []Model{qwen, gemma},
+			change: func(s *Situation) { s.Insiders = []Insider{{Model: "house", Lineages: []string{"qwen"}}} },
+			want:   "gemma3:4b/independent qwen3:14b/in-lineage; qwen3:14b"},
+		{name: "an unknown team cannot reach the minimum", models: []Model{qwen}, change: func(s *Situation) { s.Team, s.MinimumTier = nil, Independent },
+			want: "; playbook", note: "under [seat]"},
+		{name: "specialists take no part", want: "gemma3:4b/independent; playbook", models: []Model{
+			gemma, installed("llama-guard3:8b", 8), installed("granite3-guardian:8b", 8), installed("gpt-oss-safeguard:20b", 20),
+			installed("llama3.1:8b-text-q4_0", 8), installed("mistral-copy", 7, func(m *Model) { m.Origins = []Origin{{"general.basename", "bespoke-minicheck"}} }),
+		}},
+		{name: "a chat model may name its base", want: "granite3.3:2b/independent; playbook", models: []Model{
+			installed("granite3.3:2b", 2, func(m *Model) { m.Origins = []Origin{{"general.base_model.0.name", "Granite 3.3 2b Base"}} }),
+		}},
+		{name: "a large slow model gets no extra room, and needs no extra time", want: "qwen3:14b/independent; playbook",
+			models: []Model{installed("qwen3:14b", 14, func(m *Model) { m.Measured = Speed{Read: 1, Write: 0.7} })}},
 		{name: "what is not viable", want: "; playbook", models: []Model{
 			installed("llama3.3:70b", 70),
 			installed("kimi-k2", 1, func(m *Model) { m.Cloud = true }),
 			installed("qwen3-embedding", 1, func(m *Model) { m.Chat = false }),
 			installed("gemma3:1b", 1, func(m *Model) { m.Unreadable = "500" }),
 			installed("phi", 1, func(m *Model) { m.Shape.Context = 2048 }),
-			installed("mistral", 7, func(m *Model) { m.Measured = Speed{Read: 1, Write: 0.2} }),
+			installed("mistral", 7, func(m *Model) { m.Measured = Speed{Read: 1, Write: 0.1} }),
 		}},
 		{name: "the members get the time that the seat leaves", models: []Model{
 			installed("qwen3:4b", 4, func(m *Model) { m.Measured = Speed{Read: 1, Write: 1} }),
@@ -145,5 +166,13 @@ func TestChoose(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAModelIsToldWhyItDoesNotPlayTheMembers(t *testing.T) {
+	slow := func(m *Model) { m.Measured = Speed{Read: 1, Write: 1} }
+	got := Choose(situation(installed("qwen3:4b", 4, slow), installed("llama3.2:3b", 3, slow))).Candidates[1].Reason
+	if want := "as the members it would take 92 min, and the seat leaves 28 min"; !strings.Contains(got, want) {
+		t.Errorf("the reason is %q, without %q", got, want)
 	}
 }

@@ -11,23 +11,26 @@ func (s Situation) explain(choice *Choice, t team) {
 		c := &choice.Candidates[i]
 		if c.Viable {
 			c.Tier = t.tier(*c)
-			c.Reason = s.reason(*c, *choice)
+			c.Reason = s.reason(*c, *choice) + s.whyNotMembers(*c, *choice)
 		}
 		if choice.Members != nil && c.Model == choice.Members.Model {
 			if !c.Viable && !c.source.Cloud {
 				choice.note(fmt.Sprintf("%s plays the members as settings ask, but it %s.", c.Model, c.Reason))
 			}
-			c.Reason = "plays the members, and " + c.Reason
+			c.Reason, choice.Members.Tier = "plays the members, and "+c.Reason, t.tier(*c)
 		}
 	}
 	if len(choice.Seats) == 0 {
+		if s.MinimumTier == Independent {
+			choice.note(t.doubt)
+		}
 		return
 	}
 	choice.note(t.remark)
 	switch seat := choice.Seats[0]; seat.Tier {
 	case Unverified:
 		choice.note(t.doubt)
-		if !seat.based {
+		if !seat.based() {
 			choice.note(fmt.Sprintf("Nothing shows which model %s is built on. %s", seat.Model, nameIt(seat.Model)))
 		}
 	case InLineage:
@@ -48,7 +51,7 @@ func (s Situation) reason(c Candidate, choice Choice) string {
 		return fmt.Sprintf("would be %s, and seat.minimum_tier is %s", c.Tier, s.MinimumTier)
 	case place == 0 && c.Tier == InLineage:
 		return "is seated for want of another lineage, though it " + kinship(c, choice.Avoid)
-	case place == 0 && !c.based:
+	case place == 0 && !c.based():
 		return "is seated, though the model that it is built on is unknown"
 	case place == 0:
 		return "is seated as the largest viable model of another lineage"
@@ -56,11 +59,22 @@ func (s Situation) reason(c Candidate, choice Choice) string {
 		return kinship(c, choice.Avoid)
 	case c.Digest != "" && c.Digest == choice.Seats[0].Digest:
 		return "is a copy of the seat"
-	case !c.based:
+	case !c.based():
 		return "is built on an unknown model, so it cannot be shown independent"
 	default:
 		return "is no larger than the seat"
 	}
+}
+
+// whyNotMembers is a clause for a model that lacks only the time to play the members.
+func (s Situation) whyNotMembers(c Candidate, choice Choice) string {
+	if len(choice.Seats) == 0 || s.membersAreNamed() || choice.Members != nil && choice.Members.Parameters >= c.Parameters {
+		return ""
+	}
+	if left := s.TimeBudget - choice.Seats[0].seatTime(); c.membersTime() > left && !c.kin(choice.Seats[0]) {
+		return fmt.Sprintf("; as the members it would take %s, and the seat leaves %s of assembly.time_budget", roughly(c.membersTime()), roughly(left))
+	}
+	return ""
 }
 
 func kinship(c Candidate, avoid []string) string {

@@ -87,7 +87,7 @@ func TestLoadedModelsAreCredited(t *testing.T) {
 
 func TestAMixtureIsTimedByItsActiveSize(t *testing.T) {
 	s := situation(installed("qwen3:32b", 32), installed("qwen3:30b", 30, func(m *Model) { m.Shape.ActiveExperts = 1.0 / 16 }))
-	s.Machine.Cores = 2
+	s.Machine.Cores = 1
 	choice := Choose(s)
 	if dense, mixture := choice.Candidates[0], choice.Candidates[1]; !strings.Contains(dense.Reason, "time budget") ||
 		!mixture.Viable || mixture.Need < mixture.Size {

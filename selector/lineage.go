@@ -18,9 +18,18 @@ type Ancestry struct {
 	// Lineages are sorted lower-case ids. There are none when the model is unknown.
 	Lineages []string `json:"lineages"`
 	Evidence []Clue   `json:"evidence"`
-	// based is set once a clue says whose weights these are, and not only who tuned or taught them.
-	based bool
+	// footing is that of the firmest clue.
+	footing footing
 }
+
+// A footing says how far a clue goes towards whose weights these are.
+type footing int
+
+const (
+	tuned  footing = iota // only who tuned or taught them
+	hosted                // a provider's own, if the provider serves them
+	based                 // whose they are, wherever they run
+)
 
 // Clue is one reason to give a model some lineages.
 type Clue struct {
@@ -35,11 +44,7 @@ func Resolve(name string, named map[string][]string) Ancestry {
 	ancestry := Ancestry{Lineages: []string{}, Evidence: []Clue{}}
 	for _, key := range slices.Sorted(maps.Keys(named)) {
 		if untagged, _, _ := strings.Cut(name, ":"); SameName(key, name) || strings.EqualFold(key, untagged) {
-			var lineages []string
-			for _, lineage := range named[key] {
-				lineages = append(lineages, Lineage(lineage))
-			}
-			ancestry.add(Clue{"settings", key, lineages}, true)
+			ancestry.add(Clue{"settings", key, Lineages(named[key]...)}, based)
 		}
 	}
 	ancestry.read("name", name)
@@ -50,27 +55,29 @@ func Resolve(name string, named map[string][]string) Ancestry {
 // and counts only where it is a maker's own.
 func (a *Ancestry) read(source, name string) {
 	path := strings.Split(strings.ToLower(strings.TrimRight(name, "/ ")), "/")
+	ownAccount := false
 	for _, account := range path[:len(path)-1] {
 		if lineage, ok := makers().accounts[account]; ok {
-			a.add(Clue{source, account + "/", []string{lineage}}, false)
+			a.add(Clue{source, account + "/", []string{lineage}}, tuned)
+			ownAccount = true
 		}
 	}
 	text := words(path[len(path)-1])
 	for _, family := range families() {
-		if found := family.find(text); found != "" {
-			a.add(Clue{source, found, family.lineages}, family.base)
+		if found := family.find(text); found != "" && (!family.ollamaTag || !ownAccount) {
+			a.add(Clue{source, found, family.lineages}, family.footing)
 		}
 	}
 }
 
 // add records a clue, unless it tells nothing new.
-func (a *Ancestry) add(clue Clue, based bool) {
+func (a *Ancestry) add(clue Clue, f footing) {
 	lineages := union(a.Lineages, clue.Lineages)
-	if len(clue.Lineages) == 0 || len(lineages) == len(a.Lineages) && (a.based || !based) {
+	if len(clue.Lineages) == 0 || len(lineages) == len(a.Lineages) && f <= a.footing {
 		return
 	}
 	clue.Lineages = union(clue.Lineages, nil)
-	a.Lineages, a.Evidence, a.based = lineages, append(slices.Clip(a.Evidence), clue), a.based || based
+	a.Lineages, a.Evidence, a.footing = lineages, append(slices.Clip(a.Evidence), clue), max(a.footing, f)
 }
 
 // SameName reports whether Ollama takes two names for the same model.
@@ -89,21 +96,25 @@ func Title(lineage string) string {
 	return lineage
 }
 
-// Lineage is the id of a lineage that a person wrote as its id, its title or one of its
-// families: "anthropic", "Anthropic" or "Claude". Any other text is an id of the user's own.
-func Lineage(text string) string {
-	text = strings.ToLower(strings.TrimSpace(text))
+// Lineages are the ids of the lineages that a person wrote as ids, as titles or as the names of
+// models: "anthropic", "Anthropic" or "claude-opus-4". Any other text is an id of the user's own.
+func Lineages(texts ...string) (ids []string) {
+	for _, text := range texts {
+		ids = union(ids, lineagesMeantBy(strings.ToLower(strings.TrimSpace(text))))
+	}
+	return ids
+}
+
+func lineagesMeantBy(text string) []string {
 	for id, title := range makers().titles {
 		if text == id || strings.EqualFold(text, title) {
-			return id
+			return []string{id}
 		}
 	}
-	for _, family := range families() {
-		if family.find(text) == text && text != "" {
-			return family.lineages[0]
-		}
+	if lineages := Resolve(text, nil).Lineages; len(lineages) > 0 {
+		return lineages
 	}
-	return text
+	return []string{text}
 }
 
 // KnownLineages lists the ids in the built-in table.

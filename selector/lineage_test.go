@@ -7,7 +7,7 @@ import (
 )
 
 func TestResolve(t *testing.T) {
-	named := map[string][]string{"House-Model": {"Claude", "acme"}, "tuned:7b": {"Hugging Face"}}
+	named := map[string][]string{"House-Model": {"Claude", "acme"}, "tuned:7b": {"Hugging Face"}, "prod": {"gpt-5", "phi"}, "edge": {"Alibaba"}}
 	for name, want := range map[string]string{
 		"Claude Opus 4.6 (1M context)": "anthropic",
 		"Claude":                       "anthropic",
@@ -48,6 +48,27 @@ func TestResolve(t *testing.T) {
 		"DeepSeek-R1-Distill-Llama-70B":    "deepseek meta",
 		"deepseek-r1:671b":                 "deepseek",
 
+		"mistral-openorca":              "microsoft mistral openai",
+		"open-r1/OpenR1-Qwen-7B":        "deepseek qwen",
+		"microsoft/MAI-DS-R1":           "deepseek microsoft",
+		"tngtech/deepseek-r1t2-chimera": "deepseek",
+		"Kimi-Dev-72B":                  "moonshot qwen",
+		"qwen3coder:30b":                "qwen",
+		"claude4sonnet":                 "anthropic",
+		"opusplan":                      "anthropic",
+
+		// Ollama's default tag is a distillation, and the maker's model of that name is not.
+		"ollama/deepseek-r1":                  "deepseek qwen",
+		"deepseek/deepseek-r1":                "deepseek",
+		"deepseek-r1:8b-llama-distill-q4_K_M": "deepseek meta",
+		"mistral-nemotron":                    "mistral nvidia",
+
+		// A size is not a version.
+		"OpenReasoning-Nemotron-32B": "deepseek nvidia qwen",
+		"olmo-32b":                   "allenai",
+
+		"prod":               "microsoft openai",
+		"edge":               "qwen",
 		"house-model:latest": "acme anthropic",
 		"house-model:q8":     "acme anthropic",
 		"tuned:7b":           "huggingface",

@@ -106,20 +106,23 @@ func (p pool) resolve(name string) Ancestry {
 func (p pool) ancestry(name string, m Model) Ancestry {
 	ancestry := p.resolve(name)
 	if trait, ok := traitOf("architecture", m.Architecture); ok {
-		ancestry.add(Clue{"architecture", m.Architecture, trait.lineages}, true)
+		ancestry.add(Clue{"architecture", m.Architecture, trait.lineages}, based)
 	}
 	for _, origin := range m.Origins {
 		ancestry.read(origin.Field, origin.Name)
 	}
 	ancestry.read("remote model", m.Remote)
 	if trait, ok := traitOf("tokenizer", m.Tokenizer); ok {
-		ancestry.add(Clue{"tokenizer", m.Tokenizer, trait.lineages}, false)
+		ancestry.add(Clue{"tokenizer", m.Tokenizer, trait.lineages}, tuned)
 	}
 	for _, twin := range p.installed {
 		if twin.Name != name && m.sameWeights(twin) {
 			other := p.resolve(twin.Name)
-			ancestry.add(Clue{"same weights as", twin.Name, other.Lineages}, other.based)
+			ancestry.add(Clue{"same weights as", twin.Name, other.Lineages}, other.footing)
 		}
+	}
+	if ancestry.footing == hosted && !m.Cloud { // local weights under such a name are a copy or a pupil
+		ancestry.footing = tuned
 	}
 	return ancestry
 }

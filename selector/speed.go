@@ -54,15 +54,15 @@ func (m Machine) speed(model Model, onGPU float64) Speed {
 	}
 }
 
-// roomyFrom is the size from which the assembly gives a model twice the tokens.
-const roomyFrom = 7e9
+// From this size, and this many written tokens a second, a model is given room that takes it about twice the time.
+const roomyFrom, roomySpeed = 7e9, 8
 
 func (c Candidate) seatTime() time.Duration    { return c.timeFor(1500, 400) }
 func (c Candidate) membersTime() time.Duration { return c.timeFor(4000, 1500) }
 
 func (c Candidate) timeFor(reads, writes float64) time.Duration {
 	seconds := reads/c.Speed.Read + writes/c.Speed.Write
-	if c.Parameters >= roomyFrom {
+	if c.Roomy {
 		seconds *= 2
 	}
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))

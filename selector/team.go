@@ -16,6 +16,13 @@ type Use struct {
 	Cosigned int
 }
 
+// An Insider is a model on the members' side of a run.
+type Insider struct {
+	Model string
+	// Lineages are those that it had when it spoke, which hold even if it has been removed since.
+	Lineages []string
+}
+
 // A team is everyone that the seat must be independent of.
 type team struct {
 	avoid []string
@@ -29,18 +36,21 @@ type team struct {
 
 func (s Situation) team() team {
 	t := team{shares: map[string]float64{}, avoid: []string{}}
-	var known, unknown int
+	var known, placed, unknown int
 	var stranger Use
 	for _, use := range s.Team {
 		if use.Model == "" || use.Events <= 0 {
 			continue
 		}
-		lineages := Trace(use.Model, s.Installed, s.Named).Lineages
-		for _, lineage := range lineages {
+		ancestry := Trace(use.Model, s.Installed, s.Named)
+		for _, lineage := range ancestry.Lineages {
 			t.shares[lineage] += float64(use.Events)
 		}
-		if len(lineages) > 0 {
+		if len(ancestry.Lineages) > 0 {
 			known += use.Events - use.Cosigned
+		}
+		if ancestry.footing > tuned { // a tuner's name alone could hide any base
+			placed += use.Events - use.Cosigned
 			continue
 		}
 		if model, ok := find(use.Model, s.Installed); ok {
@@ -55,21 +65,23 @@ func (s Situation) team() team {
 			t.avoid = append(t.avoid, lineage)
 		}
 	}
-	for _, lineage := range s.Avoid {
-		t.avoid = append(t.avoid, Lineage(lineage))
-	}
-	t.avoid = union(t.avoid, nil)
+	t.avoid = union(t.avoid, Lineages(s.Avoid...))
 
-	share := float64(unknown) / float64(max(known+unknown, 1))
-	unplaced := fmt.Sprintf("%.0f%% of the team's work is by models of unknown lineage. %s", 100*share, nameIt(stranger.Model))
+	share := float64(unknown) / float64(max(placed+unknown, 1))
+	unplaced := fmt.Sprintf("%.0f%% of the team's work is by models of unknown lineage or base. %s", 100*share, nameIt(stranger.Model))
 	switch stated := len(s.Avoid) > 0; {
-	case !stated && known+unknown == 0:
+	case !stated && placed+unknown == 0:
 		t.doubt = "No event names a model, so the team's lineage is unknown. " +
 			`Name it in settings: avoid = ["anthropic"] under [seat], for example.`
-	case !stated && unknown > known:
+	case !stated && unknown > placed:
 		t.doubt = unplaced
 	case share >= avoidFrom:
 		t.remark = unplaced
+	}
+	for _, insider := range append([]Insider{{Model: s.Member}, {Model: s.RemoteMember}}, s.Insiders...) {
+		if insider.Model != "" {
+			t.join(insider, s)
+		}
 	}
 	return t
 }
@@ -79,11 +91,15 @@ func nameIt(model string) string {
 	return fmt.Sprintf(`Name the lineage in settings: %q = ["its lineage"] under [lineages].`, model)
 }
 
-// join adds a member that the user configured: the seat must differ from it as from the team.
-func (t *team) join(member Candidate) {
-	t.avoid, t.models = union(t.avoid, member.Lineages), append(t.models, member.source)
-	if len(member.Lineages) == 0 && t.doubt == "" {
-		t.doubt = "The members' model is of unknown lineage. " + nameIt(member.Model)
+// join adds a model that takes the members' side: the seat must differ from it as from the team.
+func (t *team) join(insider Insider, s Situation) {
+	ancestry := Trace(insider.Model, s.Installed, s.Named)
+	t.avoid = union(t.avoid, slices.Concat(ancestry.Lineages, insider.Lineages))
+	if model, ok := find(insider.Model, s.Installed); ok {
+		t.models = append(t.models, model)
+	}
+	if ancestry.footing == tuned && len(insider.Lineages) <= len(ancestry.Lineages) && t.doubt == "" {
+		t.doubt = "The members' model is of unknown lineage or base. " + nameIt(insider.Model)
 	}
 }
 
@@ -92,11 +108,18 @@ func (t team) tier(c Candidate) Tier {
 	switch {
 	case len(common(c.Lineages, t.avoid)) > 0 || slices.ContainsFunc(t.models, c.source.sameWeights):
 		return InLineage
-	case !c.based || t.doubt != "":
+	case !c.based() || t.doubt != "":
 		return Unverified
 	default:
 		return Independent
 	}
+}
+
+// TierOf is the tier that a model which a provider serves would have in the seat.
+func (s Situation) TierOf(name string) Tier {
+	ancestry := Trace(name, s.Installed, s.Named)
+	model, _ := find(name, s.Installed)
+	return s.team().tier(Candidate{Lineages: ancestry.Lineages, footing: ancestry.footing, source: model})
 }
 
 // use is the share of the team's work by the most used of c's lineages.

@@ -2,9 +2,9 @@ package run
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A Document is a report before it is laid out. Its text is plain and untrusted:
@@ -53,68 +53,20 @@ func (d *Document) add(kind BlockKind, tone Tone, label, text string) {
 
 func (d *Document) line(label, text string) { d.add(Line, Plain, label, text) }
 
-// Markdown renders the document so that no text in it can become markup.
-func (d Document) Markdown() string {
-	var out strings.Builder
-	for i, block := range d {
-		if i > 0 && (block.Kind != Item || d[i-1].Kind != Item) {
-			out.WriteString("\n")
+// Printable removes control characters other than newline, and those that reorder text or hide in it,
+// where an agent would read what a person cannot see. Joiners stay, as some scripts need them. A tab becomes a space.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || unicode.Is(unicode.Join_Control, r):
+			return r
+		case r == '\t':
+			return ' '
+		case unicode.In(r, unicode.Cc, unicode.Cf) || r >= 0xE0000 && r <= 0xE0FFF: // tags and their variation selectors
+			return -1
 		}
-		label, text := escapeMarkdown(block.Label), escapeMarkdown(block.Text)
-		if label != "" && block.Kind >= Line {
-			label = "**" + label + ":** "
-		}
-		switch block.Kind {
-		case Title:
-			fmt.Fprintf(&out, "# %s\n", strings.TrimSuffix(text+" · "+label, " · "))
-		case Heading:
-			fmt.Fprintf(&out, "## %s\n", strings.TrimSpace(label+" "+text))
-		case Line:
-			fmt.Fprintf(&out, "%s%s\n", label, text)
-		case Item:
-			fmt.Fprintf(&out, "- %s%s\n", label, text)
-		case Verbatim:
-			fmt.Fprintf(&out, "%s\n\n%s", strings.TrimSpace(label), fenced("text", block.Text))
-		case Commands:
-			out.WriteString(fenced("sh", block.Text))
-		case Table:
-			out.WriteString(pipeTable(block.Rows))
-		}
-	}
-	return out.String()
-}
-
-// markup matches what Markdown would act on. An underscore inside a word is left alone, as Markdown leaves it.
-var markup = regexp.MustCompile("[\\\\`*\\[\\]<>&~|]|\\b_+|_+\\b|^[#+=-]")
-
-var listStart = regexp.MustCompile(`^(\d+)([.)] )`)
-
-func escapeMarkdown(text string) string {
-	text = markup.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(marks string) string {
-		return strings.Repeat(`\`+marks[:1], len(marks))
-	})
-	return listStart.ReplaceAllString(text, `$1\$2`)
-}
-
-func pipeTable(rows [][]string) string {
-	var out strings.Builder
-	for i, row := range rows {
-		for _, cell := range row {
-			out.WriteString("| " + escapeMarkdown(cell) + " ")
-		}
-		if out.WriteString("|\n"); i == 0 {
-			out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
-		}
-	}
-	return out.String()
-}
-
-func fenced(language, text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
+		return r
+	}, text)
 }
 
 func count(n int, noun string) string {

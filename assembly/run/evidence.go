@@ -34,10 +34,13 @@ type Precedent struct {
 	Action  Action    `json:"action,omitempty"`
 	Domain  string    `json:"domain"`
 	Fate    Fate      `json:"fate"`
-	// Deferred is set where the assembly itself had put the package off, so that declining it closed nothing.
-	Deferred bool    `json:"deferred,omitempty"`
-	Reason   string  `json:"reason,omitempty"`
-	Outcome  Outcome `json:"outcome,omitempty"`
+	// Deferred is set where the assembly had put the package off, left it contested or dropped it
+	// on a very small model's votes, so that declining it closed nothing.
+	Deferred bool `json:"deferred,omitempty"`
+	// OnTrial is set until the review period of a ratified package is over.
+	OnTrial bool    `json:"on_trial,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
 }
 
 // Fate is what a decision did with one package.

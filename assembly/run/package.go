@@ -172,6 +172,15 @@ func (r Result) Adopted() []int {
 	return numbers
 }
 
+// Swayed reports whether the dissent changed the package's outcome. It counts only those
+// who cast both votes, since a call that failed in one of them is no work of the seat's.
+func (p Package) Swayed() bool {
+	if p.Control == nil || p.Vote == nil || p.Control.Outcome == p.Vote.Outcome {
+		return false
+	}
+	return len(p.Control.Absent)+len(p.Vote.Absent) == 0 || p.Control.among(*p.Vote).Outcome != p.Vote.among(*p.Control).Outcome
+}
+
 // Heading is the disposition in capitals, as in "DEFER behind 2".
 func (p Package) Heading() string {
 	heading := strings.ToUpper(string(p.Disposition))

@@ -164,7 +164,7 @@ func (r Run) Effect() string {
 	case r.SeatEffect.Changed:
 		return "It changed " + numbered(r.SeatEffect.Packages) + "."
 	}
-	return "It changed nothing: the vote went as the control vote did."
+	return "It changed nothing: those who cast both votes came to the same outcomes."
 }
 
 func (r Run) addDecision(d *Document) {
@@ -271,7 +271,7 @@ func addAnswer(d *Document, p Package) {
 		return
 	}
 	if d.line(label, text); p.Before != "" {
-		d.add(Item, Quietly, "Before dissent", Mark(p.Before, p.Unsupported))
+		d.add(Item, Quietly, "Before dissent", Mark(p.Before, slices.Concat(p.Unsupported, p.Answer.Unsupported)))
 	}
 }
 

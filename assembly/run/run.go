@@ -112,6 +112,8 @@ type Members struct {
 	Digest   string   `json:"digest,omitempty"`
 	Lineages []string `json:"lineages,omitempty"`
 	Names    []string `json:"names,omitempty"`
+	// Slight marks a model too small for its votes to be trusted.
+	Slight bool `json:"slight,omitempty"`
 }
 
 // An Absence is a member or a model that gave no valid reply, and why.

@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +51,13 @@ func Count(votes []Vote, absent []Absence) Tally {
 		t.Outcome = Drop
 	}
 	return t
+}
+
+// among counts again without the members who are absent from another tally.
+func (t Tally) among(other Tally) Tally {
+	return Count(slices.DeleteFunc(slices.Clone(t.Votes), func(v Vote) bool {
+		return slices.ContainsFunc(other.Absent, func(a Absence) bool { return a.Name == v.Member })
+	}), nil)
 }
 
 // Quorate reports whether more than half of the members cast a valid vote.

@@ -24,6 +24,8 @@ type chat struct {
 	N                     int
 	Model, System, Prompt string
 	Schema                gjson.Result
+	// MayThink is set where the request leaves thinking to the model.
+	MayThink bool
 }
 
 // Asks reports whether the reply must have this field.
@@ -132,7 +134,7 @@ func (f *fakeOllama) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	c := chat{
-		N: len(f.chats) + 1, Model: request.Get("model").String(), Schema: request.Get("format"),
+		N: len(f.chats) + 1, Model: request.Get("model").String(), Schema: request.Get("format"), MayThink: !request.Get("think").Exists(),
 		System: request.Get(`messages.#(role=="system").content`).String(), Prompt: request.Get(`messages.#(role=="user").content`).String(),
 	}
 	f.chats = append(f.chats, c)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,11 @@ func assemblyCommands(a *app) []*cobra.Command {
 func (a *app) hold(ctx context.Context, sitting *assembly.Sitting) (run.Run, error) {
 	r, err := a.follow(ctx, sitting)
 	if err == nil {
-		return r, a.printDocument(r, r.Report(), false)
+		superseded, err := assembly.SupersededBy(ctx, a.board, r.ID)
+		for _, id := range superseded {
+			a.errs.Notef("This supersedes run %s, which was not decided on.", id)
+		}
+		return r, errors.Join(a.printDocument(r, r.Report(), false), err)
 	}
 	if a.json && r.ID != "" {
 		_ = a.print(r, nil) // the run's own error matters more
@@ -41,7 +46,7 @@ func (a *app) follow(ctx context.Context, sitting *assembly.Sitting) (run.Run, e
 func (a *app) printDocument(result any, document run.Document, markdown bool) error {
 	return a.print(result, func() string {
 		if markdown {
-			return term.Clean(document.Markdown())
+			return document.Markdown()
 		}
 		return term.Document(document, a.out.Width())
 	})

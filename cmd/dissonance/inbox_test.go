@@ -127,9 +127,9 @@ func TestEveryPage(t *testing.T) {
 
 	w.Convene(0, "--until=2026-01-01")
 	rules := w.Convene(0, "--no-model")
-	w.Exits(0, "ratify", rules.ID, "--yes", "--accept-degraded", "--package=1", "--reason=worth a try")
+	w.Exits(0, "ratify", rules.ID, "--yes", "--accept-degraded", "--package=1", "--reason=worth a try, \u202eand soon")
 	w.Ollama.Script(func(c chat) string {
-		return strings.ReplaceAll(eventful(c), "scripted objection", `scripted objection to 73% of F1 \u202eand R1`)
+		return strings.ReplaceAll(eventful(c), "scripted objection", `scripted objection to 73% of F1 and R1`)
 	})
 	r := w.Convene(0, "--force")
 	all := pages.Crawl()
@@ -138,7 +138,8 @@ func TestEveryPage(t *testing.T) {
 	mustContain(t, shown(all["/"]), "1 recommendation awaits your decision", "granite3.3:2b independent", r.Packages[0].Title)
 	mustContain(t, shown(all[path]), "The seat objects · granite3.3:2b", "Built-in check, not a model", "What the objection changed",
 		"Before dissent: ", "After dissent: ", "Believability", "the evidence does not hold", r.Packages[0].Change)
-	mustContain(t, all[path], ">73%[?]</mark>", `href="`+path+`/evidence#R1"`, "\ufffdand")
+	mustContain(t, all[path], ">73%[?]</mark>", `href="`+path+`/evidence#R1"`)
+	mustContain(t, all[path+"/evidence"], "\ufffdand soon")
 	mustContain(t, shown(all[path+"/evidence"]), "By day", "By agent", "Anthropic 100.0%", "never push on a Friday", "worth a try", "Not measured")
 	mustContain(t, shown(all[path+"/evidence/events?of=errors"]), "18 events", "pnpm: command not found")
 	mustContain(t, shown(all[path+"/evidence/events?of=F1"]), r.Evidence.Retrospective.Signals[0].Summary)

@@ -87,12 +87,16 @@ func (s *shelf) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"version": "0.24.0"}`)
 	case action == "tags":
 		_ = json.NewEncoder(w).Encode(s.tags())
+	case action == "ps":
+		_ = json.NewEncoder(w).Encode(s.running())
 	case action == "show":
 		fmt.Fprint(w, shelvedModel(model))
 	case action == "chat" && slices.Contains(model, "unloadable"):
 		http.Error(w, `{"error": "unable to load model"}`, http.StatusInternalServerError)
 	case action == "chat" && slices.Contains(model, "chatty"):
 		fmt.Fprint(w, `{"message": {"content": "Happy to help!"}, "done": true, "done_reason": "stop"}`)
+	case action == "chat" && slices.Contains(model, "crawling"):
+		fmt.Fprint(w, `{"message": {"content": "{\"reverts\": \"many\"}"}, "done": true, "done_reason": "stop", "eval_count": 20, "eval_duration": 400000000000}`)
 	case action == "chat":
 		fmt.Fprint(w, `{"message": {"content": "{\"reverts\": \"many\"}"}, "done": true, "done_reason": "stop", `+
 			`"prompt_eval_count": 70, "prompt_eval_duration": 1000000000, "eval_count": 20, "eval_duration": 1000000000}`)
@@ -121,6 +125,15 @@ func (s *shelf) tags() (list api.ListResponse) {
 			}
 		}
 		list.Models = append(list.Models, tag)
+	}
+	return list
+}
+
+func (s *shelf) running() (list api.ProcessResponse) {
+	for _, model := range s.models {
+		if slices.Contains(model, "loaded") {
+			list.Models = append(list.Models, api.ProcessModelResponse{Name: model[0], Size: 3e9, ContextLength: 8192})
+		}
 	}
 	return list
 }
@@ -182,4 +195,27 @@ func TestSlipsInSettingsAreNotSilent(t *testing.T) {
 	mustContain(t, out, `"hard-rest", which is no rule`)
 	_, errs = w.Exits(0, "models", "--config=setings.toml")
 	mustContain(t, errs, "there is no setings.toml")
+}
+
+func TestSetupSavesNoSlipInTheMembersName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	_, errs := w.Exits(2, "setup", "--yes", "--members=smollm2:1.7")
+	mustContain(t, errs, "not changed", `did you mean "smollm2:1.7b"?`)
+	settings, _ := os.ReadFile(w.Conf)
+	mustLack(t, string(settings), "smollm2")
+}
+
+func TestNoDownloadIsAdvisedWhereOnlyASettingWouldHelp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "qwen3:32b 33 qwen3\ngemma3:1b 1 gemma3\n")
+	w.Settings("[seat]\nminimum_tier = \"independent\"")
+	for command, code := range map[string]int{"models": 0, "doctor": 1} {
+		out, _ := w.Exits(code, command)
+		mustContain(t, out, "under [seat]")
+		mustLack(t, out, "ollama pull")
+	}
+	_, errs := w.Exits(1, "setup", "--yes")
+	mustContain(t, errs, "under [seat]")
+	mustLack(t, strings.Join(w.Ollama.Paths(), " "), "pull")
 }

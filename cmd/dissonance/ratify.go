@@ -76,6 +76,13 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 	if err != nil {
 		return r, err
 	}
+	overtaken, err := assembly.Overtaken(ctx, board, r)
+	if err != nil {
+		return r, err
+	}
+	for _, warning := range overtaken {
+		a.errs.Notef("warning: %s", warning)
+	}
 	if !flags.yes {
 		if !a.errs.CanAsk() {
 			return r, configs.Invalidf("a person must decide, and there is no terminal to ask on; read `dissonance show %s`, then add --yes", r.ID)

@@ -142,6 +142,9 @@ func BenchmarkAssembly(b *testing.B) {
 		r := w.Run(0, "convene", "--until=2026-02-21T00:00:00Z", "--seed="+cmp.Or(os.Getenv("DISSONANCE_TEST_SEED"), "1"))
 		calls := w.transcript(r.ID).Transcript
 		reusable, loads := frugality(calls)
+		if r.Usage.OutputTokens > 2000 || reusable < 0.5 {
+			b.Errorf("it wrote %d tokens of the 2,000 allowed, and %.0f%% of what it sent was reusable", r.Usage.OutputTokens, 100*reusable)
+		}
 		b.ReportMetric(float64(r.Usage.OutputTokens), "tokens-written")
 		b.ReportMetric(float64(r.Usage.PromptTokens), "tokens-sent")
 		b.ReportMetric(100*reusable, "%reusable")

@@ -18,7 +18,7 @@ func rejectCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(r, func() string { return "Rejected run " + r.ID + ". Its packages will not be proposed again." })
+			return a.print(r, func() string { return "Rejected run " + r.ID + ". Its packages will call no further assembly." })
 		},
 	}
 	flags.add(cmd, "why; later assemblies read it")

@@ -155,3 +155,57 @@ func TestOneRunAtATimeHasTheModels(t *testing.T) {
 	equal(t, "the first run's status", w.Run(0, "show", id).Status, run.Cancelled)
 	w.Exits(2, "resume", id)
 }
+
+func TestResumingDoesNotRaiseTheTier(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels).troubledWeek("house-model")
+	w.Ollama.Script(func(chat) string { return "HTTP 500" })
+	w.Convene(1)
+	w.Ollama.Script(nil)
+	equal(t, "the seat", w.Run(0, "resume").Seat.String(), "granite3.3:2b (IBM), unverified")
+}
+
+func TestEveryModelThatPlayedTheMembersStaysOutOfTheSeat(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, twoModels)
+	valid := func(c chat) string { return c.Reply() }
+	cmd := w.stall(8, valid, "convene", troubledUntil)
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	w.Ollama.Install("granite3.3:2b 2.5 granite\ngemma3:1b 1 gemma3\n")
+	cmd = w.stall(10, valid, "resume")
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	w.Ollama.Install("smollm2:1.7b 1.7 llama\ngemma3:1b 1 gemma3\nqwen3:0.6b 0.6 qwen3\n")
+	equal(t, "the seat", w.Run(0, "resume").Seat.Model, "qwen3:0.6b")
+	w.Exits(0, "check")
+}
+
+func TestARunResumesWhenItsSeatHasLostItsRoom(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, "gemma3:12b 12 gemma3\n")
+	cmd := w.stall(2, func(c chat) string { return c.Reply() }, "convene", troubledUntil)
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	w.Write("settings.toml", "[assembly]\ntime_budget = \"9h\"\n[machine]\nram = \"64GiB\"\nvram = \"0\"\n")
+	equal(t, "status", w.Run(0, "resume").Status, run.Pending)
+	equal(t, "first looks with room to think", len(w.Ollama.Chats("thoughts")), 1)
+}
+
+func TestALastMomentCancellationHolds(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, "granite3.3:2b 2.5 granite\n")
+	w.Ollama.Script(func(c chat) string {
+		if c.N == 6 { // the last call
+			_ = w.Command("cancel", "latest").Run() // its effect is what is tested
+		}
+		return c.Reply()
+	})
+	equal(t, "status", w.Convene(1).Status, run.Cancelled)
+
+	cmd := w.stall(7, func(c chat) string { return c.Reply() }, "convene", troubledUntil)
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	if _, err := w.SQL().Exec("UPDATE runs SET cancel = 1 WHERE status = 'running'"); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "status if it was killed before it noticed", w.Run(0, "show").Status, run.Cancelled)
+	w.Exits(2, "resume")
+	w.Exits(0, "check")
+}

@@ -166,6 +166,10 @@ func (a *app) offerMembers(ctx context.Context, flags setupFlags) error {
 		}
 	} else if provider, _, remote := settings.ProviderOf(model); remote {
 		a.errs.Notef("Each assembly will send %s %s", provider.Where(), setup.Sent)
+	} else if flags.fromHub == "" { // an import may be what brings the model
+		if err := setup.CheckMembers(ctx, board, settings, model); err != nil {
+			return err
+		}
 	}
 	return configs.SetMembersModel(a.configPath, model)
 }

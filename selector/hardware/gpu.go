@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	nvidiaQuery = "--query-gpu=index,uuid,name,memory.total,memory.used,memory.free,memory.reserved,driver_version,compute_cap"
+	// nvidiaQuery asks for no more than is read: a driver refuses the whole query over one field that it lacks.
+	nvidiaQuery = "--query-gpu=index,uuid,name,memory.total,memory.used,memory.free"
 	// wslTool is where WSL keeps nvidia-smi, which is off the PATH of a service.
 	wslTool = "usr/lib/wsl/lib/nvidia-smi"
 	// leastVRAM tells a card from an integrated GPU, whose few reserved gigabytes are no budget.

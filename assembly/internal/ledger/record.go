@@ -58,7 +58,7 @@ func killStatus(kill run.KillCriterion, undecided int) run.KillStatus {
 func changedBySeat(r run.Run) (votes, texts []run.Package) {
 	for _, p := range r.Packages {
 		switch {
-		case p.Control != nil && p.Control.Outcome != p.Disposition:
+		case p.Swayed():
 			votes = append(votes, p)
 		case p.Before != "" && p.Disposition != run.Drop:
 			texts = append(texts, p)
@@ -92,7 +92,7 @@ func endorses(r run.Run, p run.Package) bool {
 		return false
 	}
 	fate := r.Decision.FateOf(p.Number)
-	if p.Control == nil || p.Control.Outcome == p.Disposition || p.Disposition == run.Adopt {
+	if !p.Swayed() || p.Disposition == run.Adopt {
 		return fate == run.FateRatified
 	}
 	return p.Control.Outcome == run.Adopt && (fate == run.FateDeclined || fate == run.FateRejected && len(r.Adopted()) == 0)

@@ -26,6 +26,7 @@ func assemblies(story string) (runs []run.Run) {
 		case "amended":
 			p.Before = "as proposed"
 		}
+		p.Vote = &run.Tally{Outcome: p.Disposition}
 		switch r.Packages = []run.Package{p}; decided {
 		case "ratify":
 			r.Status, r.Decision = run.Ratified, &run.Decision{Verdict: run.Ratified, Packages: []int{1}}

@@ -89,6 +89,13 @@ func TestOllamaRetriesAndSendsItsLimits(t *testing.T) {
 	}
 }
 
+// A request would not show it, since Go never sends one for loopback through a proxy.
+func TestNoProxyIsUsed(t *testing.T) {
+	if transport, ok := HTTPClient().Transport.(*http.Transport); !ok || transport == http.DefaultTransport || transport.Proxy != nil {
+		t.Error("the client would heed HTTP_PROXY")
+	}
+}
+
 func TestAnInterruptIsNoFault(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := fakeOllama(t, func(http.ResponseWriter, *http.Request) { cancel() }).Chat(ctx, Request{}, nil)

@@ -32,9 +32,10 @@ type Item struct {
 
 // Agenda returns the signals that deserve a package, by rank. An empty agenda is a quiet week.
 //
-// It leaves out remedies that a person has decided on or that the project already follows,
-// signals that repeat a higher one, and standing conditions that a decided run has held.
-// The undoing of a change that lost comes first. Resolved signals alone do not call an assembly. With force there is always an item.
+// It leaves out remedies that a person has decided on or that the project already follows, signals
+// that repeat a higher one, and those whose ratified remedy is still on trial. The undoing of a change
+// that lost comes first. Signals that have resolved, and standing conditions that a decided run has held,
+// may fill an agenda but do not call an assembly. With force there is always an item.
 func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) ([]Item, error) {
 	book, err := load()
 	if err != nil {
@@ -43,9 +44,14 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 	window := evidence.Retrospective.Window
 	period := run.Metric{WindowDays: wholeDays(window.Until.Sub(window.Since)), ReviewDays: wholeDays(review)}
 	agenda := undoings(evidence, period)
+	var covered []telemetry.Signal
 	for _, signal := range evidence.Retrospective.Signals {
-		repeats := slices.ContainsFunc(agenda, func(item Item) bool { return 2*shared(signal, item.Signal) > len(signal.Events) })
-		if repeats || len(agenda) == longestAgenda || (slices.Contains(settled, signal.Kind) && !force) {
+		repeats := slices.ContainsFunc(covered, func(higher telemetry.Signal) bool { return 2*shared(signal, higher) > len(signal.Events) })
+		if repeats || len(agenda) == longestAgenda {
+			continue
+		}
+		if onTrial(signal, evidence.Precedents) && !force {
+			covered = append(covered, signal)
 			continue
 		}
 		item, err := book.item(signal, evidence, period)
@@ -53,11 +59,14 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 			return nil, err
 		}
 		if len(item.Drafts) > 0 {
-			agenda = append(agenda, item)
+			agenda, covered = append(agenda, item), append(covered, signal)
 		}
 	}
+	calls := func(item Item) bool {
+		return force || item.Signal.Resolved == "" && !slices.Contains(settled, item.Signal.Kind)
+	}
 	switch {
-	case slices.ContainsFunc(agenda, func(item Item) bool { return item.Signal.Resolved == "" || force }):
+	case slices.ContainsFunc(agenda, calls):
 		return agenda, nil
 	case !force:
 		return nil, nil
@@ -65,6 +74,32 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 	item, err := book.item(weekSignal(evidence.Retrospective), run.Evidence{}, period)
 	item.Mute = nil
 	return []Item{item}, err
+}
+
+// onTrial reports whether a remedy for the signal is waiting for its outcome. A second one would blur that outcome.
+func onTrial(signal telemetry.Signal, precedents []run.Precedent) bool {
+	return slices.ContainsFunc(precedents, func(p run.Precedent) bool {
+		key, _ := splitRemedy(strings.TrimSuffix(p.Remedy, undoSuffix))
+		return p.OnTrial && key == signalKey(signal)
+	})
+}
+
+// splitRemedy parts a remedy's id into the key of its signal and its name in the playbook.
+func splitRemedy(id string) (key, name string) {
+	cut := strings.LastIndexByte(id, '/')
+	return id[:max(cut, 0)], id[cut+1:]
+}
+
+// Beside returns the item less the drafts that are another proposal's rule with a different name filled in.
+func (item Item) Beside(proposals []Proposal) Item {
+	item.Drafts = slices.DeleteFunc(slices.Clone(item.Drafts), func(draft Draft) bool {
+		_, name := splitRemedy(draft.Remedy)
+		return slices.ContainsFunc(proposals, func(p Proposal) bool {
+			_, other := splitRemedy(p.Remedy)
+			return p.Domain == draft.Domain && other == name
+		})
+	})
+	return item
 }
 
 func wholeDays(d time.Duration) int { return max(1, int(d.Round(24*time.Hour).Hours()/24)) }
@@ -132,7 +167,8 @@ func muteDraft(signal telemetry.Signal, period run.Metric) (Draft, error) {
 	setting.Signals.Mute = []string{signalKey(signal)}
 	text, err := toml.Marshal(setting)
 	draft := newDraft(signal, "mute", period, 0)
-	draft.Action, draft.Title, draft.Change = run.Tune, "Mute the signal "+signalKey(signal), strings.TrimSpace(string(text))
+	draft.Action, draft.Title, draft.Change = run.Tune, "Mute the signal "+signalKey(signal),
+		"# If the file has [signals] or mute already, add to them: neither may come twice.\n"+strings.TrimSpace(string(text))
 	draft.Metric.Name, draft.Metric.Rises = "reports of this signal", false
 	draft.Metric.Baseline, draft.Metric.Value, draft.Metric.Target = 1, 1, 0
 	draft.Weakness = run.Objection{

@@ -26,7 +26,7 @@ func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
 	var all []run.Objection
 	for i, p := range proposals {
 		found := slices.Concat(dangerous(p), tooFew(p), resolved(p), sameEvents(p, proposals[:i]), invented(p),
-			blindMetric(p), alreadyARule(p, evidence.Rules), namesNothing(p))
+			blindMetric(p), alreadyARule(p, evidence.Rules), decidedBefore(p, evidence.Precedents), namesNothing(p))
 		slices.SortStableFunc(found, func(a, b run.Objection) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 		if len(found) == 0 {
 			found = objection(p.Weakness.Kind, run.Minor, p.Weakness.Text, p.Weakness.Check)
@@ -120,6 +120,17 @@ func alreadyARule(p Proposal, rules []run.Rule) []run.Objection {
 		"Find out why the agents did not follow the rule that is there.")
 	found[0].Facts = []string{rule.ID}
 	return found
+}
+
+// decidedBefore can fire only in a forced run that has nothing else to propose.
+func decidedBefore(p Proposal, precedents []run.Precedent) []run.Objection {
+	i := slices.IndexFunc(precedents, func(earlier run.Precedent) bool { return decidedOn(p.Draft, []run.Precedent{earlier}) })
+	if i < 0 {
+		return nil
+	}
+	return objection(run.WeakEvidence, run.Major,
+		fmt.Sprintf("A person %s this in run %s. It is back only because this run was forced.", precedents[i].Fate, precedents[i].Run),
+		"See whether anything has changed since.")
 }
 
 func namesNothing(p Proposal) []run.Objection {

@@ -64,7 +64,7 @@ func fill(signal telemetry.Signal, sources ...string) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the playbook: %w", err)
 		}
-		texts[i] = text.String()
+		texts[i] = run.Printable(text.String())
 	}
 	return texts, nil
 }
@@ -138,6 +138,9 @@ func (f fields) Refs() string {
 	var refs []string
 	for _, example := range f.Examples[:min(3, len(f.Examples))] {
 		refs = append(refs, example.Ref)
+	}
+	if f.Count > len(refs) && len(refs) > 0 {
+		refs = append(refs, "others")
 	}
 	return list(refs)
 }

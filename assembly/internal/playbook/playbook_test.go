@@ -102,3 +102,35 @@ func TestChecks(t *testing.T) {
 		}
 	}
 }
+
+func TestOneRuleIsNotProposedTwice(t *testing.T) {
+	var triad []Proposal
+	var remedies []string
+	for _, item := range agendaOf(t, signal(telemetry.Topic, "a/x"), signal(telemetry.Topic, "b"), signal(telemetry.Topic, "c")) {
+		if drafts := item.Beside(triad).Drafts; len(drafts) > 0 {
+			triad, remedies = append(triad, Proposal{Draft: drafts[0]}), append(remedies, drafts[0].Remedy)
+		}
+	}
+	if got := strings.Join(remedies, " "); got != "topic:a/x/one-place topic:b/write-it-down" {
+		t.Error(got)
+	}
+}
+
+func TestASettledConditionFillsAnAgendaAndCallsNone(t *testing.T) {
+	var evidence run.Evidence
+	for _, c := range []struct {
+		add  telemetry.SignalKind
+		want int
+	}{{telemetry.SingleLineage, 0}, {telemetry.HotSpot, 2}} {
+		evidence.Retrospective.Signals = append(evidence.Retrospective.Signals, signal(c.add, "anthropic"))
+		if agenda, err := Agenda(evidence, []telemetry.SignalKind{telemetry.SingleLineage}, time.Hour, false); err != nil || len(agenda) != c.want {
+			t.Errorf("with %s the agenda has %d items, want %d (%v)", c.add, len(agenda), c.want, err)
+		}
+	}
+}
+
+func TestAListOfCasesSaysThatItIsShort(t *testing.T) {
+	if change := agendaOf(t, signal(telemetry.RevertWar, ""))[0].Drafts[0].Change; !strings.Contains(change, "6 times (T-7, T-9 and others)") {
+		t.Error(change)
+	}
+}

@@ -81,9 +81,12 @@ func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (
 	}
 	for {
 		past := s.history(q.key, player.Model)
+		// A reply that no longer reads was to another question: a resumed run may give its model more room, or less.
 		if past.answered != nil {
-			s.charge(past, nil)
-			return read(past.answered.Reply)
+			if value, err := read(past.answered.Reply); err == nil {
+				s.charge(past, nil)
+				return value, nil
+			}
 		}
 		if err := past.failure(q.cuts); err != nil {
 			s.charge(past, err)

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -120,7 +121,10 @@ func (a *assembly) decide(control, final []run.Tally) {
 		if p.Disposition == run.Defer && p.Answer != nil && p.Answer.Behind > 0 && final[p.Answer.Behind-1].Outcome == run.Adopt {
 			p.Behind = p.Answer.Behind
 		}
-		if p.Disposition != control[i].Outcome || (p.Before != "" && p.Disposition != run.Drop) {
+		for _, absent := range final[i].Absent {
+			a.Note(fmt.Sprintf("The vote on package %d lacks %s: %s", p.Number, absent.Name, absent.Reason))
+		}
+		if p.Swayed() || (p.Before != "" && p.Disposition != run.Drop) {
 			effect.Changed, effect.Packages = true, append(effect.Packages, p.Number)
 		}
 	}

@@ -79,12 +79,14 @@ func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection
 	if err != nil {
 		return p, err
 	}
+	answer.Unsupported = a.unsupported(p, objection.Facts, answer.Text)
 	if change != p.Change {
 		p.Before, p.Change = p.Change, change
-		p.Unsupported = append(p.Unsupported, a.unsupported(p, nil, strings.TrimPrefix(change, p.Before))...)
-		p.Unsupported = slices.Compact(slices.Sorted(slices.Values(p.Unsupported)))
+		if amendments == "" { // the figures of the text as it was are now part of the answer's record
+			answer.Unsupported = slices.Compact(slices.Sorted(slices.Values(slices.Concat(answer.Unsupported, p.Unsupported))))
+			p.Unsupported = a.unsupported(p, nil, p.Title, p.Problem, p.Change)
+		}
 	}
-	answer.Unsupported = a.unsupported(p, objection.Facts, answer.Text)
 	p.Answer = &answer
 	return p, nil
 }

@@ -24,6 +24,9 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 			if len(triad) == triadSize {
 				break
 			}
+			if item = item.Beside(triad); len(item.Drafts) == 0 {
+				continue
+			}
 			p := &playbook.Proposal{Draft: item.Drafts[0], Signal: item.Signal}
 			if a.cast.Members != nil {
 				if p, err = a.draft(ctx, item, triad); err != nil {
@@ -40,9 +43,9 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 	return err
 }
 
-// before returns the items that are put to the strategist. Only a large model is shown the reserves.
+// before returns the items that are put to the strategist. A small model is not shown the reserves.
 func (a *assembly) before() []playbook.Item {
-	if a.cast.Members != nil && a.cast.Members.Roomy {
+	if a.cast.Members == nil || a.cast.Members.Roomy {
 		return a.agenda
 	}
 	return a.agenda[:min(len(a.agenda), triadSize)]

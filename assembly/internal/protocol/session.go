@@ -127,14 +127,11 @@ func (s *Session) Finished(ctx context.Context, name string) (bool, error) {
 	return kept != nil, err
 }
 
-// LineagesOf returns the lineages of the models that have spoken in a role.
-func (s *Session) LineagesOf(role string) (lineages []string) {
-	for _, call := range s.calls {
-		if call.Role == role && call.Error == "" {
-			lineages = append(lineages, call.Lineages...)
-		}
-	}
-	return lineages
+// Calls returns the run's calls so far.
+func (s *Session) Calls() []run.Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
 }
 
 // Save stores the result so far.

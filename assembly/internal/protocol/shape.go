@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"dissonance/assembly/run"
 )
 
 // The kinds of free text in a reply. A small model is held to one sentence, or two for a
@@ -120,15 +122,16 @@ func decode[T any](s shape, content string) (value T, err error) {
 
 // evasion matches a refusal, or a way of saying nothing, in a field that must say something.
 var evasion = regexp.MustCompile(`(?i)^(i['’]?m sorry|i am sorry|sorry,|i apologi[sz]e|as an ai|` +
-	`i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) (help|assist|comply|provide|answer|do that|fulfil)|` +
-	`(i have |there (is|are) )?no (objections?|comments?)\W*$|nothing to (report|add|object)|not applicable)`)
+	`i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) (help|assist|comply|provide|answer|do that|fulfil|review|evaluate|assess|object)|` +
+	`((i (have|see|find|raise) |there (is|are) )?no|i (don['’]t|do not|cannot|can['’]t) (have|see|find|raise) any) (\w+ )?(objections?|comments?|concerns?)` +
+	`( (to|with|about|on|against) (this|that|the|it)( \w+){0,3})?\W*$|i (don['’]t|do not) object( to (this|the|it)( \w+){0,3})?\W*$|nothing to (report|add|object)|not applicable)`)
 
 func unmarshalProse(data []byte, fewestWords int) (string, error) {
 	var text string
 	if err := json.Unmarshal(data, &text); err != nil {
 		return "", err
 	}
-	switch text = strings.TrimSpace(text); {
+	switch text = strings.TrimSpace(run.Printable(text)); {
 	case evasion.MatchString(text):
 		return "", errors.New("the reply declines to answer")
 	case len(strings.Fields(text)) < fewestWords:

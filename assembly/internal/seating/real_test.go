@@ -43,7 +43,7 @@ func realServer(t *testing.T) *Server {
 
 func TestRealSurvey(t *testing.T) {
 	team := []selector.Use{{Model: "claude-opus-4-6", Events: 1}}
-	plan, err := Survey(t.Context(), openBoard(t), configs.Default(), realServer(t).URL, team)
+	plan, err := Survey(t.Context(), openBoard(t), configs.Default(), realServer(t).URL, team, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

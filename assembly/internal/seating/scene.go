@@ -24,12 +24,13 @@ type Scene struct {
 	Hardware hardware.Reading
 	// Notes are warnings about what could not be seen.
 	Notes []string
+
+	members configs.Members
 }
 
 // Observe probes the machine and takes the inventory. A nil host has no models.
 func Observe(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use) (Scene, error) {
-	known := func(lineage string) error { return CheckLineage(lineage, settings.Lineages) }
-	if err := settings.Seat.CheckAvoid(known); err != nil {
+	if err := CheckSettings(settings); err != nil {
 		return Scene{}, err
 	}
 	probed := make(chan hardware.Reading, 1)
@@ -38,7 +39,7 @@ func Observe(ctx context.Context, board *blackboard.Board, settings configs.Sett
 	} else {
 		probed <- unseen()
 	}
-	scene := Scene{Situation: selector.Situation{
+	scene := Scene{members: settings.Members, Situation: selector.Situation{
 		Team: team, Avoid: slices.Clone(settings.Seat.Avoid), Named: settings.Lineages,
 		Load:        selector.Load{Context: settings.Assembly.Context, Slots: settings.Ollama.Slots, KVType: settings.Ollama.KVType},
 		MinimumTier: selector.Tier(settings.Seat.MinimumTier), TimeBudget: time.Duration(settings.Assembly.TimeBudget),
@@ -115,24 +116,26 @@ func (s Scene) CheckMember() error {
 		switch names = append(names, model.Name); {
 		case !selector.SameName(model.Name, s.Member):
 		case !model.Chat && !model.Cloud && model.Unreadable == "":
-			return configs.Invalidf("members.model is %q, which is not a chat model; name another or remove the setting", s.Member)
+			return s.members.Refuse("which is not a chat model; name another or remove the setting")
 		default:
 			return nil
 		}
 	}
-	return configs.Invalidf("members.model is %q, which is not installed: pull it with Ollama or remove the setting%s",
-		s.Member, configs.Guess(s.Member, names))
+	return s.members.Refuse("which is not installed: pull it with Ollama or remove the setting" + configs.Guess(s.Member, names))
+}
+
+// CheckSettings returns an input error for a lineage to avoid that no model could have.
+func CheckSettings(settings configs.Settings) error {
+	return settings.Seat.CheckAvoid(func(lineage string) error { return CheckLineage(lineage, settings.Lineages) })
 }
 
 // CheckLineage refuses a lineage that no model could have: a slip there would avoid nothing, in silence.
 func CheckLineage(lineage string, named map[string][]string) error {
 	known := selector.KnownLineages()
 	for _, lineages := range named {
-		for _, own := range lineages {
-			known = append(known, selector.Lineage(own))
-		}
+		known = append(known, selector.Lineages(lineages...)...)
 	}
-	if slices.Contains(known, selector.Lineage(lineage)) {
+	if slices.Contains(known, selector.Lineages(lineage)[0]) {
 		return nil
 	}
 	return fmt.Errorf("%q is no built-in lineage, and none under [lineages]%s", lineage, configs.Guess(lineage, known))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"dissonance/configs"
 	"dissonance/selector"
@@ -24,6 +25,7 @@ type Occupant struct {
 	ReadSpeed, WriteSpeed float64
 	// Context is the run's, or the model's own limit where that is less.
 	Context int
+	Roomy   bool
 }
 
 // Plan is who sits where in one run.
@@ -44,11 +46,14 @@ type Plan struct {
 	Notes []string
 	// Hint says how to get a usable model.
 	Hint string
+	// TierOf gives the tier that a provider's model would have in the seat.
+	TierOf func(name string) selector.Tier
 }
 
-// Survey chooses the seat and the members' model for a team. A nil host has no models.
+// Survey chooses the seat and the members' model for a team, and for the insiders of one run. A nil host has no models.
 // A model on trial is weighed as if it had had no audition.
-func Survey(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use, onTrial ...string) (Plan, error) {
+func Survey(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use,
+	insiders []selector.Insider, onTrial ...string) (Plan, error) {
 	scene, err := Observe(ctx, board, settings, host, team)
 	if err == nil && host != nil {
 		err = scene.CheckMember()
@@ -61,8 +66,9 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 			scene.Installed[i].Audition = nil
 		}
 	}
+	scene.Insiders = insiders
 	choice := selector.Choose(scene.Situation)
-	plan := Plan{Avoid: choice.Avoid, Candidates: choice.Candidates, Notes: slices.Concat(choice.Notes, scene.Notes), Hint: Hint(scene.Situation)}
+	plan := Plan{Avoid: choice.Avoid, Candidates: choice.Candidates, Notes: slices.Concat(choice.Notes, scene.Notes), Hint: Hint(scene.Situation), TierOf: scene.TierOf}
 	for _, seat := range choice.Seats {
 		plan.Seats = append(plan.Seats, occupant(seat))
 	}
@@ -85,12 +91,16 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 func occupant(c selector.Candidate) Occupant {
 	return Occupant{
 		Model: c.Model, Digest: c.Digest, Lineages: c.Lineages, Parameters: c.Parameters, Tier: c.Tier,
-		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context,
+		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context, Roomy: c.Roomy,
 	}
 }
 
 // Hint says how to get a model that could take the seat.
 func Hint(situation selector.Situation) string {
+	if choice := selector.Choose(situation); len(choice.Seats) == 0 && len(choice.Notes) > 0 &&
+		slices.ContainsFunc(choice.Candidates, func(c selector.Candidate) bool { return c.Tier == selector.Unverified }) {
+		return strings.Join(choice.Notes, " ") // no download would settle the team's lineage
+	}
 	if offer := selector.Suggest(situation); offer != nil {
 		return fmt.Sprintf("Run `dissonance setup` to get models that suit this machine, or `ollama pull %s` (%s) for the largest that fits.",
 			offer.Model, selector.Bytes(offer.Size))

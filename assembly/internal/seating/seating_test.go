@@ -128,7 +128,7 @@ func TestSurvey(t *testing.T) {
 	} {
 		settings := roomySettings(t)
 		settings.Members.Model = member
-		plan, err := Survey(t.Context(), board, settings, host, []selector.Use{{Model: "gemini-3-pro", Events: 1}})
+		plan, err := Survey(t.Context(), board, settings, host, []selector.Use{{Model: "gemini-3-pro", Events: 1}}, nil)
 		if input, ok := errors.AsType[*configs.InputError](err); ok && strings.Contains(input.Error(), want) {
 			continue
 		} else if err != nil {
@@ -167,6 +167,13 @@ func TestSpeeds(t *testing.T) {
 	}
 	if got, err := measuredSpeeds(t.Context(), board, time.Now().Add(speedLife+time.Hour)); err != nil || len(got) > 0 {
 		t.Errorf("old timings still count: %v, %v", got, err)
+	}
+}
+
+func TestSpeedsAreKeptForEachMachine(t *testing.T) {
+	here, there := SpeedKey(&url.URL{Host: "127.0.0.1:1"}, "digest"), SpeedKey(&url.URL{Host: "gpu-box.invalid:1"}, "digest")
+	if private := SpeedKey(&url.URL{Host: "localhost:2"}, "digest"); here == there || here != private {
+		t.Errorf("the keys are %s and %s here, and %s there", here, private, there)
 	}
 }
 

@@ -41,18 +41,31 @@ func (s *Server) Close() error {
 // Connect finds Ollama at OLLAMA_HOST, or else where settings say, or else at its default address.
 // If nobody named a host and nothing answers, it starts a private server from Ollama's program.
 func Connect(ctx context.Context, settings configs.Settings) (*Server, error) {
-	host, namedBy := envconfig.ConnectableHost(), ""
-	switch {
-	case envconfig.Var("OLLAMA_HOST") != "":
-		namedBy = "OLLAMA_HOST"
-	case settings.Ollama.Host != "":
-		var err error
-		if host, err = settings.Ollama.URL(); err != nil {
-			return nil, configs.Invalidf("%w", err)
-		}
-		namedBy = "ollama.host"
+	host, err := address(settings)
+	if err != nil {
+		return nil, configs.Invalidf("%w", err)
 	}
-	return connect(ctx, host, namedBy, settings.Ollama)
+	return connect(ctx, host, NamedBy(settings), settings.Ollama)
+}
+
+func address(settings configs.Settings) (*url.URL, error) {
+	if NamedBy(settings) == hostSetting {
+		return settings.Ollama.URL()
+	}
+	return envconfig.ConnectableHost(), nil
+}
+
+const hostVariable, hostSetting = "OLLAMA_HOST", "ollama.host"
+
+// NamedBy is the variable or the setting that gives Ollama's address, or is empty if neither does.
+func NamedBy(settings configs.Settings) string {
+	switch {
+	case envconfig.Var(hostVariable) != "":
+		return hostVariable
+	case settings.Ollama.Host != "":
+		return hostSetting
+	}
+	return ""
 }
 
 func connect(ctx context.Context, host *url.URL, namedBy string, settings configs.Ollama) (*Server, error) {

@@ -84,6 +84,15 @@ func TestConnectPrefersTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestTheHostVariableIsReadAsOllamaReadsIt(t *testing.T) {
+	for value, want := range map[string]string{"http://localhost": "localhost:80", "localhost": "localhost:11434", "0.0.0.0:9": "127.0.0.1:9"} {
+		t.Setenv("OLLAMA_HOST", value)
+		if got, err := address(configs.Default()); err != nil || got.Host != want {
+			t.Errorf("%s gives %v, %v; want %s", value, got, err, want)
+		}
+	}
+}
+
 func TestNoServer(t *testing.T) {
 	onPath, _ := emptyHome(t)
 	expect := func(namedBy, want string) {

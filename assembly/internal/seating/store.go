@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"net/url"
 	"time"
 
 	"dissonance/selector"
@@ -12,31 +13,47 @@ import (
 
 const (
 	keptCalls = 20
-	// speedLife lets a model that was timed on a busy day be tried again: one that is
-	// passed over as too slow is never timed anew.
+	// speedLife lets a model that was timed on a busy day be tried again: no run
+	// calls one that is passed over as too slow.
 	speedLife = 30 * 24 * time.Hour
 	// leastTokens is the fewest tokens whose time says more of the model than of starting up.
 	leastTokens = 8
 )
 
+// SpeedKey is what a model's timings are kept under. Those of one machine say nothing of another.
+func SpeedKey(host *url.URL, digest string) string {
+	if IsLocal(host) || digest == "" {
+		return digest
+	}
+	return digest + "@" + host.Host
+}
+
+// ForgetSpeed drops the timings that are kept under a key.
+func ForgetSpeed(ctx context.Context, board *blackboard.Board, key string) error {
+	return board.Write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM speeds WHERE digest = ?`, key)
+		return err
+	})
+}
+
 // RecordSpeed keeps the timings of one call, for later runs' time budgets.
-func RecordSpeed(ctx context.Context, board *blackboard.Board, digest string, readTokens int, read time.Duration, wroteTokens int, wrote time.Duration) error {
+func RecordSpeed(ctx context.Context, board *blackboard.Board, key string, readTokens int, read time.Duration, wroteTokens int, wrote time.Duration) error {
 	if readTokens < leastTokens || read <= 0 {
 		readTokens, read = 0, 0
 	}
 	if wroteTokens < leastTokens || wrote <= 0 {
 		wroteTokens, wrote = 0, 0
 	}
-	if digest == "" || readTokens+wroteTokens == 0 {
+	if key == "" || readTokens+wroteTokens == 0 {
 		return nil
 	}
 	return board.Write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO speeds (digest, at, read_tokens, read_ms, wrote_tokens, wrote_ms)
 			VALUES (?, ?, ?, ?, ?, ?)`,
-			digest, time.Now().UnixMilli(), readTokens, 1000*read.Seconds(), wroteTokens, 1000*wrote.Seconds())
+			key, time.Now().UnixMilli(), readTokens, 1000*read.Seconds(), wroteTokens, 1000*wrote.Seconds())
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `DELETE FROM speeds WHERE digest = ?1 AND id NOT IN
-				(SELECT id FROM speeds WHERE digest = ?1 ORDER BY id DESC LIMIT ?2)`, digest, keptCalls)
+				(SELECT id FROM speeds WHERE digest = ?1 ORDER BY id DESC LIMIT ?2)`, key, keptCalls)
 		}
 		return err
 	})

@@ -143,8 +143,15 @@ func (c *Claim) save(ctx context.Context, tx *sql.Tx, result run.Result) error {
 
 // Finish stores the result, ends the claim and frees the models. A pending
 // assembly supersedes the project's older ones whose windows end earlier.
+// It stores nothing, and returns [ErrCancelled], if a cancellation came in since the last beat.
 func (c *Claim) Finish(ctx context.Context, status run.Status, reason string, result run.Result) error {
 	return c.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		var cancelled bool
+		if err := tx.QueryRowContext(ctx, "SELECT cancel FROM runs WHERE id = ?", c.ID).Scan(&cancelled); err != nil {
+			return err
+		} else if cancelled && status != run.Cancelled {
+			return ErrCancelled
+		}
 		if err := c.save(ctx, tx, result); err != nil {
 			return err
 		}

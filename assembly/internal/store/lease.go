@@ -36,12 +36,13 @@ func (o owner) gone(now time.Time) bool {
 	return err == nil && !alive
 }
 
-// reap marks the runs whose owners are gone as interrupted, and fences those owners off.
+// reap marks the runs whose owners are gone as interrupted, or as cancelled if that was asked, and fences those owners off.
 func reap(ctx context.Context, tx *sql.Tx) error {
 	ids, err := orphans(ctx, tx)
 	for _, id := range ids {
-		_, failure := tx.ExecContext(ctx, "UPDATE runs SET status = ?, reason = ?, token = token + 1, has_models = 0 WHERE id = ?",
-			run.Interrupted, abandoned, id)
+		_, failure := tx.ExecContext(ctx, `
+			UPDATE runs SET status = iif(cancel, ?, ?), reason = iif(cancel, '', ?), token = token + 1, has_models = 0 WHERE id = ?`,
+			run.Cancelled, run.Interrupted, abandoned, id)
 		err = errors.Join(err, failure)
 	}
 	return err

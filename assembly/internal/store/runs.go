@@ -24,7 +24,7 @@ import (
 
 const selectRuns = `
 SELECT r.id, r.protocol, p.root, r.status, r.reason, r.created, r.seed, r.hash, r.result, r.progress,
-       r.pid, r.expires, r.wall_ms, r.due, d.decision,
+       r.pid, r.expires, r.wall_ms, r.due, r.cancel, d.decision,
        count(c.seq), total(c.prompt_tokens), total(c.output_tokens), total(c.seconds), total(c.dollars)
 FROM runs r
 JOIN projects p ON p.id = r.project_id
@@ -102,11 +102,12 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		owner                      owner
 		created, wall              int64
 		due                        sql.NullInt64
+		cancelled                  bool
 		sent, written              float64
 		result, progress, decision []byte
 	)
 	err := rows.Scan(&r.ID, &r.Protocol, &r.Root, &r.Status, &r.Reason, &created, &r.Seed, &r.Hash, &result, &progress,
-		&owner.pid, &owner.expires, &wall, &due, &decision, &r.Usage.Calls, &sent, &written, &r.Usage.ModelSeconds, &r.Usage.Dollars)
+		&owner.pid, &owner.expires, &wall, &due, &cancelled, &decision, &r.Usage.Calls, &sent, &written, &r.Usage.ModelSeconds, &r.Usage.Dollars)
 	if err != nil {
 		return r, err
 	}
@@ -116,7 +117,9 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		r.Due = time.UnixMilli(due.Int64).UTC()
 	}
 	if r.Status.Active() && owner.gone(time.Now()) {
-		r.Status, r.Reason = run.Interrupted, abandoned
+		if r.Status, r.Reason = run.Interrupted, abandoned; cancelled {
+			r.Status, r.Reason = run.Cancelled, ""
+		}
 	}
 	err = json.Unmarshal(result, &r.Result)
 	if r.Status.Active() {
@@ -165,6 +168,17 @@ func EverSeated(ctx context.Context, board *blackboard.Board) (seated bool, err 
 		return tx.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM runs WHERE seated)").Scan(&seated)
 	})
 	return seated, err
+}
+
+// SupersededBy returns the ids of the runs that [Claim.Finish] superseded in favour of this one.
+func SupersededBy(ctx context.Context, board *blackboard.Board, id string) (ids []string, err error) {
+	err = board.Read(ctx, func(tx *sql.Tx) error {
+		return blackboard.Each(ctx, tx, "SELECT id FROM runs WHERE status = 'superseded' AND instr(reason, ?) ORDER BY seq", []any{id}, func(rows *sql.Rows) error {
+			ids = append(ids, "")
+			return rows.Scan(&ids[len(ids)-1])
+		})
+	})
+	return ids, err
 }
 
 // Cancel asks the process at work on a run to stop it, or ends a run that has stopped short.

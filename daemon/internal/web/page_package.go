@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"dissonance/assembly/run"
@@ -58,6 +59,14 @@ func (v runView) packageView(p run.Package) packageView {
 	return view
 }
 
+// UnsupportedBefore has the figures to mark in the text as it was before dissent.
+func (p packageView) UnsupportedBefore() []string {
+	if p.Answer == nil {
+		return p.Unsupported
+	}
+	return slices.Concat(p.Unsupported, p.Answer.Unsupported)
+}
+
 // Unit is the metric in words, less the two figures that are set beside it.
 func (p packageView) Unit() string {
 	return strings.Replace(p.Metric.String(), fmt.Sprintf(", from %d to %d", p.Metric.Baseline, p.Metric.Target), "", 1)
@@ -68,12 +77,14 @@ func effectOn(p run.Package) string {
 	if p.Control == nil || p.Vote == nil {
 		return ""
 	}
-	moved, amended := p.Control.Outcome != p.Vote.Outcome, p.Before != ""
+	moved, amended := p.Swayed(), p.Before != ""
 	switch move := fmt.Sprintf("vote went from %s to %s.", p.Control.Outcome, p.Vote.Outcome); {
 	case moved && amended:
 		return "The text was amended, and the " + move
 	case moved:
 		return "The " + move
+	case p.Control.Outcome != p.Vote.Outcome:
+		return "Not the outcome: that differs only because a member missed one of the two votes."
 	case amended:
 		return "The text was amended, and the outcome stayed the same."
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"dissonance/assembly/run"
 )
 
 var (
@@ -134,8 +136,7 @@ func (s *Server) renderOrFail(w http.ResponseWriter, r *http.Request, status int
 
 // visible exposes the characters that could hide or reorder the text that a person decides on.
 func visible(r rune) rune {
-	const firstTag, lastTag = 0xE0000, 0xE007F
-	if unicode.IsControl(r) && !unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) || r >= firstTag && r <= lastTag {
+	if !unicode.IsSpace(r) && run.Printable(string(r)) == "" {
 		return utf8.RuneError
 	}
 	return r

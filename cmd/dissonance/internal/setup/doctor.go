@@ -105,6 +105,11 @@ func (d *Doctor) settings() configs.Settings {
 		d.fail("settings", err, "Correct the file, or move it away. The checks below use the defaults.")
 		return configs.Default()
 	}
+	if err := assembly.CheckSettings(settings); err != nil {
+		d.fail("settings", err, "Correct the file. The checks below leave that setting out.")
+		settings.Seat.Avoid = nil
+		return settings
+	}
 	if err := (guard.Policy{Allow: settings.Guard.Allow}).Validate(); err != nil {
 		d.fail("settings", configs.Invalidf("%w", err), "Correct it in "+d.SettingsPath+".")
 		return settings
@@ -176,8 +181,11 @@ func (d *Doctor) models(ctx context.Context, settings configs.Settings, board *b
 	}
 	d.add("ollama", Passed, host.String(), "")
 	roster, err := models.Roster(ctx, team)
+	if err == nil && d.retime(ctx, models, roster) {
+		roster, err = models.Roster(ctx, team)
+	}
 	if err != nil {
-		d.fail("seat", err, "Correct the setting if one is named. Otherwise restart Ollama.")
+		d.fail("seat", err, "Restart Ollama.")
 		return
 	}
 	if h := roster.Hardware; len(h.Warnings) > 0 {
@@ -191,6 +199,20 @@ func (d *Doctor) models(ctx context.Context, settings configs.Settings, board *b
 	}
 	d.seat(ctx, models, roster)
 	d.members(ctx, models, roster)
+}
+
+// retime calls the models above the seat that were once measured too slow, perhaps on a busy day or before a GPU was added.
+func (d *Doctor) retime(ctx context.Context, models *assembly.Models, roster assembly.Roster) (timed bool) {
+	for _, c := range roster.Candidates {
+		if c.Model == roster.Seat.Model {
+			break
+		}
+		if c.TooSlow && c.Measured {
+			d.try(ctx, "speed", c.Model, models, roster)
+			timed = true
+		}
+	}
+	return timed
 }
 
 func (d *Doctor) seat(ctx context.Context, models *assembly.Models, roster assembly.Roster) {

@@ -1,11 +1,16 @@
 package setup
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 
+	"dissonance/assembly"
+	"dissonance/configs"
 	"dissonance/selector"
+	"dissonance/telemetry/blackboard"
 )
 
 // Sent says what remote members are given.
@@ -34,4 +39,25 @@ func OfferMembers(team []selector.Use) string {
 		}
 	}
 	return ""
+}
+
+// CheckMembers returns an error unless a local model is installed and could play the members.
+func CheckMembers(ctx context.Context, board *blackboard.Board, settings configs.Settings, model string) error {
+	settings.Members = configs.Members{Model: model}
+	models, err := assembly.OpenModels(ctx, board, settings)
+	if err != nil {
+		return err
+	}
+	defer models.Close()
+	if _, err := models.Host(); err != nil {
+		return err
+	}
+	roster, err := models.Roster(ctx, nil)
+	if err == nil {
+		err = roster.CheckMember()
+	}
+	if err != nil {
+		return fmt.Errorf("the settings were not changed: %w", err)
+	}
+	return nil
 }

@@ -83,7 +83,7 @@ func opening(text, news, gap string) string {
 // RetroWithNews opens a [Retro] or a [RetroMarkdown] with what became of earlier decisions.
 func RetroWithNews(retro string, news run.News, markdown bool, width int) string {
 	if markdown {
-		return opening(retro, Clean(news.Report().Markdown()), "\n")
+		return opening(retro, news.Report().Markdown(), "\n")
 	}
 	return opening(retro, Document(news.Report(), width), "")
 }

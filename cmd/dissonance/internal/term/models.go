@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"dissonance/assembly"
@@ -18,13 +19,17 @@ func Roster(roster assembly.Roster, width int) string {
 	}
 	p.line("")
 	if offer := roster.Suggestion; offer != nil {
-		p.hang(0, "", fmt.Sprintf("The largest model in the catalogue that could take the seat is %s: %s to download, %s of memory. "+
+		p.hang(0, "", fmt.Sprintf("The largest model in the catalogue that would take the seat is %s: %s to download, %s of memory. "+
 			"Get it with `ollama pull %[1]s`.", offer.Model, selector.Bytes(offer.Size), selector.Bytes(offer.Need)))
 		if roster.Seat.Model == "" {
 			p.line("`dissonance setup` gets a seat and a member model together.")
 		}
 	} else if roster.Seat.Model == "" {
-		p.hang(0, "", roster.Hint())
+		if hint := roster.Hint(); !slices.Contains(roster.Notes, hint) {
+			p.hang(0, "", Line(hint))
+		}
+	} else if roster.Hardware.RAMTotal > 0 {
+		p.line("No model in the catalogue would fit and displace the seat.")
 	}
 	p.rosterNotes(roster)
 	return p.String()

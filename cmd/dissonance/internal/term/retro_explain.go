@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"dissonance/assembly/run"
 	"dissonance/telemetry"
 )
 
@@ -22,8 +23,11 @@ func Explanation(x telemetry.Explanation, markdown bool, width int) string {
 		rows = append(rows, []string{e.Time.Format("2006-01-02 15:04"), e.Label(), cmp.Or(string(e.Outcome), string(e.Kind)), cmp.Or(e.Agent, e.Author), eventText(e)})
 	}
 	if markdown {
-		return "# " + retroEscape(title) + "\n\n" + retroEscape(x.Summary) + "\n\n" +
-			retroTable(append([][]string{{"Time (UTC)", "Event", "Kind", "Who", "What"}}, rows...))
+		return slices.DeleteFunc(run.Document{
+			{Kind: run.Title, Text: title},
+			{Kind: run.Line, Text: x.Summary},
+			{Kind: run.Table, Rows: append([][]string{{"Time (UTC)", "Event", "Kind", "Who", "What"}}, rows...)},
+		}, func(b run.Block) bool { return b.Kind == run.Line && b.Text == "" }).Markdown()
 	}
 	p := &page{width: width}
 	p.line(bold(Line(title)))

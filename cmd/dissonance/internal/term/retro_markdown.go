@@ -1,60 +1,32 @@
 package term
 
 import (
-	"fmt"
-	"strings"
-
+	"dissonance/assembly/run"
 	"dissonance/telemetry"
 )
 
 // RetroMarkdown is [Retro] as Markdown.
 func RetroMarkdown(project string, r telemetry.Retrospective) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "# %s · %s\n\n", retroEscape(project), retroPeriod(r.Window))
+	d := run.Document{{Kind: run.Title, Text: project + " · " + retroPeriod(r.Window)}}
 	for _, line := range r.Headline() {
-		fmt.Fprintf(&out, "- %s\n", retroEscape(line))
+		d = append(d, run.Block{Kind: run.Item, Text: line})
 	}
 	if len(r.Signals) == 0 && !r.Empty() {
-		out.WriteString("\nNo signals: nothing here calls for an assembly.\n")
+		d = append(d, run.Block{Kind: run.Line, Text: "No signals: nothing here calls for an assembly."})
 	}
 	for _, s := range r.Signals {
-		fmt.Fprintf(&out, "\n## %s %s\n\n%s\n\n", s.ID, s.Kind, retroEscape(s.Summary))
+		d = append(d, run.Block{Kind: run.Heading, Label: s.ID, Text: string(s.Kind)}, run.Block{Kind: run.Line, Text: s.Summary})
 		for _, row := range signalRows(s) {
 			label := row[0]
 			if label == "" || label == "cases" {
 				label = "case"
 			}
-			fmt.Fprintf(&out, "- **%s:** %s\n", label, retroEscape(row[1]))
+			d = append(d, run.Block{Kind: run.Item, Label: label, Text: row[1]})
 		}
 	}
-	out.WriteString("\n## Figures\n")
+	d = append(d, run.Block{Kind: run.Heading, Text: "Figures"})
 	for _, section := range retroSections(r) {
-		out.WriteString("\n" + retroTable(section))
+		d = append(d, run.Block{Kind: run.Table, Rows: section})
 	}
-	return out.String()
-}
-
-func retroTable(rows [][]string) string {
-	var out strings.Builder
-	for i, row := range rows {
-		for _, cell := range row {
-			out.WriteString("| " + retroEscape(cell) + " ")
-		}
-		if out.WriteString("|\n"); i == 0 {
-			out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
-		}
-	}
-	return out.String()
-}
-
-// retroEscape keeps text from being read as Markdown or HTML.
-func retroEscape(text string) string {
-	var out strings.Builder
-	for i, r := range Line(text) {
-		if strings.ContainsRune("\\`*_[]<>|&~$", r) || i == 0 && strings.ContainsRune("#+-=", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
+	return d.Markdown()
 }

@@ -10,10 +10,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"charm.land/lipgloss/v2"
 	xterm "golang.org/x/term"
+
+	"dissonance/assembly/run"
 )
 
 const (
@@ -70,20 +71,8 @@ func (s *Screen) Confirm(ctx context.Context, question string) (bool, error) {
 	}
 }
 
-// Clean removes control characters other than newline, and those that reorder text. A tab becomes a space.
-func Clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n':
-			return r
-		case r == '\t':
-			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return -1
-		}
-		return r
-	}, text)
-}
+// Clean is [run.Printable].
+func Clean(text string) string { return run.Printable(text) }
 
 // Line cleans text and joins it into one line.
 func Line(text string) string { return strings.Join(strings.Fields(Clean(text)), " ") }
