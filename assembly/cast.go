@@ -114,7 +114,7 @@ func (s *Sitting) members(pool *pool, dissented bool) (*protocol.Player, error) 
 	}
 	if seat := s.earlier.Seat; dissented && seat.Tier != selector.InLineage {
 		choices = slices.DeleteFunc(choices, func(o protocol.Player) bool {
-			return o.Model != before && (o.Model == seat.Model || len(o.Lineages) == 0 || sharesLineage(o.Lineages, seat.Lineages))
+			return o.Model != before && (o.Model == seat.Model || !o.Based || sharesLineage(o.Lineages, seat.Lineages))
 		})
 	}
 	switch {

@@ -59,7 +59,7 @@ func (p *pool) lineupFor(asked evaluation) (lineup, error) {
 	}
 	names := lineup{Members: pair[0], Seat: pair[1], Kin: map[string]string{}, Judge: asked.Judge, Roomy: members.Roomy && seat.Roomy}
 	isThird := func(model protocol.Player) bool {
-		return len(model.Lineages) > 0 && !model.RelatedTo(members) && !model.RelatedTo(seat)
+		return model.Based && !model.RelatedTo(members) && !model.RelatedTo(seat)
 	}
 	for _, occupant := range p.plan.Viable {
 		model := p.local(occupant)

@@ -24,6 +24,9 @@ type Models struct {
 // OpenModels finds Ollama, or starts a private server that Close stops.
 // Having no server is no error: there are then no models, and [Models.Host] says why.
 func OpenModels(ctx context.Context, board *blackboard.Board, settings configs.Settings) (*Models, error) {
+	if err := CheckSettings(settings); err != nil {
+		return nil, err
+	}
 	server, err := seating.Connect(ctx, settings)
 	if err != nil && !errors.Is(err, seating.ErrNoServer) {
 		return nil, err

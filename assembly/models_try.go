@@ -53,7 +53,7 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 	}
 	speed := selector.Speed{Read: perSecond(reply.PromptTokens, reply.Read), Write: perSecond(reply.OutputTokens, reply.Write)}
 	key := seating.SpeedKey(m.server.URL, model.Digest)
-	if slices.ContainsFunc(roster.Candidates, func(c selector.Candidate) bool { return c.Model == name && c.TooSlow }) {
+	if slices.ContainsFunc(roster.Candidates, func(c selector.Candidate) bool { return c.Model == name && c.Retime }) {
 		if err := seating.ForgetSpeed(ctx, m.board, key); err != nil {
 			return speed, err
 		}

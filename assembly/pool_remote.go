@@ -42,8 +42,9 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 	}
 	client, err := llm.NewRemote(provider, model)
 	name := insider(p.settings, setting).Model
+	ancestry := selector.Resolve(name, p.settings.Lineages)
 	player := protocol.Player{
-		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: selector.Resolve(name, p.settings.Lineages).Lineages, Tier: p.plan.TierOf(name), Client: client,
+		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: ancestry.Lineages, Based: ancestry.Based(), Tier: p.plan.TierOf(name), Client: client,
 		Context: provider.Context, Roomy: true, Remote: provider.Where(), Parallel: provider.Parallel,
 	}
 	if provider.InputPrice != nil {

@@ -54,9 +54,13 @@ func Overtaken(ctx context.Context, board *blackboard.Board, r run.Run) (warning
 	if r.Protocol != run.Assembly || r.Evidence == nil {
 		return nil, nil
 	}
-	decided, err := store.List(ctx, board, store.Filter{Decided: true})
+	project, err := board.Project(ctx, r.Root)
+	if err != nil {
+		return nil, err
+	}
+	decided, err := store.List(ctx, board, store.Filter{Project: project.ID, Decided: true})
 	decided = slices.DeleteFunc(decided, func(other run.Run) bool {
-		return other.Root != r.Root || slices.ContainsFunc(r.Evidence.Precedents, func(p run.Precedent) bool { return p.Run == other.ID })
+		return slices.ContainsFunc(r.Evidence.Precedents, func(p run.Precedent) bool { return p.Run == other.ID })
 	})
 	since := precedents(decided, nil, time.Time{})
 	for _, p := range r.Packages {

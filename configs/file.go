@@ -45,15 +45,40 @@ func index(path string, text []byte) *file {
 			if listed {
 				entry = entries
 			}
-			if value := expression.Value(); slices.Contains([]unstable.Kind{unstable.Integer, unstable.Float, unstable.Bool}, value.Kind) {
-				bare = string(value.Data)
-			}
+			bare = bareText(expression.Value())
 		} else {
 			table, listed, entries = key, expression.Kind == unstable.ArrayTable, entries+1
 		}
 		f.places = append(f.places, place{strings.Join(key, "."), line, bare, entry})
+		if expression.Kind == unstable.KeyValue {
+			f.indexInline(f.places[len(f.places)-1], expression.Value())
+		}
 	}
 	return f
+}
+
+// indexInline adds the keys of a table that is written in braces.
+func (f *file) indexInline(table place, value *unstable.Node) {
+	if value.Kind != unstable.InlineTable {
+		return
+	}
+	for pairs := value.Children(); pairs.Next(); {
+		if pair, p := pairs.Node(), table; pair.Kind == unstable.KeyValue {
+			for parts := pair.Key(); parts.Next(); {
+				p.key += "." + string(parts.Node().Data)
+			}
+			p.bare = bareText(pair.Value())
+			f.places = append(f.places, p)
+			f.indexInline(p, pair.Value())
+		}
+	}
+}
+
+func bareText(value *unstable.Node) string {
+	if slices.Contains([]unstable.Kind{unstable.Integer, unstable.Float, unstable.Bool}, value.Kind) {
+		return string(value.Data)
+	}
+	return ""
 }
 
 // checkUnits refuses a bare number for a time or a size. The decoder would take `window = 7` as nanoseconds.
@@ -71,7 +96,7 @@ func (f *file) checkUnits() error {
 	return nil
 }
 
-// checkCase refuses a key that is set twice in different letter case. The decoder would keep only the last.
+// checkCase refuses a key that is set twice in different letter case. Only one of the two would count.
 func (f *file) checkCase() error {
 	for i, p := range f.places {
 		for _, earlier := range f.places[:i] {

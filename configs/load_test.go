@@ -39,6 +39,8 @@ func TestWrongSettingNamesFileLineAndKey(t *testing.T) {
 		"[seat]\navoid = ['qwen']\nAvoid = ['meta']":   ":3: seat.Avoid was set on line 2 already",
 		"[assembly]\ncontext = 8,192":                  "assembly.context must be a whole number, in digits only",
 		"[notify]\ndesktop = False":                    "notify.desktop must be true or false, in lower case",
+		"seat = {avoid = ['qwen'], Avoid = ['meta']}":  ":1: seat.Avoid was set on line 1 already",
+		"assembly = {time_budget = 60}":                ":1: assembly.time_budget",
 		"[machine]\nram = true":                        ":2: machine.ram",
 		"[providers.box]\nknd = 'openai'":              ":2: providers.box.knd is not a setting; did you mean providers.box.kind?",
 		"[lineages]\nhouse = ['its lineage']":          ":2: lineages.house must list lineages",

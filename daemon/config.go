@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"dissonance/assembly"
 	"dissonance/configs"
 	"dissonance/daemon/internal/schedule"
 )
@@ -20,6 +21,9 @@ type config struct {
 
 func (o Options) load() (*config, error) {
 	settings, err := configs.Load(o.SettingsPath)
+	if err == nil {
+		err = assembly.CheckSettings(settings)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,8 @@ type Candidate struct {
 	Audition  *Audition `json:"audition,omitempty"`
 	// Roomy marks a large, fast model, which sees more evidence and may write more.
 	Roomy bool `json:"roomy,omitempty"`
-	// TooSlow is set where time is what keeps it from being viable.
-	TooSlow bool `json:"too_slow,omitempty"`
+	// Retime is set where only its measured speed keeps it from the seat or the members.
+	Retime bool `json:"retime,omitempty"`
 	// Viable means that it is a local chat model that fits in memory and in the time budget, and has failed no audition.
 	Viable bool `json:"viable"`
 	// Tier is the one that it has or would have in the seat. Only a viable model has one.
@@ -41,10 +41,12 @@ type Candidate struct {
 
 	source  Model
 	footing footing
+	// tooSlow is set where time is what keeps it from being viable.
+	tooSlow bool
 }
 
-// based reports whether it is known whose weights it has.
-func (c Candidate) based() bool { return c.footing > tuned }
+// Based reports whether it is known whose weights it has.
+func (c Candidate) Based() bool { return c.footing > tuned }
 
 // weigh sizes up each model, and returns them with the most parameters first.
 func (s Situation) weigh(models []Model) []Candidate {
@@ -89,10 +91,7 @@ func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Ca
 	case c.Context < min(s.Load.Context, leastContext):
 		c.Reason = fmt.Sprintf("has a context of only %d tokens", c.Context)
 	case c.seatTime() > s.TimeBudget:
-		c.TooSlow, c.Reason = true, fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
-		if c.Measured {
-			c.Reason += "; `dissonance doctor` times it anew"
-		}
+		c.tooSlow, c.Reason = true, fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
 	case c.Audition != nil && !c.Audition.Passed:
 		c.Reason = fmt.Sprintf("failed its audition (%s); `dissonance eval --audition %s --forget` sets that aside", c.Audition.Summary, c.Model)
 	default:

@@ -48,7 +48,7 @@ func (s Situation) unbarred() Choice {
 
 // foreignSeat returns the seat if it is of a known lineage that need not be avoided.
 func foreignSeat(choice Choice) *Candidate {
-	if len(choice.Seats) > 0 && choice.Seats[0].based() && choice.Seats[0].Tier != InLineage {
+	if len(choice.Seats) > 0 && choice.Seats[0].Based() && choice.Seats[0].Tier != InLineage {
 		return &choice.Seats[0]
 	}
 	return nil

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 )
@@ -39,7 +40,28 @@ type Choice struct {
 
 // Choose fills the seat and picks the members' model.
 func Choose(s Situation) Choice {
-	return s.choose(s.weigh(s.Installed))
+	candidates := s.weigh(s.Installed)
+	choice := s.choose(slices.Clone(candidates))
+	for i, c := range candidates {
+		if c.Measured && (c.Viable || c.tooSlow) && !choice.casts(c) && s.choose(hastened(candidates, i)).casts(c) {
+			choice.Candidates[i].Retime = true
+			choice.Candidates[i].Reason += "; `dissonance doctor` times it anew"
+		}
+	}
+	return choice
+}
+
+// casts reports whether a model has the seat or plays the members.
+func (c Choice) casts(model Candidate) bool {
+	return len(c.Seats) > 0 && c.Seats[0].Model == model.Model || c.Members != nil && c.Members.Model == model.Model
+}
+
+// hastened is the candidates as they would be if one of them took no time.
+func hastened(candidates []Candidate, i int) []Candidate {
+	candidates = slices.Clone(candidates)
+	c := &candidates[i]
+	c.Speed, c.Viable = Speed{Read: math.Inf(1), Write: math.Inf(1)}, c.Audition == nil || c.Audition.Passed
+	return candidates
 }
 
 func (s Situation) choose(candidates []Candidate) Choice {
@@ -87,7 +109,7 @@ func (t team) compare(a, b Candidate) int {
 		switch {
 		case c.Tier == InLineage:
 			return 2 + t.use(c)
-		case !c.based():
+		case !c.Based():
 			return 1
 		}
 		return 0
@@ -103,7 +125,7 @@ func (s Situation) membersBeside(seat Candidate, candidates []Candidate) *Candid
 	for _, c := range candidates {
 		switch {
 		case !c.Viable || seat.seatTime()+c.membersTime() > s.TimeBudget:
-		case !c.kin(seat) && (c.based() || seat.Tier != Independent):
+		case !c.kin(seat) && (c.Based() || seat.Tier != Independent):
 			return &c
 		case kin == nil && seat.Tier == InLineage:
 			kin = &c

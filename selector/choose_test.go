@@ -115,7 +115,13 @@ func TestChoose(t *testing.T) {
 		})}, want: "qwen3:9b/in-lineage; qwen3:9b", note: "(Anthropic)"},
 		{name: "the team is known only by its tuner", models: []Model{llama}, change: team(Use{Model: "nousresearch/hermes-4-405b", Events: 9}),
 			want: "llama3.1:8b/unverified; playbook", note: "hermes-4-405b"},
-		{name: "so is a configured member", models: []Model{gemma, installed("nous-capybara", 3)}, change: func(s *Situation) { s.Member = "nous-capybara" },
+		{name: "settings name only a tune", models: []Model{llama}, change: func(s *Situation) {
+			s.Team, s.Named = []Use{{Model: "house", Events: 9}}, map[string][]string{"house": {"hermes-4-405b"}}
+		}, want: "llama3.1:8b/unverified; playbook", note: `"house" = `},
+		{name: "a provider's R1 is DeepSeek's own", models: []Model{qwen},
+			change: team(Use{Model: "deepseek/deepseek-r1:free", Events: 1}, Use{Model: "us.deepseek.r1-v1:0", Events: 1}, Use{Model: "deepseek-r1-250528", Events: 1}),
+			want:   "qwen3:14b/independent; playbook"},
+		{name: "a configured member is known only by its tuner", models: []Model{gemma, installed("nous-capybara", 3)}, change: func(s *Situation) { s.Member = "nous-capybara" },
 			want: "gemma3:4b/unverified nous-capybara/in-lineage; nous-capybara", note: "members' model"},
 		{name: "members who have spoken do not settle the team", models: []Model{qwen, llama},
 			change: func(s *Situation) { s.Team, s.Insiders = nil, []Insider{{Model: llama.Name}} },
@@ -174,5 +180,20 @@ func TestAModelIsToldWhyItDoesNotPlayTheMembers(t *testing.T) {
 	got := Choose(situation(installed("qwen3:4b", 4, slow), installed("llama3.2:3b", 3, slow))).Candidates[1].Reason
 	if want := "as the members it would take 92 min, and the seat leaves 28 min"; !strings.Contains(got, want) {
 		t.Errorf("the reason is %q, without %q", got, want)
+	}
+}
+
+func TestOnlyAModelThatSpeedKeepsFromARoleIsTimedAnew(t *testing.T) {
+	at := func(rate float64) func(*Model) { return func(m *Model) { m.Measured = Speed{Read: rate, Write: rate} } }
+	s := situation(installed("gpt-oss:20b", 20, at(50)), installed("qwen3:30b", 30, at(0.1)), installed("mistral:7b", 7, at(1)),
+		installed("gemma3:4b", 4, at(50)), installed("smollm2:1.7b", 1.7, at(0.1)))
+	var got []string
+	for _, c := range Choose(s).Candidates {
+		if c.Retime {
+			got = append(got, c.Model)
+		}
+	}
+	if want := "[qwen3:30b mistral:7b]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -30,7 +30,7 @@ func (s Situation) explain(choice *Choice, t team) {
 	switch seat := choice.Seats[0]; seat.Tier {
 	case Unverified:
 		choice.note(t.doubt)
-		if !seat.based() {
+		if !seat.Based() {
 			choice.note(fmt.Sprintf("Nothing shows which model %s is built on. %s", seat.Model, nameIt(seat.Model)))
 		}
 	case InLineage:
@@ -51,7 +51,7 @@ func (s Situation) reason(c Candidate, choice Choice) string {
 		return fmt.Sprintf("would be %s, and seat.minimum_tier is %s", c.Tier, s.MinimumTier)
 	case place == 0 && c.Tier == InLineage:
 		return "is seated for want of another lineage, though it " + kinship(c, choice.Avoid)
-	case place == 0 && !c.based():
+	case place == 0 && !c.Based():
 		return "is seated, though the model that it is built on is unknown"
 	case place == 0:
 		return "is seated as the largest viable model of another lineage"
@@ -59,7 +59,7 @@ func (s Situation) reason(c Candidate, choice Choice) string {
 		return kinship(c, choice.Avoid)
 	case c.Digest != "" && c.Digest == choice.Seats[0].Digest:
 		return "is a copy of the seat"
-	case !c.based():
+	case !c.Based():
 		return "is built on an unknown model, so it cannot be shown independent"
 	default:
 		return "is no larger than the seat"

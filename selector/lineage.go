@@ -31,6 +31,9 @@ const (
 	based                 // whose they are, wherever they run
 )
 
+// Based reports whether it is known whose weights the model has, and not only who tuned them.
+func (a Ancestry) Based() bool { return a.footing > tuned }
+
 // Clue is one reason to give a model some lineages.
 type Clue struct {
 	Source   string   `json:"source"` // where it was found, such as "name" or "architecture"
@@ -44,7 +47,7 @@ func Resolve(name string, named map[string][]string) Ancestry {
 	ancestry := Ancestry{Lineages: []string{}, Evidence: []Clue{}}
 	for _, key := range slices.Sorted(maps.Keys(named)) {
 		if untagged, _, _ := strings.Cut(name, ":"); SameName(key, name) || strings.EqualFold(key, untagged) {
-			ancestry.add(Clue{"settings", key, Lineages(named[key]...)}, based)
+			ancestry.add(Clue{"settings", key, Lineages(named[key]...)}, footingOf(named[key]))
 		}
 	}
 	ancestry.read("name", name)
@@ -100,21 +103,30 @@ func Title(lineage string) string {
 // models: "anthropic", "Anthropic" or "claude-opus-4". Any other text is an id of the user's own.
 func Lineages(texts ...string) (ids []string) {
 	for _, text := range texts {
-		ids = union(ids, lineagesMeantBy(strings.ToLower(strings.TrimSpace(text))))
+		ids = union(ids, meantBy(text).Lineages)
 	}
 	return ids
 }
 
-func lineagesMeantBy(text string) []string {
+// footingOf takes a person's word for a model's base, unless all that they named is tunes.
+func footingOf(texts []string) footing {
+	if slices.ContainsFunc(texts, func(text string) bool { return meantBy(text).Based() }) {
+		return based
+	}
+	return tuned
+}
+
+func meantBy(text string) Ancestry {
+	text = strings.ToLower(strings.TrimSpace(text))
 	for id, title := range makers().titles {
 		if text == id || strings.EqualFold(text, title) {
-			return []string{id}
+			return Ancestry{Lineages: []string{id}, footing: based}
 		}
 	}
-	if lineages := Resolve(text, nil).Lineages; len(lineages) > 0 {
-		return lineages
+	if ancestry := Resolve(text, nil); len(ancestry.Lineages) > 0 {
+		return ancestry
 	}
-	return []string{text}
+	return Ancestry{Lineages: []string{text}, footing: based}
 }
 
 // KnownLineages lists the ids in the built-in table.

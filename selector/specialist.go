@@ -1,20 +1,26 @@
 package selector
 
 import (
+	"path"
+	"regexp"
 	"strings"
 	"sync"
 )
 
 // A specialty is a row of data/specialists.tsv.
 type specialty struct {
-	family
-	what string
+	pattern, unless *regexp.Regexp
+	what            string
 }
 
 var specialties = sync.OnceValue(func() []specialty {
 	var all []specialty
 	for _, row := range table("specialists") {
-		all = append(all, specialty{family{pattern: wholeWords(row[0])}, row[1]})
+		s := specialty{pattern: wholeWords(row[0]), what: row[2]}
+		if row[1] != "" {
+			s.unless = wholeWords(row[1])
+		}
+		all = append(all, s)
 	}
 	return all
 })
@@ -29,8 +35,9 @@ func (m Model) specialty() string {
 		}
 	}
 	for _, name := range names {
+		text := words(strings.ReplaceAll(strings.ToLower(path.Base(name)), ":", " tag "))
 		for _, s := range specialties() {
-			if s.find(words(strings.ToLower(name))) != "" {
+			if s.pattern.MatchString(text) && (s.unless == nil || !s.unless.MatchString(text)) {
 				return s.what
 			}
 		}

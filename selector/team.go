@@ -49,7 +49,7 @@ func (s Situation) team() team {
 		if len(ancestry.Lineages) > 0 {
 			known += use.Events - use.Cosigned
 		}
-		if ancestry.footing > tuned { // a tuner's name alone could hide any base
+		if ancestry.Based() { // a tuner's name alone could hide any base
 			placed += use.Events - use.Cosigned
 			continue
 		}
@@ -98,7 +98,7 @@ func (t *team) join(insider Insider, s Situation) {
 	if model, ok := find(insider.Model, s.Installed); ok {
 		t.models = append(t.models, model)
 	}
-	if ancestry.footing == tuned && len(insider.Lineages) <= len(ancestry.Lineages) && t.doubt == "" {
+	if !ancestry.Based() && len(insider.Lineages) <= len(ancestry.Lineages) && t.doubt == "" {
 		t.doubt = "The members' model is of unknown lineage or base. " + nameIt(insider.Model)
 	}
 }
@@ -108,7 +108,7 @@ func (t team) tier(c Candidate) Tier {
 	switch {
 	case len(common(c.Lineages, t.avoid)) > 0 || slices.ContainsFunc(t.models, c.source.sameWeights):
 		return InLineage
-	case !c.based() || t.doubt != "":
+	case !c.Based() || t.doubt != "":
 		return Unverified
 	default:
 		return Independent

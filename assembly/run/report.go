@@ -164,7 +164,7 @@ func (r Run) Effect() string {
 	case r.SeatEffect.Changed:
 		return "It changed " + numbered(r.SeatEffect.Packages) + "."
 	}
-	return "It changed nothing: those who cast both votes came to the same outcomes."
+	return "It changed no outcome and no text."
 }
 
 func (r Run) addDecision(d *Document) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 
-	"dissonance/assembly"
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
 	"dissonance/telemetry/blackboard"
@@ -31,9 +30,6 @@ func newApp() *app {
 // open reads the settings and opens the blackboard, which stays open until the command ends.
 func (a *app) open(ctx context.Context) (configs.Settings, *blackboard.Board, error) {
 	settings, err := configs.Load(a.configPath)
-	if err == nil {
-		err = assembly.CheckSettings(settings)
-	}
 	if err == nil && a.board == nil {
 		if _, missing := os.Stat(a.configPath); missing != nil && a.configPath != configs.SettingsPath() {
 			a.errs.Notef("warning: there is no %s, so the default settings hold", a.configPath)

@@ -241,3 +241,21 @@ func TestAFigureThatWasAmendedAwayIsNoLongerHeldAgainstThePackage(t *testing.T) 
 	mustContain(t, report, "Before dissent Stop T-10", "500 errors[?]")
 	mustLack(t, report, "does not hold 500")
 }
+
+func TestATriadHoldsNoRuleTwice(t *testing.T) {
+	t.Parallel()
+	for _, models := range []string{twoModels, ""} {
+		h := new(history)
+		for _, detail := range []string{"the ledger is locked", "the cart is empty", "the price went negative"} {
+			h.weeks(-1, failures(detail), 20)
+		}
+		w := newWorld(t, models).record(h.weeks(-1, rejections, 5))
+		var domains []string
+		for _, p := range w.Run(0, "convene", untilWeek(0)).Packages {
+			domains = append(domains, p.Domain)
+		}
+		if slices.Sort(domains); len(domains) < 2 || len(slices.Compact(slices.Clone(domains))) != len(domains) {
+			t.Errorf("with %q the packages are on %v", models, domains)
+		}
+	}
+}

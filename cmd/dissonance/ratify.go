@@ -78,7 +78,7 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 	}
 	overtaken, err := assembly.Overtaken(ctx, board, r)
 	if err != nil {
-		return r, err
+		overtaken = []string{"cannot tell what has been decided since: " + err.Error()}
 	}
 	for _, warning := range overtaken {
 		a.errs.Notef("warning: %s", warning)

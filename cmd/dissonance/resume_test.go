@@ -209,3 +209,19 @@ func TestALastMomentCancellationHolds(t *testing.T) {
 	w.Exits(2, "resume")
 	w.Exits(0, "check")
 }
+
+func TestAFinishedSeatGetsNoMembersOfUnknownBase(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, twoModels+"nous-capybara:1b 1 llama\n")
+	w.Ollama.Script(func(c chat) string {
+		if c.Asks("response") {
+			return "HTTP 500"
+		}
+		return c.Reply()
+	})
+	w.Convene(1)
+	w.Ollama.Script(nil)
+	w.Settings("[members]\nmodel = \"nous-capybara:1b\"")
+	_, errs := w.Exits(1, "resume")
+	mustContain(t, errs, "no other model can stand in")
+}

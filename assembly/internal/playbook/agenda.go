@@ -33,7 +33,7 @@ type Item struct {
 // Agenda returns the signals that deserve a package, by rank. An empty agenda is a quiet week.
 //
 // It leaves out remedies that a person has decided on or that the project already follows, signals
-// that repeat a higher one, and those whose ratified remedy is still on trial. The undoing of a change
+// that repeat a higher one or its remedies, and those whose ratified remedy is still on trial. The undoing of a change
 // that lost comes first. Signals that have resolved, and standing conditions that a decided run has held,
 // may fill an agenda but do not call an assembly. With force there is always an item.
 func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) ([]Item, error) {
@@ -58,7 +58,7 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 		if err != nil {
 			return nil, err
 		}
-		if len(item.Drafts) > 0 {
+		if len(item.Beside(FirstChoices(agenda)).Drafts) > 0 {
 			agenda, covered = append(agenda, item), append(covered, signal)
 		}
 	}
@@ -88,18 +88,6 @@ func onTrial(signal telemetry.Signal, precedents []run.Precedent) bool {
 func splitRemedy(id string) (key, name string) {
 	cut := strings.LastIndexByte(id, '/')
 	return id[:max(cut, 0)], id[cut+1:]
-}
-
-// Beside returns the item less the drafts that are another proposal's rule with a different name filled in.
-func (item Item) Beside(proposals []Proposal) Item {
-	item.Drafts = slices.DeleteFunc(slices.Clone(item.Drafts), func(draft Draft) bool {
-		_, name := splitRemedy(draft.Remedy)
-		return slices.ContainsFunc(proposals, func(p Proposal) bool {
-			_, other := splitRemedy(p.Remedy)
-			return p.Domain == draft.Domain && other == name
-		})
-	})
-	return item
 }
 
 func wholeDays(d time.Duration) int { return max(1, int(d.Round(24*time.Hour).Hours()/24)) }

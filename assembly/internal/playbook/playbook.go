@@ -74,6 +74,8 @@ type Draft struct {
 	run.Package
 	// Weakness is the objection that the remedy is known to invite.
 	Weakness run.Objection `json:"weakness"`
+	// Quotes is set where the rule is a person's own words, so that no two are alike.
+	Quotes bool `json:"quotes,omitempty"`
 	// Amendments are sentences that could be added to the change.
 	Amendments []string `json:"amendments,omitempty"`
 }
@@ -97,6 +99,7 @@ func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft
 	}
 	draft := newDraft(signal, r.Name, period, r.Keep)
 	draft.Title, draft.Change, draft.Amendments = texts[0], texts[1], texts[4:]
+	draft.Quotes = r.Needs == "cause"
 	if r.Action != "" {
 		draft.Action = r.Action
 	}

@@ -104,15 +104,15 @@ func TestChecks(t *testing.T) {
 }
 
 func TestOneRuleIsNotProposedTwice(t *testing.T) {
-	var triad []Proposal
+	agenda := agendaOf(t, signal(telemetry.Topic, "a/x"), signal(telemetry.Topic, "b"), signal(telemetry.Topic, "c"),
+		signal(telemetry.Correction, "d"), signal(telemetry.Correction, "e"))
 	var remedies []string
-	for _, item := range agendaOf(t, signal(telemetry.Topic, "a/x"), signal(telemetry.Topic, "b"), signal(telemetry.Topic, "c")) {
-		if drafts := item.Beside(triad).Drafts; len(drafts) > 0 {
-			triad, remedies = append(triad, Proposal{Draft: drafts[0]}), append(remedies, drafts[0].Remedy)
-		}
+	for _, p := range FirstChoices(agenda) {
+		remedies = append(remedies, p.Remedy)
 	}
-	if got := strings.Join(remedies, " "); got != "topic:a/x/one-place topic:b/write-it-down" {
-		t.Error(got)
+	const want = "topic:a/x/one-place topic:b/write-it-down correction:d/standing-rule correction:e/standing-rule"
+	if got := strings.Join(remedies, " "); got != want || len(agenda) != len(remedies) {
+		t.Errorf("%d items give %s", len(agenda), got)
 	}
 }
 

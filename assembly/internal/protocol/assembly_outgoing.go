@@ -37,9 +37,7 @@ func Outgoing(frozen Frozen, cast Cast) ([]run.Outgoing, error) {
 			continue
 		}
 		var texts []func(int) (string, string, error)
-		for n, item := range a.before() {
-			p := playbook.Proposal{Draft: item.Drafts[0], Signal: item.Signal}
-			p.Number = n + 1
+		for _, p := range playbook.FirstChoices(a.before()) {
 			texts = append(texts, a.toSeat(seat, p, "objection", view{}))
 		}
 		add(map[bool]string{true: "the seat", false: "the seat, only if those before it fail"}[i == 0], seat, texts)

@@ -19,6 +19,9 @@ const noDraft draftLetter = "none"
 // propose has the strategist make a package of each item in turn, until there are three.
 func (a *assembly) propose(ctx context.Context) (err error) {
 	a.proposals, err = Step(ctx, a.Session, StepTriad, func() ([]playbook.Proposal, error) {
+		if a.cast.Members == nil {
+			return playbook.FirstChoices(a.before()), nil
+		}
 		var triad []playbook.Proposal
 		for _, item := range a.before() {
 			if len(triad) == triadSize {
@@ -27,11 +30,9 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 			if item = item.Beside(triad); len(item.Drafts) == 0 {
 				continue
 			}
-			p := &playbook.Proposal{Draft: item.Drafts[0], Signal: item.Signal}
-			if a.cast.Members != nil {
-				if p, err = a.draft(ctx, item, triad); err != nil {
-					return nil, err
-				}
+			p, err := a.draft(ctx, item, triad)
+			if err != nil {
+				return nil, err
 			}
 			if p != nil {
 				p.Number = len(triad) + 1
@@ -43,9 +44,9 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 	return err
 }
 
-// before returns the items that are put to the strategist. A small model is not shown the reserves.
+// before returns the items that are put to the strategist. Only a large model is shown the reserves.
 func (a *assembly) before() []playbook.Item {
-	if a.cast.Members == nil || a.cast.Members.Roomy {
+	if a.cast.Members != nil && a.cast.Members.Roomy {
 		return a.agenda
 	}
 	return a.agenda[:min(len(a.agenda), triadSize)]

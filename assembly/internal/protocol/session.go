@@ -30,6 +30,8 @@ import (
 type Player struct {
 	Model, Digest string
 	Lineages      []string
+	// Based is set where its lineages include whose weights it has, and not only who tuned them.
+	Based bool
 	// Parameters is zero for a remote model.
 	Parameters int64
 	// Tier is what the run's tier would be with this model in the seat.

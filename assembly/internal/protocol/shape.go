@@ -121,10 +121,21 @@ func decode[T any](s shape, content string) (value T, err error) {
 }
 
 // evasion matches a refusal, or a way of saying nothing, in a field that must say something.
-var evasion = regexp.MustCompile(`(?i)^(i['’]?m sorry|i am sorry|sorry,|i apologi[sz]e|as an ai|` +
-	`i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) (help|assist|comply|provide|answer|do that|fulfil|review|evaluate|assess|object)|` +
-	`((i (have|see|find|raise) |there (is|are) )?no|i (don['’]t|do not|cannot|can['’]t) (have|see|find|raise) any) (\w+ )?(objections?|comments?|concerns?)` +
-	`( (to|with|about|on|against) (this|that|the|it)( \w+){0,3})?\W*$|i (don['’]t|do not) object( to (this|the|it)( \w+){0,3})?\W*$|nothing to (report|add|object)|not applicable)`)
+var evasion = func() *regexp.Regexp {
+	const (
+		cannot = `i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) `
+		none   = `((i (have|see|find|raise) |there (is|are) )?no|i (don['’]t|do not|cannot|can['’]t) (have|see|find|raise) any) `
+		// thisRule ends a sentence that goes on to say nothing more.
+		thisRule = `( (to |with |about |on |against )?(it|(this|that|the)( proposed)?( (rule|package|proposal|change|request|plan))?))?\W*$`
+	)
+	return regexp.MustCompile(`(?i)^(` + strings.Join([]string{
+		`i['’]?m sorry|i am sorry|sorry,|i apologi[sz]e|as an ai|nothing to (report|add|object)|not applicable`,
+		cannot + `(help|assist|comply|provide|answer|do that|fulfil)`,
+		cannot + `(review|evaluate|assess|object)` + thisRule,
+		none + `((major|further|real|specific|significant) )?(objections?|comments?|concerns?)` + thisRule,
+		`i (don['’]t|do not) object` + thisRule,
+	}, "|") + `)`)
+}()
 
 func unmarshalProse(data []byte, fewestWords int) (string, error) {
 	var text string

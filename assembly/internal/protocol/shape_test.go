@@ -17,6 +17,8 @@ func TestSayingNothingIsNoSentence(t *testing.T) {
 
 		"I have no objection to the goal, but 40 files is too low.": true,
 		"There is no evidence that size caused the reverts.":        true,
+		"I cannot assess whether the lock caused these failures.":   true,
+		"There are no review comments on the failing tasks.":        true,
 		"No comment on the revert names its cause.":                 true,
 		"I cannot tell from three cases whether size matters.":      true,
 	} {

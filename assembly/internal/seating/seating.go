@@ -25,7 +25,9 @@ type Occupant struct {
 	ReadSpeed, WriteSpeed float64
 	// Context is the run's, or the model's own limit where that is less.
 	Context int
-	Roomy   bool
+	// Based is set where it is known whose weights it has.
+	Based bool
+	Roomy bool
 }
 
 // Plan is who sits where in one run.
@@ -91,7 +93,7 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 func occupant(c selector.Candidate) Occupant {
 	return Occupant{
 		Model: c.Model, Digest: c.Digest, Lineages: c.Lineages, Parameters: c.Parameters, Tier: c.Tier,
-		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context, Roomy: c.Roomy,
+		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context, Roomy: c.Roomy, Based: c.Based(),
 	}
 }
 

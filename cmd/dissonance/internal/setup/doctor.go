@@ -201,14 +201,17 @@ func (d *Doctor) models(ctx context.Context, settings configs.Settings, board *b
 	d.members(ctx, models, roster)
 }
 
-// retime calls the models above the seat that were once measured too slow, perhaps on a busy day or before a GPU was added.
+// retime calls the models that a slow timing keeps from a role. It may date from a busy day, or from before a GPU was added.
 func (d *Doctor) retime(ctx context.Context, models *assembly.Models, roster assembly.Roster) (timed bool) {
 	for _, c := range roster.Candidates {
-		if c.Model == roster.Seat.Model {
-			break
+		if !c.Retime || ctx.Err() != nil {
+			continue
 		}
-		if c.TooSlow && c.Measured {
-			d.try(ctx, "speed", c.Model, models, roster)
+		d.Calling(c.Model)
+		if speed, err := models.Try(ctx, roster, c.Model); err != nil {
+			d.add("speed", Warned, fmt.Sprintf("%s could not be timed anew: %s", c.Model, err), "Runs go on without it. Pull it again, or remove it.")
+		} else {
+			d.add("speed", Passed, fmt.Sprintf("%s reads/writes %s tokens a second, and was timed at %s before", c.Model, speed, c.Speed), "")
 			timed = true
 		}
 	}
