@@ -104,6 +104,8 @@ func TestCodeRunsTheAssembly(t *testing.T) {
 	}
 	equal(t, "the seat's effect", fmt.Sprint(r.SeatEffect), "{true true [1 2]}")
 	equal(t, "the minority on package 1", r.Packages[0].Minority.Choice, run.Adopt)
+	pleas := slices.DeleteFunc(w.Ollama.Chats("reason"), func(c chat) bool { return !strings.Contains(c.Prompt, "You voted") })
+	mustLack(t, pleas[0].Prompt, "<objection>")
 
 	var order []string
 	out, _ := w.Exits(0, "show", "--transcript", "--json")
