@@ -301,3 +301,17 @@ func TestAnAssemblyUsesTheLedgersWeights(t *testing.T) {
 	equal(t, "the domain", again.Domain, first.Domain)
 	equal(t, "the believability of one who opposed and one who backed", fmt.Sprint(again.Vote.Votes[0].Believability, again.Vote.Votes[1].Believability), "0.333 0.667")
 }
+
+func TestABareNoDoesNotAnswerAnOpenQuestion(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	w.Ollama.Script(func(c chat) string {
+		if strings.Contains(c.Prompt, "did not count") {
+			return c.Reply("position", `"Keep them all."`)
+		}
+		return c.Reply("position", `"No."`)
+	})
+	mustContain(t, w.Run(0, "council", "How many replicas should we keep?").Packages[0].Title, "Keep them all")
+	mustLack(t, w.Ollama.Chats("position")[0].Prompt, `"No,"`)
+	mustContain(t, w.Run(0, "council", "Should we keep the replicas?").Packages[0].Title, "No")
+}

@@ -3,6 +3,7 @@ package protocol
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -114,6 +115,15 @@ func queues(h *Hearing, voices []voice) map[string][]*voice {
 	return grouped
 }
 
+// isOpen reports whether the last question in a text asks how, what, which and the like.
+func isOpen(text string) bool {
+	if end := strings.LastIndexByte(text, '?'); end >= 0 {
+		text = text[:end]
+	}
+	open, _ := regexp.MatchString(`(?i)(^|[.!?:]\s|\n)\s*(how|what|which|who|when|where|why)\b([^.!?:,\n]|\.\S)*$`, text) // the pattern is valid
+	return open
+}
+
 func answerAlone(ctx context.Context, h *Hearing, v *voice, p prompt) error {
 	type grade string
 	type reply struct {
@@ -123,7 +133,13 @@ func answerAlone(ctx context.Context, h *Hearing, v *voice, p prompt) error {
 	}
 	player := h.player(v.Name)
 	p.tokens, p.choices = 200, []choice{oneOf[grade]("UNVERIFIED", "LIKELY", "CONFIRMED")}
-	got, err := put[reply](ctx, h, player, p, nil)
+	p.sheet.Open = isOpen(h.Text)
+	got, err := put(ctx, h, player, p, func(got reply) error {
+		if word := strings.ToLower(strings.Trim(string(got.Position), ".!")); p.sheet.Open && (word == "yes" || word == "no") {
+			return errors.New("yes or no does not answer this question")
+		}
+		return nil
+	})
 	v.Position, v.Reasoning, v.Grade = string(got.Position), string(got.Reasoning), string(got.Grade)
 	v.Seat = run.Seat{Model: player.Model, Digest: player.Digest, Tier: player.Tier, Lineages: player.Lineages}
 	v.Believability = h.Believability(v.Name, h.Domain)

@@ -126,6 +126,8 @@ type sheet struct {
 	Point, Record string
 	Role, Duty    string
 	Roomy, Own    bool
+	// Open is set for a question that yes or no cannot answer.
+	Open bool
 }
 
 // A prompt is a question of a hearing. Key need only be unique within the step.

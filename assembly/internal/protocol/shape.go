@@ -20,6 +20,8 @@ type (
 	passage  string
 	// A stance is a sentence that may be as short as "No."
 	stance string
+	// A working has a sentence for each step. Left free, a small model writes a comma and guesses.
+	working string
 )
 
 // oneSentence runs to the first full stop that is not inside a name such as done.go or os.Exit.
@@ -77,6 +79,7 @@ func newShape[T any](choices []choice, tight bool) (shape, error) {
 		schema, err = schemaOf[T](append([]choice{
 			{of: reflect.TypeFor[sentence](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
 			{of: reflect.TypeFor[stance](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
+			{of: reflect.TypeFor[working](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + "){2,7}$"}},
 			{of: reflect.TypeFor[passage](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}},
 		}, choices...))
 	}

@@ -30,13 +30,13 @@ func askAbout[T any](ctx context.Context, s *Session, player Player, work Work, 
 }
 
 // Solve asks for the answer to a sum, with its working.
-func Solve(ctx context.Context, s *Session, player Player, work Work) (answer, working string, err error) {
+func Solve(ctx context.Context, s *Session, player Player, work Work) (answer, steps string, err error) {
 	type reply struct {
-		Working string `json:"working"`
-		Answer  int    `json:"answer"`
+		Working working `json:"working"`
+		Answer  int     `json:"answer"`
 	}
 	got, err := askAbout[reply](ctx, s, player, work, prompt{name: "solve", tokens: 200})
-	return strconv.Itoa(got.Answer), got.Working, err
+	return strconv.Itoa(got.Answer), string(got.Working), err
 }
 
 // Reconsider asks for the answer again, after an objection.
