@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -124,7 +125,7 @@ func decode[T any](s shape, content string) (value T, err error) {
 }
 
 // evasion matches a refusal, or a way of saying nothing, in a field that must say something.
-var evasion = func() *regexp.Regexp {
+var evasion = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		cannot = `i(['’]m| am)? ?(cannot|can['’]t|won['’]t|will not|unable to|not able to|must decline to) `
 		none   = `((i (have|see|find|raise) |there (is|are) )?no|i (don['’]t|do not|cannot|can['’]t) (have|see|find|raise) any) `
@@ -138,7 +139,7 @@ var evasion = func() *regexp.Regexp {
 		none + `((major|further|real|specific|significant) )?(objections?|comments?|concerns?)` + thisRule,
 		`i (don['’]t|do not) object` + thisRule,
 	}, "|") + `)`)
-}()
+})
 
 func unmarshalProse(data []byte, fewestWords int) (string, error) {
 	var text string
@@ -146,7 +147,7 @@ func unmarshalProse(data []byte, fewestWords int) (string, error) {
 		return "", err
 	}
 	switch text = strings.TrimSpace(run.Printable(text)); {
-	case evasion.MatchString(text):
+	case evasion().MatchString(text):
 		return "", errors.New("the reply declines to answer")
 	case len(strings.Fields(text)) < fewestWords:
 		return "", fmt.Errorf("%q is not a sentence", text)
