@@ -172,6 +172,14 @@ func (r Result) Adopted() []int {
 	return numbers
 }
 
+// UnsupportedBefore has the figures to mark in the text as it was before dissent.
+func (p Package) UnsupportedBefore() []string {
+	if p.Answer == nil {
+		return p.Unsupported
+	}
+	return slices.Concat(p.Unsupported, p.Answer.Unsupported)
+}
+
 // Swayed reports whether the dissent changed the package's outcome. It counts only those
 // who cast both votes, since a call that failed in one of them is no work of the seat's.
 func (p Package) Swayed() bool {

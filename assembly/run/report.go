@@ -271,7 +271,7 @@ func addAnswer(d *Document, p Package) {
 		return
 	}
 	if d.line(label, text); p.Before != "" {
-		d.add(Item, Quietly, "Before dissent", Mark(p.Before, slices.Concat(p.Unsupported, p.Answer.Unsupported)))
+		d.add(Item, Quietly, "Before dissent", Mark(p.Before, p.UnsupportedBefore()))
 	}
 }
 

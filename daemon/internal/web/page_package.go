@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"dissonance/assembly/run"
@@ -57,14 +56,6 @@ func (v runView) packageView(p run.Package) packageView {
 		view.Fate = v.Run.Decision.FateOf(p.Number)
 	}
 	return view
-}
-
-// UnsupportedBefore has the figures to mark in the text as it was before dissent.
-func (p packageView) UnsupportedBefore() []string {
-	if p.Answer == nil {
-		return p.Unsupported
-	}
-	return slices.Concat(p.Unsupported, p.Answer.Unsupported)
 }
 
 // Unit is the metric in words, less the two figures that are set beside it.
