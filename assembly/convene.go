@@ -57,7 +57,7 @@ func whyQuiet(retrospective telemetry.Retrospective) string {
 
 // retrospective imports what is new and computes the run's window.
 func (s *Sitting) retrospective(ctx context.Context) (telemetry.Retrospective, error) {
-	report, err := ingest.Sync(ctx, s.board, s.project, s.settings)
+	report, err := ingest.SyncWindow(ctx, s.board, s.project, s.settings, s.spec.Window)
 	for _, warning := range report.Warnings {
 		s.session.Tell("warning: %s", warning)
 	}

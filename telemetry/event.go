@@ -93,6 +93,8 @@ type Event struct {
 	Delegate string `json:"delegate,omitempty"`
 	// Batch is shared by verdicts that were asked for together, and by calls that were rejected together.
 	Batch string `json:"batch,omitempty"`
+	// Conversation is the agent's own id for the conversation. It is kept for failures, rejections and verdicts.
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // What is kept of an event's text, in characters, and of its list of files.
@@ -109,7 +111,10 @@ func (e Event) Stored() Event {
 		e.ID = Digest(fmt.Sprintf("%d %q %q %d %d", e.Time.UnixNano(), []string{string(e.Kind), e.Agent, e.Model, e.Task,
 			e.Subject, string(e.Outcome), e.Detail, e.Commit, e.Ref}, e.Files, e.InputTokens, e.OutputTokens))
 	}
-	for _, key := range []*string{&e.ID, &e.Ref, &e.Batch} {
+	if e.Kind != Verdict && e.Outcome != Failed && e.Outcome != Rejected {
+		e.Conversation = ""
+	}
+	for _, key := range []*string{&e.ID, &e.Ref, &e.Batch, &e.Conversation} {
 		if len(*key) > maxName || !utf8.ValidString(*key) || Redact(*key) != *key {
 			*key = Digest(*key)
 		}

@@ -13,11 +13,43 @@ import (
 )
 
 // layers lists the packages from the bottom up. Each may import only those before it.
-const layers = `configs selector selector/hardware telemetry telemetry/blackboard telemetry/ingest assembly/run assembly/guard
-	assembly/internal/llm assembly/internal/store assembly/internal/seating assembly/internal/ledger
-	assembly/internal/playbook assembly/internal/protocol assembly/internal/eval assembly assembly/ratify
-	daemon/internal/schedule daemon/internal/notify daemon/internal/web daemon
-	cmd/dissonance/internal/term cmd/dissonance/internal/setup cmd/dissonance/internal/agent cmd/dissonance`
+const layers = `
+	configs
+	selector
+	selector/hardware
+	telemetry/internal/redact
+	telemetry/internal/conversation
+	telemetry/internal/project
+	telemetry/internal/check
+	telemetry/internal/rules
+	telemetry/internal/detect
+	telemetry
+	telemetry/internal/git
+	telemetry/internal/steps
+	telemetry/internal/snapshot
+	telemetry/internal/analysis
+	telemetry/blackboard
+	telemetry/ingest
+	assembly/run
+	assembly/guard
+	assembly/internal/llm
+	assembly/internal/store
+	assembly/internal/seating
+	assembly/internal/ledger
+	assembly/internal/playbook
+	assembly/internal/protocol
+	assembly/internal/eval
+	assembly
+	assembly/ratify
+	daemon/internal/schedule
+	daemon/internal/notify
+	daemon/internal/web
+	daemon
+	cmd/dissonance/internal/term
+	cmd/dissonance/internal/setup
+	cmd/dissonance/internal/agent
+	cmd/dissonance
+`
 
 // eachSource calls visit with the package, path and text of each Go file that is not a test.
 func eachSource(t *testing.T, visit func(pkg, path string, text []byte)) {

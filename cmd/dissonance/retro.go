@@ -35,7 +35,7 @@ func retroCommand(a *app) *cobra.Command {
 		if *limit < 0 || *markdown && a.json {
 			return configs.Invalidf("give a --limit of 0 or more, and only one of --json and --markdown")
 		}
-		report, err := ingest.Sync(ctx, board, project, settings)
+		report, err := ingest.SyncWindow(ctx, board, project, settings, window)
 		if a.warnOf(report); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 
 const (
 	commonColumns = "project, class, id, time, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens"
-	rareColumns   = "detail, commit_hash, files, size, ref, author, delegate, batch"
+	rareColumns   = "detail, commit_hash, files, size, ref, author, delegate, batch, conversation"
 	// rowsAtOnce go in one statement, since starting one costs about as much as storing a row.
 	rowsAtOnce = 32
 )
@@ -24,7 +24,7 @@ type row struct {
 }
 
 func (r row) isRare() bool {
-	return len(r.Detail)+len(r.Commit)+r.Size+len(r.Ref)+len(r.Author)+len(r.Delegate)+len(r.Batch) > 0
+	return len(r.Detail)+len(r.Commit)+r.Size+len(r.Ref)+len(r.Author)+len(r.Delegate)+len(r.Batch)+len(r.Conversation) > 0
 }
 
 // appendTo adds the values of commonColumns to args, and those of rareColumns if the event has any.
@@ -32,7 +32,7 @@ func (r row) appendTo(args []any) []any {
 	args = append(args, r.project, r.class, r.ID, r.Time.UnixMilli(), string(r.Kind), r.Source,
 		r.Agent, r.Model, r.Task, r.Subject, string(r.Outcome), r.InputTokens, r.OutputTokens)
 	if r.isRare() {
-		args = append(args, r.Detail, r.Commit, strings.Join(r.Files, "\n"), int64(r.Size), r.Ref, r.Author, r.Delegate, r.Batch)
+		args = append(args, r.Detail, r.Commit, strings.Join(r.Files, "\n"), int64(r.Size), r.Ref, r.Author, r.Delegate, r.Batch, r.Conversation)
 	}
 	return args
 }

@@ -3,14 +3,18 @@ package blackboard
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/steps"
 )
 
 // A Delivery is what one source gave for one project. It is stored whole or not at all.
 type Delivery struct {
 	project Project
 	events  []telemetry.Event
+	parts   []steps.Part
 	// Remove lists the ids of events that the source no longer has, such as commits lost in a rebase.
 	Remove []string
 	// Source and State, where set, are the mark to leave. See [Board.Marks].
@@ -24,6 +28,15 @@ func NewDelivery(project Project, events []telemetry.Event) Delivery {
 		events[i] = e.Stored()
 	}
 	return Delivery{project: project, events: events}
+}
+
+// Keep adds conversations, whose steps have been redacted and cut.
+func (d *Delivery) Keep(conversations []conversation.Conversation) {
+	for _, c := range conversations {
+		if len(c.Steps) > 0 {
+			d.parts = append(d.parts, steps.NewPart(c))
+		}
+	}
 }
 
 // Len is the number of events in the delivery.
@@ -64,6 +77,11 @@ const counted = "kind != 'merge' AND kind != 'result' AND kind != 'role' AND kin
 func (d Delivery) prepareWay(ctx context.Context, tx *sql.Tx, mark *statement) error {
 	for _, id := range d.Remove {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM events WHERE project = ? AND id = ?", d.project.ID, id); err != nil {
+			return err
+		}
+	}
+	for _, part := range d.parts {
+		if err := steps.Put(context.WithoutCancel(ctx), tx, d.project.ID, part, time.Now()); err != nil {
 			return err
 		}
 	}

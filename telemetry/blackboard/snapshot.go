@@ -57,7 +57,7 @@ func scanEvent(rows *sql.Rows) (e telemetry.Event, err error) {
 	var millis int64
 	var files string
 	err = rows.Scan(&e.ID, &millis, (*string)(&e.Kind), &e.Source, &e.Agent, &e.Model, &e.Task, &e.Subject, (*string)(&e.Outcome),
-		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch)
+		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch, &e.Conversation)
 	e.Time, e.Files = time.UnixMilli(millis).UTC(), splitFiles(files)
 	return e, err
 }

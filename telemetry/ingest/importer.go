@@ -22,7 +22,9 @@ type importer struct {
 	settings configs.Settings
 	marks    map[markKey]string
 	report   Report
-	writing  sync.Mutex
+	// keepsText is set where the steps of conversations are stored.
+	keepsText bool
+	writing   sync.Mutex
 }
 
 type markKey struct {
@@ -48,7 +50,7 @@ func (m *projectMarks) set(source, state string, remove ...string) {
 }
 
 func newImporter(ctx context.Context, board *blackboard.Board, settings configs.Settings) (*importer, error) {
-	im := &importer{board: board, settings: settings, marks: map[markKey]string{}, report: Report{Warnings: []string{}}}
+	im := &importer{board: board, settings: settings, keepsText: true, marks: map[markKey]string{}, report: Report{Warnings: []string{}}}
 	marks, err := board.Marks(ctx)
 	for _, mark := range marks {
 		im.marks[markKey{mark.Project, mark.Source}] = mark.State
@@ -174,7 +176,7 @@ func (im *importer) account(j job) error {
 }
 
 func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deliveries chan<- blackboard.Delivery) {
-	in := &input{Reader: buffer, ctx: ctx, path: j.path, settings: im.settings}
+	in := &input{Reader: buffer, ctx: ctx, path: j.path, settings: im.settings, root: j.project.Root, keepsText: im.keepsText}
 	in.flush = func(events []telemetry.Event) { deliveries <- blackboard.NewDelivery(j.project, events) }
 	in.marks = &projectMarks{im.marks, j.project, deliveries}
 	if j.stream != nil {
@@ -186,6 +188,7 @@ func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deli
 	if j.err == nil {
 		delivery := blackboard.NewDelivery(j.project, in.events)
 		delivery.Source, delivery.State = j.mark, j.state
+		delivery.Keep(in.conversations)
 		deliveries <- delivery
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 
 	"dissonance/configs"
+	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
 
@@ -46,6 +47,11 @@ func Sync(ctx context.Context, board *blackboard.Board, project blackboard.Proje
 	}
 	err = errors.Join(im.syncSources(ctx, project), im.discover(ctx, project.Root))
 	return im.report, err
+}
+
+// SyncWindow is [Sync] for the review of one window.
+func SyncWindow(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, _ telemetry.Window) (Report, error) {
+	return Sync(ctx, board, project, settings)
 }
 
 // Discover is [Sync], but it also gives every other transcript that it finds to the project that it was written in.

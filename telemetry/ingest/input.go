@@ -16,6 +16,7 @@ import (
 
 	"dissonance/configs"
 	"dissonance/telemetry"
+	talk "dissonance/telemetry/internal/conversation"
 )
 
 // Limits on input. Real transcripts have lines of about 1 MB, nested under 20 deep.
@@ -42,6 +43,11 @@ type input struct {
 	flush func([]telemetry.Event)
 	// marks is nil where the input is not being imported into a project.
 	marks *projectMarks
+	// root is the folder of the project that is imported into.
+	root string
+	// keepsText is set where a reader of transcripts should fill in conversations, redacted and cut.
+	keepsText     bool
+	conversations []talk.Conversation
 
 	events   []telemetry.Event
 	emitted  int
