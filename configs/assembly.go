@@ -16,6 +16,8 @@ type Assembly struct {
 type Members struct {
 	// Model is an installed Ollama model, or "provider:model". Empty leaves the choice to the selector.
 	Model string `toml:"model" json:"model,omitempty"`
+	// SendText lets the text of conversations into prompts that leave this machine.
+	SendText bool `toml:"send_text" json:"send_text,omitempty"`
 
 	at string // the file and line that set Model
 }

@@ -37,6 +37,7 @@ type Settings struct {
 func Default() Settings {
 	return Settings{
 		Retrospective: defaultRetrospective(),
+		Sources:       Sources{KeepText: Duration(90 * day)},
 		Assembly:      Assembly{Reflectors: 6, Context: 8192, TimeBudget: Duration(time.Hour), ReviewPeriod: Duration(28 * day)},
 		Ledger:        Ledger{KillEndorsed: 3, KillRuns: 10},
 		Seat:          Seat{MinimumTier: "rules-only"},

@@ -38,6 +38,8 @@ func (s Signals) Mutes(kind, subject string) bool {
 type Sources struct {
 	// Branch is the branch whose commits count. Empty means HEAD.
 	Branch string `toml:"branch" json:"branch,omitempty"`
+	// KeepText is how long the text of a conversation is kept after its import. Zero keeps none.
+	KeepText Duration `toml:"keep_text" json:"keep_text"`
 	// GitHub lists the folders of the projects whose reviews are fetched by running gh.
 	GitHub []string `toml:"github" json:"github,omitempty"`
 	// Files are read again at each import.
