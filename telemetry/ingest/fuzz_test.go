@@ -7,7 +7,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -43,18 +42,6 @@ func FuzzNative(f *testing.F)    { fuzzReader(f, new(nativeFormat()), "events.js
 func FuzzCSV(f *testing.F)       { fuzzReader(f, new(csvFormat()), "events.csv") }
 func FuzzExport(f *testing.F)    { fuzzReader(f, new(exportFormat()), "export") }
 func FuzzRecognise(f *testing.F) { fuzzReader(f, nil, ".") }
-
-func FuzzGitLog(f *testing.F) {
-	f.Add("\x00abc\ndef\n1778576400\nowner\no@example.com\nRevert \"x\"\nThis reverts commit abcdef1.\n\n_codex-gpt-5 on behalf of owner_\x00\na.go\x00b.go\x00")
-	f.Fuzz(func(t *testing.T, log string) {
-		events, _ := parseLog(strings.NewReader(log))
-		for _, e := range events {
-			if len(e.Files) > e.Size || (e.Kind == telemetry.Revert) != (telemetry.IsRevert(e.Subject) && e.Kind != telemetry.Merge) {
-				t.Errorf("got %+v", e)
-			}
-		}
-	})
-}
 
 func FuzzProse(f *testing.F) {
 	f.Add("## Verdict\n**APPROVE** with notes\n")

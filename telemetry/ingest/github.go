@@ -15,6 +15,7 @@ import (
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/internal/git"
 )
 
 func githubFormat() format {
@@ -88,7 +89,7 @@ func (r *reviewReader) read(review gjson.Result, state, submitted, pull string) 
 		Time: at, Kind: telemetry.Verdict, Author: strings.TrimSuffix(login, "[bot]"), Commit: firstOf(review, "commit.oid", "commit_id").Str,
 		Task: "#" + pull, Detail: openingOf(review.Get("body").Str),
 	}
-	if agent, _ := identify(login, ""); agent != "" || review.Get("author.__typename").Str == "Bot" {
+	if agent, _ := git.Identify(login, ""); agent != "" || review.Get("author.__typename").Str == "Bot" {
 		e.Agent = e.Author
 	}
 	if pull == "" {

@@ -64,7 +64,9 @@ type job struct {
 	project blackboard.Project
 	format  *format   // nil where it must be recognised
 	stream  io.Reader // stands in for the file, where set
-	named   bool      // the user asked for this very file, so failing to read it is an error
+	// fill, where set, does the reading in its own way.
+	fill  func(*job, *input) error
+	named bool // the user asked for this very file, so failing to read it is an error
 	// mark and state are the mark to leave once it is read.
 	mark, state string
 
@@ -179,9 +181,12 @@ func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deli
 	in := &input{Reader: buffer, ctx: ctx, path: j.path, settings: im.settings, root: j.project.Root, keepsText: im.keepsText}
 	in.flush = func(events []telemetry.Event) { deliveries <- blackboard.NewDelivery(j.project, events) }
 	in.marks = &projectMarks{im.marks, j.project, deliveries}
-	if j.stream != nil {
+	switch {
+	case j.fill != nil:
+		j.err = j.fill(j, in)
+	case j.stream != nil:
 		j.err = in.decode(j.stream, func() error { return in.parse(j.format) })
-	} else {
+	default:
 		j.err = in.open(func() error { return in.parse(j.format) })
 	}
 	j.read, j.skipped, j.warnings = in.emitted, in.skipped, in.warnings

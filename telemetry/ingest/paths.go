@@ -26,7 +26,7 @@ func (im *importer) importPaths(ctx context.Context, project blackboard.Project,
 		case !info.IsDir():
 			jobs = append(jobs, job{path: path, project: project, named: true})
 		case expand(path) == project.Root && isRepository(project):
-			failures = append(failures, im.syncGit(ctx, project))
+			failures = append(failures, im.syncRepository(ctx, project))
 		default:
 			found := 0
 			im.walk(expand(path), []string{".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst"}, func(path, state string) {
@@ -50,7 +50,7 @@ func (im *importer) importPaths(ctx context.Context, project blackboard.Project,
 
 // syncSources imports the project's commits and the sources that settings give it.
 func (im *importer) syncSources(ctx context.Context, project blackboard.Project) error {
-	if err := im.syncGit(ctx, project); err != nil {
+	if err := im.syncRepository(ctx, project); err != nil {
 		return err
 	}
 	isIn := func(dir string) bool { return im.belongs(dir, project) }

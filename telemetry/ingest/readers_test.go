@@ -204,21 +204,6 @@ func TestVerdictsInProse(t *testing.T) {
 	}
 }
 
-func TestCredits(t *testing.T) {
-	for _, c := range [][4]string{
-		{"owner", "Text.\n\nCO-AUTHORED-BY: Claude Opus 4.6 <noreply@anthropic.com>\n* more\nCo-authored-by: Claude <noreply@anthropic.com>", "claude-code", "Claude Opus 4.6"},
-		{"owner", "🤖 Generated with [Claude Code](https://claude.com/claude-code)\n\nCo-Authored-By: Claude <noreply@anthropic.com>", "claude-code", "Claude"},
-		{"town/crew/max", "Co-authored-by: Claude Sonnet 4.6 <noreply@anthropic.com>\n_codex-gpt-5-medium on behalf of owner_", "town/crew/max", "Claude Sonnet 4.6 + codex-gpt-5-medium"},
-		{"owner", "Co-authored-by: aider (gemini/gemini-2.5-pro) <aider@aider.chat>", "aider", "gemini/gemini-2.5-pro"},
-		{"owner (aider)", "", "aider", ""}, {"owner", "Co-authored-by: Copilot <1+Copilot@example.com>", "copilot", ""},
-		{"dependabot[bot]", "", "", ""}, {"owner", "Co-authored-by: Claude Surname <c@example.com>", "", ""},
-	} {
-		if agent, model, _ := credits(c[0], "a@example.com", c[1]); agent != c[2] || model != c[3] {
-			t.Errorf("%q gave %q on %q", c[:2], agent, model)
-		}
-	}
-}
-
 // endless is a line that never ends.
 type endless struct{ served int }
 

@@ -1,4 +1,4 @@
-package ingest
+package git
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"dissonance/telemetry"
-	"dissonance/telemetry/blackboard"
 )
 
 //go:embed data/authors.tsv
@@ -30,8 +29,8 @@ var authorRules = sync.OnceValue(func() (rules []authorRule) {
 	return rules
 })
 
-// identify gives the agent and the model behind a name and an address. Both are empty for a person.
-func identify(name, address string) (agent, model string) {
+// Identify gives the agent and the model behind a name and an address. Both are empty for a person.
+func Identify(name, address string) (agent, model string) {
 	signature := strings.ToLower(name + " <" + address + ">")
 	for _, rule := range authorRules() {
 		if !rule.pattern.MatchString(signature) {
@@ -70,7 +69,7 @@ func commitEvent(header string) (telemetry.Event, error) {
 	}
 	seconds, _ := strconv.ParseInt(field[2], 10, 64) // a commit with no date falls before every window
 	e := telemetry.Event{
-		ID: blackboard.GitPrefix + field[0], Time: time.Unix(seconds, 0), Kind: telemetry.Commit,
+		Time: time.Unix(seconds, 0), Kind: telemetry.Commit,
 		Source: telemetry.SourceGit, Commit: field[0], Author: field[3], Subject: field[5],
 	}
 	if strings.Contains(field[1], " ") {
@@ -97,7 +96,7 @@ func credits(author, address, body string) (agent, models, prose string) {
 			names = append(names, model)
 		}
 	}
-	credit(identify(author, address))
+	credit(Identify(author, address))
 	for line := range strings.Lines(strings.ReplaceAll(body, `\n`, "\n")) {
 		line = strings.TrimSpace(line)
 		lower := strings.ToLower(line)
@@ -109,15 +108,15 @@ func credits(author, address, body string) (agent, models, prose string) {
 			}
 		} else if found := coAuthor.FindAllStringSubmatch(line, -1); found != nil {
 			for _, m := range found {
-				credit(identify(m[1], m[2]))
+				credit(Identify(m[1], m[2]))
 			}
 		} else if m := signedBy.FindStringSubmatch(line); m != nil {
 			model := strings.TrimSpace(m[1] + m[2])
 			harness, _, _ := strings.Cut(strings.ToLower(strings.NewReplacer(" ", "-", ":", "-").Replace(model)), "-")
-			known, _ := identify(harness, "")
+			known, _ := Identify(harness, "")
 			credit(cmp.Or(known, harness), model)
 		} else if m := madeWith.FindStringSubmatch(line); m != nil && len(line) < 120 {
-			credit(identify(strings.TrimSpace(m[1]), ""))
+			credit(Identify(strings.TrimSpace(m[1]), ""))
 		} else if m := executedBy.FindStringSubmatch(line); m != nil {
 			role = m[1]
 		} else if !trailer.MatchString(line) {
