@@ -20,6 +20,8 @@ const layers = `
 	telemetry/internal/redact
 	telemetry/internal/conversation
 	telemetry/internal/project
+	telemetry/internal/check/shell
+	telemetry/internal/check/tasks
 	telemetry/internal/check
 	telemetry/internal/rules
 	telemetry/internal/detect
