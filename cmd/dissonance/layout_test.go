@@ -19,6 +19,7 @@ const layers = `
 	selector/hardware
 	telemetry/internal/redact
 	telemetry/internal/conversation
+	telemetry/internal/scribe
 	telemetry/internal/project
 	telemetry/internal/check/shell
 	telemetry/internal/check/tasks

@@ -129,8 +129,11 @@ func onConflictMerge() string {
 		{"kind", "CASE 'result' WHEN kind THEN excluded.kind WHEN excluded.kind THEN kind ELSE max(kind, excluded.kind) END"},
 		{"outcome", "iif(" + graver + ", excluded.outcome, outcome)"},
 		{"source", "iif('git' IN (source, excluded.source), 'git', max(source, excluded.source))"}, // so that it follows the branch
+		// A side conversation repeats its parent's lines under its own id, and the work stays the parent's.
+		{"agent", "iif((agent GLOB 'subagent:*') = (excluded.agent GLOB 'subagent:*') OR '' IN (agent, excluded.agent), " +
+			"max(agent, excluded.agent), iif(agent GLOB 'subagent:*', excluded.agent, agent))"},
 	}
-	for column := range strings.SplitSeq("agent, model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
+	for column := range strings.SplitSeq("model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
 		merged = append(merged, [2]string{column, fmt.Sprintf("max(%s, excluded.%[1]s)", column)})
 	}
 	var set, changed []string

@@ -1,13 +1,34 @@
 package ingest
 
-// A claudeLine is the parts of a Claude Code transcript's line that events are made of, undecoded.
+import (
+	"bytes"
+
+	"github.com/tidwall/gjson"
+)
+
+// A claudeLine is the parts of a Claude Code transcript's line that events and steps are made of, undecoded.
 type claudeLine struct {
 	kind, uuid, parent, time, cwd, branch, conversation, agent raw
 	sidechain, meta                                            bool
-	message, model                                             raw
-	inputTokens, outputTokens                                  int64
-	blocks                                                     []claudeBlock
-	resultAgent                                                raw // the subagent that a result came from
+	// entry is how the program was started, and origin and source say who wrote a message.
+	entry, origin, source   raw
+	message, model, request raw
+	used                    claudeUsage
+	// advisers are the other models that a reply consulted.
+	advisers []claudeUsage
+	blocks   []claudeBlock
+	// resultAgent is the subagent that a result came from, and resultTask the task that a command goes on as.
+	resultAgent, resultTask raw
+	// operation is what happened to the queue of messages, and attachment the kind of an attachment.
+	operation, attachment raw
+	// content is a message in that queue, or taken from it.
+	content raw
+}
+
+// A claudeUsage is the tokens of one request.
+type claudeUsage struct {
+	kind, model   raw
+	input, output int64
 }
 
 // A claudeBlock is text, a tool call or a tool's result.
@@ -17,7 +38,7 @@ type claudeBlock struct {
 }
 
 func (l *claudeLine) parse(c *cursor, text []byte) error {
-	*l = claudeLine{blocks: l.blocks[:0]}
+	*l = claudeLine{blocks: l.blocks[:0], advisers: l.advisers[:0]}
 	return c.walk(text, func(key []byte) {
 		switch string(key) {
 		case "type":
@@ -40,14 +61,33 @@ func (l *claudeLine) parse(c *cursor, text []byte) error {
 			l.sidechain = c.value().isTrue()
 		case "isMeta", "isCompactSummary":
 			l.meta = c.value().isTrue() || l.meta
+		case "planContent":
+			l.meta = c.value().String() != "" || l.meta
 		case "message":
 			l.parseMessage(c)
 		case "toolUseResult":
 			c.object(func(key []byte) {
-				if string(key) == "agentId" {
+				switch string(key) {
+				case "agentId":
 					l.resultAgent = c.value()
+				case "backgroundTaskId":
+					l.resultTask = c.value()
 				}
 			})
+		case "attachment":
+			c.object(func(key []byte) { l.parseAttachment(c, key) })
+		case "requestId":
+			l.request = c.value()
+		case "entrypoint":
+			l.entry = c.value()
+		case "origin":
+			l.origin = c.value()
+		case "promptSource":
+			l.source = c.value()
+		case "operation":
+			l.operation = c.value()
+		case "content":
+			l.content = c.value()
 		}
 	})
 }
@@ -60,14 +100,7 @@ func (l *claudeLine) parseMessage(c *cursor) {
 		case "model":
 			l.model = c.value()
 		case "usage":
-			c.object(func(key []byte) {
-				switch string(key) {
-				case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
-					l.inputTokens += c.value().number()
-				case "output_tokens":
-					l.outputTokens = c.value().number()
-				}
-			})
+			l.used = l.parseUsage(c)
 		case "content":
 			if c.peek() == '"' {
 				l.blocks = append(l.blocks, claudeBlock{kind: raw(`"text"`), content: c.value()})
@@ -76,6 +109,71 @@ func (l *claudeLine) parseMessage(c *cursor) {
 			}
 		}
 	})
+}
+
+func (l *claudeLine) parseUsage(c *cursor) (used claudeUsage) {
+	c.object(func(key []byte) {
+		switch string(key) {
+		case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
+			used.input += c.value().number()
+		case "output_tokens":
+			used.output = c.value().number()
+		case "type":
+			used.kind = c.value()
+		case "model":
+			used.model = c.value()
+		case "iterations":
+			// The totals hold the reply's own iterations, and leave out an adviser's.
+			c.array(func() {
+				if iteration := l.parseUsage(c); iteration.kind.is("advisor_message") {
+					l.advisers = append(l.advisers, iteration)
+				}
+			})
+		}
+	})
+	return used
+}
+
+func (l *claudeLine) parseAttachment(c *cursor, key []byte) {
+	switch string(key) {
+	case "type":
+		l.attachment = c.value()
+	case "prompt":
+		l.content = c.value()
+	case "origin":
+		l.origin = c.value()
+	case "isMeta":
+		l.meta = c.value().isTrue() || l.meta
+	case "commandMode":
+		l.meta = !c.value().is("prompt") || l.meta
+	}
+}
+
+// byPerson reports whether nothing about a message's line says that a program wrote it.
+func (l *claudeLine) byPerson() bool {
+	origin := gjson.GetBytes(l.origin, "kind").Str
+	if l.meta || l.sidechain || origin != "" && origin != "human" || l.source.is("system") {
+		return false
+	}
+	return origin == "human" || l.source.is("typed") || !l.headless()
+}
+
+// headless reports whether a script started the program, with `claude -p` or through an SDK.
+func (l *claudeLine) headless() bool {
+	return l.entry.startsWith("sdk") || l.entry.is("mcp") || l.entry.is("claude-code-github-action")
+}
+
+// known reports whether the line is one that is read, or one of those that hold no work.
+func (l *claudeLine) known() bool {
+	switch string(bytes.Trim(l.kind, `"`)) {
+	case "user", "assistant":
+		return len(l.blocks) > 0
+	case "attachment", "queue-operation", "progress", "system", "summary", "file-history-snapshot", "file-history-delta", "last-prompt",
+		"permission-mode", "mode", "ai-title", "custom-title", "tag", "agent-name", "agent-color", "agent-setting", "pr-link",
+		"bridge-session", "worktree-state", "attribution-snapshot", "content-replacement":
+		return true
+	}
+	return false
 }
 
 func parseClaudeBlock(c *cursor) (b claudeBlock) {

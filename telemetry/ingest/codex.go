@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/scribe"
 )
 
 const codex = "codex"
@@ -31,7 +32,7 @@ func codexFormat() format {
 
 // A codexReader follows one rollout.
 type codexReader struct {
-	conversation
+	transcript
 	at time.Time
 	// root is the conversation that began the work. A fork replays it, and shares its ids.
 	root, agent, model, task string
@@ -39,7 +40,7 @@ type codexReader struct {
 }
 
 func readCodex(in *input) error {
-	r := codexReader{agent: codex}
+	r := codexReader{transcript: newTranscript(in), agent: codex}
 	var c cursor
 	own := false
 	err := in.lines(func(line []byte) (err error) {
@@ -121,7 +122,7 @@ func (r *codexReader) readItem(kind string, body raw) {
 		r.batches[call] = r.reply
 	case "function_call_output", "custom_tool_call_output", "tool_search_output":
 		r.reply = ""
-		r.readOutput(r.call(r.callID(body), r.at), gjson.GetBytes(body, "output"))
+		r.readOutput(r.call(r.callID(body), scribe.Moment{Time: r.at}), gjson.GetBytes(body, "output"))
 	}
 }
 
@@ -174,16 +175,12 @@ func (r *codexReader) readReport(kind string, body raw) {
 		switch status := get("status").Str; {
 		case get("source").Str == "user_shell":
 		case status == "declined":
-			r.reject(r.call(r.callID(body), r.at), "")
+			r.reject(r.call(r.callID(body), scribe.Moment{Time: r.at}), "")
 		case status == "failed" || get("exit_code").Int() != 0 || get("success").Type == gjson.False:
-			fail(r.call(r.callID(body), r.at), cmp.Or(get("stderr").Str, get("aggregated_output").Str, "exit code"))
+			fail(r.call(r.callID(body), scribe.Moment{Time: r.at}), cmp.Or(get("stderr").Str, get("aggregated_output").Str, "exit code"))
 		}
 	case "user_message":
-		message := get("message").Str
-		if _, request, ok := strings.Cut(message, "## My request for Codex:"); ok {
-			message = request
-		}
-		r.hear(message, r.at)
+		r.hear(scribe.Moment{Time: r.at}, "", scribe.OwnWords(get("message").Str))
 	case "exited_review_mode":
 		if review := get("review_output"); review.IsObject() {
 			r.readReview(review)

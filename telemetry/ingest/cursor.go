@@ -178,10 +178,18 @@ func (r raw) is(s string) bool {
 	return len(r) == len(s)+2 && r[0] == '"' && string(r[1:len(r)-1]) == s
 }
 
+// startsWith reports whether the value is a string that starts with s, which needs no escapes.
+func (r raw) startsWith(s string) bool {
+	return len(r) > len(s) && r[0] == '"' && string(r[1:1+len(s)]) == s
+}
+
 func (r raw) isTrue() bool { return string(r) == "true" }
 
 func (r raw) number() int64 {
-	n, _ := strconv.ParseInt(string(r), 10, 64)
+	n, err := strconv.ParseInt(string(r), 10, 64)
+	if err != nil {
+		return tokens(gjson.ParseBytes(r))
+	}
 	return max(0, min(n, maxTokens))
 }
 
@@ -194,6 +202,16 @@ func (r raw) String() string {
 		return string(r[1 : len(r)-1])
 	}
 	return gjson.ParseBytes(r).Str
+}
+
+// text is the first of these fields that an object has a string for.
+func (r raw) text(fields ...string) string {
+	for _, field := range fields {
+		if text := gjson.GetBytes(r, field).Str; text != "" {
+			return text
+		}
+	}
+	return ""
 }
 
 // prose is the text of a string, or of a list of blocks that have text.

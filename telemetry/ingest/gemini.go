@@ -5,11 +5,15 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/scribe"
 )
 
 const geminiCLI = "gemini-cli"
@@ -40,27 +44,40 @@ func geminiOrigin(in *input) string {
 	return hashedPrefix + gjson.GetBytes(start, "projectHash").Str
 }
 
+// A geminiReader follows one chat.
+type geminiReader struct {
+	transcript
+	now  scribe.Moment
+	task string
+}
+
 func readGemini(in *input) error {
-	var task string
+	r := geminiReader{transcript: newTranscript(in)}
+	if r.now.Dir = geminiOrigin(in); r.now.Dir == "" || strings.HasPrefix(r.now.Dir, hashedPrefix) {
+		r.now.Dir = in.root // a chat does not say where it ran, and Gemini CLI stays at the root
+	}
 	var order []string
 	latest := map[string]gjson.Result{} // the last write of a message wins
 	err := in.values(func(value raw) error {
 		line := gjson.ParseBytes(value)
 		if id := line.Get("sessionId").Str; id != "" {
-			task = taskOf("", id)
+			r.begin(strings.Clone(id), line.Get("kind").Str == "subagent", in.path)
 		}
 		messages := firstOf(line, "messages", "$set.messages").Array()
 		if line.Get("type").Exists() {
 			messages = append(messages, line)
+		} else {
+			in.count(line.Get("sessionId").Exists() || line.Get("$set").Exists() || line.Get("$rewindTo").Exists(), "")
 		}
 		var problem error
 		for _, message := range messages {
-			id := cmp.Or(message.Get("id").Str, telemetry.Digest(message.Raw))
+			id, kind := cmp.Or(message.Get("id").Str, telemetry.Digest(message.Raw)), message.Get("type").Str
 			at, err := telemetry.ParseTime(message.Get("timestamp").Str)
 			if err != nil {
 				problem = errors.New("a message has no readable timestamp")
 				continue
 			}
+			in.count(slices.Contains([]string{"user", "gemini", "info", "warning", "error"}, kind), kind)
 			if in.at(at); !latest[id].Exists() {
 				order = append(order, id)
 			}
@@ -68,40 +85,108 @@ func readGemini(in *input) error {
 		}
 		return problem
 	})
-	var c conversation
 	for _, id := range order {
-		readGeminiMessage(&c, id, task, latest[id])
+		r.readMessage(id, latest[id])
 	}
-	c.emitTo(in)
+	r.emitTo(in)
 	return err
 }
 
-func readGeminiMessage(c *conversation, id, task string, message gjson.Result) {
-	at, _ := telemetry.ParseTime(message.Get("timestamp").Str) // it was checked when it was read
-	if kind := message.Get("type").Str; kind == "user" {
-		c.hear(proseOf(message.Get("content")), at)
-		return
-	} else if kind != "gemini" {
-		return
-	}
-	e := telemetry.Event{Time: at, Agent: geminiCLI, Model: message.Get("model").Str, Task: task}
-	turn, used := e, message.Get("tokens")
-	turn.ID, turn.Kind = "gemini:"+task+":"+id, telemetry.Turn
-	turn.InputTokens, turn.OutputTokens = tokens(used.Get("input")), tokens(used.Get("output"), used.Get("thoughts"))
-	c.add(turn)
-	for _, tool := range message.Get("toolCalls").Array() {
-		e.ID, e.Kind, e.Subject, e.Delegate = "gemini:"+task+":"+cmp.Or(tool.Get("id").Str, telemetry.Digest(tool.Raw)), telemetry.Operation, tool.Get("name").Str, ""
-		if e.Subject == "activate_skill" || strings.HasSuffix(e.Subject, "_agent") {
-			e.Delegate = firstOf(tool, "args.agent_name", "args.name").Str
-		}
-		switch call := c.add(e); tool.Get("status").Str {
-		case "success":
-			succeed(call)
-		case "error":
-			fail(call, firstOf(tool, "result.0.functionResponse.response.error", "resultDisplay").Str)
-		case "cancelled":
-			c.batches[call] = turn.ID
-			c.reject(call, "")
+// begin takes a chat's id. A subagent's chat is saved in a folder that is named for its parent's.
+func (r *geminiReader) begin(id string, subagent bool, path string) {
+	r.task, r.now.Conversation = taskOf("", id), id
+	if folder := filepath.Dir(path); subagent {
+		if r.now.Subagent = id; filepath.Base(filepath.Dir(folder)) == "chats" {
+			r.now.Conversation = filepath.Base(folder)
 		}
 	}
+}
+
+func (r *geminiReader) readMessage(id string, message gjson.Result) {
+	r.now.Time, _ = telemetry.ParseTime(message.Get("timestamp").Str) // it was checked when it was read
+	id = "gemini:" + r.task + ":" + id
+	switch kind := message.Get("type").Str; {
+	case kind == "user" && r.now.Subagent == "":
+		r.hear(r.now, id, scribe.OwnWords(proseOf(firstOf(message, "displayContent", "content"))))
+	case kind == "gemini":
+		turn, used := r.event(id, telemetry.Turn, message), message.Get("tokens")
+		turn.InputTokens, turn.OutputTokens = tokens(used.Get("input")), tokens(used.Get("output"), used.Get("thoughts"))
+		r.add(turn)
+		r.scribe.Said(r.now, id, proseOf(message.Get("content")))
+		for _, tool := range message.Get("toolCalls").Array() {
+			e := r.event("gemini:"+r.task+":"+cmp.Or(tool.Get("id").Str, telemetry.Digest(tool.Raw)), telemetry.Operation, message)
+			if e.Subject = tool.Get("name").Str; e.Subject == "activate_skill" || strings.HasSuffix(e.Subject, "_agent") {
+				e.Delegate = firstOf(tool, "args.agent_name", "args.name").Str
+			}
+			call := r.add(e)
+			r.batches[call] = id
+			r.noteCall(call, tool.Get("args"))
+			r.readResult(call, tool)
+		}
+	}
+}
+
+func (r *geminiReader) event(id string, kind telemetry.Kind, message gjson.Result) telemetry.Event {
+	return telemetry.Event{
+		ID: id, Kind: kind, Time: r.now.Time, Agent: geminiCLI, Model: message.Get("model").Str, Task: r.task, Conversation: r.now.Conversation,
+	}
+}
+
+const geminiShell = "run_shell_command"
+
+func (r *geminiReader) noteCall(call *telemetry.Event, args gjson.Result) {
+	path := firstOf(args, "file_path", "absolute_path", "dir_path", "path", "directory").Str
+	switch call.Subject {
+	case geminiShell:
+		now := r.now
+		now.Dir = scribe.Resolve(now.Dir, path)
+		r.scribe.Ran(now, call.ID, call.Subject, args.Get("command").Str)
+	case "read_file", "list_directory", "glob", "grep_search", "search_file_content":
+		r.scribe.Read(r.now, call.ID, call.Subject, path)
+	case "read_many_files":
+		r.scribe.Read(r.now, call.ID, call.Subject, textsOf(firstOf(args, "paths", "include"))...)
+	case "replace", "write_file":
+		r.scribe.Edited(r.now, call.ID, call.Subject, path)
+	case "activate_skill":
+		r.scribe.Called(r.now, call.ID, call.Subject, call.Delegate)
+	default:
+		r.scribe.Called(r.now, call.ID, call.Subject, "")
+	}
+}
+
+func (r *geminiReader) readResult(call *telemetry.Event, tool gjson.Result) {
+	response := tool.Get("result.0.functionResponse.response")
+	switch tool.Get("status").Str {
+	case "success":
+		if printed, failed := geminiExit(response.Get("output").Str); failed && call.Subject == geminiShell {
+			r.failed(call, printed)
+		} else if succeed(call); !tool.Get("args.is_background").Bool() {
+			r.scribe.Ended(call.ID, conversation.OK, "")
+		}
+	case "error":
+		r.failed(call, cmp.Or(response.Get("error").Str, tool.Get("resultDisplay").Str))
+	case "cancelled":
+		r.reject(call, "")
+	}
+}
+
+// geminiExit reads the fields that follow a shell command's output. What the command printed may quote them too.
+func geminiExit(output string) (printed string, failed bool) {
+	printed = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(output), "</untrusted_context>"))
+	code := ""
+	for _, field := range [...]string{"Process Group PGID", "Background PIDs", "Signal", "Exit Code"} {
+		end := strings.LastIndexByte(printed, '\n')
+		if value, found := strings.CutPrefix(printed[end+1:], field+": "); found {
+			if printed = printed[:max(0, end)]; field == "Exit Code" {
+				code = value
+			}
+		}
+	}
+	if n, err := strconv.Atoi(code); err != nil || n == 0 {
+		return "", false
+	}
+	if _, after, found := strings.Cut("\n"+printed, "\nOutput: "); found {
+		printed = after
+	}
+	return "Exit code " + code + "\n" + strings.TrimPrefix(strings.TrimSuffix(printed, "\nError: (none)"), "(empty)"), true
 }

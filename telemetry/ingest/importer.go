@@ -78,7 +78,7 @@ type job struct {
 
 // readerVersion is part of each file's state. Raising it has every file read again, which adds
 // and completes events. It lowers no stored value: that takes a migration.
-const readerVersion = 1
+const readerVersion = 2
 
 func stateOf(info fs.FileInfo) string {
 	return fmt.Sprintf("%d %d %d", readerVersion, info.Size(), info.ModTime().UnixNano())

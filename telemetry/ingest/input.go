@@ -16,7 +16,7 @@ import (
 
 	"dissonance/configs"
 	"dissonance/telemetry"
-	talk "dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/conversation"
 )
 
 // Limits on input. Real transcripts have lines of about 1 MB, nested under 20 deep.
@@ -47,7 +47,7 @@ type input struct {
 	root string
 	// keepsText is set where a reader of transcripts should fill in conversations, redacted and cut.
 	keepsText     bool
-	conversations []talk.Conversation
+	conversations []conversation.Conversation
 
 	events   []telemetry.Event
 	emitted  int
@@ -56,6 +56,7 @@ type input struct {
 	skips    []telemetry.Event // those that wait for a time
 	skipped  int
 	warnings []string
+	rows     rowCount
 }
 
 const eventsPerFlush = 4000

@@ -109,3 +109,11 @@ func tokens(counts ...gjson.Result) (sum int64) {
 	}
 	return sum
 }
+
+// textsOf is the strings of a list.
+func textsOf(list gjson.Result) (texts []string) {
+	for _, item := range list.Array() {
+		texts = append(texts, item.Str)
+	}
+	return texts
+}

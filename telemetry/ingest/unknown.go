@@ -1,0 +1,50 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dissonance/telemetry"
+)
+
+// A rowCount tells how much of a transcript its reader knew, so that a change of format is not silent.
+type rowCount struct {
+	known, unknown int
+	kinds          map[string]int // of the unknown
+}
+
+// count notes a row, which a reader knows if it reads it or passes over it on purpose.
+func (in *input) count(known bool, kind string) {
+	const mostKinds = 100
+	if known {
+		in.rows.known++
+		return
+	}
+	if in.rows.unknown++; in.rows.kinds == nil {
+		in.rows.kinds = map[string]int{}
+	}
+	if in.rows.kinds[kind] > 0 || len(in.rows.kinds) < mostKinds {
+		in.rows.kinds[strings.Clone(kind)]++
+	}
+}
+
+// warnOfUnknownRows warns if most rows were unknown, and names the commonest kinds.
+func (in *input) warnOfUnknownRows() {
+	const fewest, named = 3, 3
+	rows := in.rows
+	if rows.unknown < fewest || rows.unknown <= rows.known {
+		return
+	}
+	kinds := slices.SortedFunc(maps.Keys(rows.kinds), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rows.kinds[b], rows.kinds[a]), cmp.Compare(a, b))
+	})
+	kinds = kinds[:min(len(kinds), named)]
+	for i, kind := range kinds {
+		kinds[i] = cmp.Or(telemetry.Excerpt(kind, 60), "no type")
+	}
+	in.warnings = append(in.warnings, fmt.Sprintf("%s: %d of its %d rows are of kinds that the %s reader does not know (%s), so figures may be too low; upgrade dissonance",
+		in.path, rows.unknown, rows.unknown+rows.known, in.source, strings.Join(kinds, ", ")))
+}
