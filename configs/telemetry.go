@@ -1,6 +1,7 @@
 package configs
 
 import (
+	_ "embed"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -79,9 +80,13 @@ func (s Settings) validateTelemetry() error {
 	return s.Sources.validate()
 }
 
+// signalKinds is generated from the list of detectors.
+//
+//go:embed signal-kinds.txt
+var signalKinds string
+
 func (s Signals) validate() error {
-	kinds := []string{"oversized-revert", "revert-war", "hot-spot", "topic", "recurring-error", "correction",
-		"stuck", "suspect", "oscillating", "overload", "single-lineage", "no-deliberation"}
+	kinds := strings.Fields(signalKinds)
 	unknown := func(key, kind string) error {
 		return &keyError{key, fmt.Sprintf("names %q, which is no kind of signal; the kinds are %s", kind, strings.Join(kinds, ", "))}
 	}

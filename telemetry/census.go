@@ -2,11 +2,12 @@ package telemetry
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
 	"time"
 
 	"dissonance/configs"
+	"dissonance/telemetry/internal/count"
+	"dissonance/telemetry/internal/detect"
+	"dissonance/telemetry/internal/history"
 )
 
 // A Tally stands for events of one UTC day that agree in these fields.
@@ -28,168 +29,97 @@ type Review struct {
 	LastWork time.Time
 }
 
+// Material is what detectors read beside the events: conversations, diffs and the project's instructions.
+type Material = history.Material
+
 // A Census computes a retrospective without holding the bulk of its events.
 //
 // It is given three things, which may be interleaved: tallies of all events in its window and the
 // earlier ones; the events among them that are more than a count, in order of time; and reviews.
 type Census struct {
-	window       Window
-	settings     configs.Settings
-	aliases      map[string]string
-	deliberation *regexp.Regexp
+	intake
+	window Window
 
-	periods  [EarlierWindows + 1]period // the window itself, then each one before
-	days     map[int64]*Counts
-	tasks    map[string]bool // whether the task has a verdict
-	coverage map[string]*Coverage
-	// harnessed are the main agents and subagents of a harness, among which work is uneven by design.
-	harnessed map[string]bool
+	now, previous Counts
+	byAgents      int
+	deliberations int
+	agents        map[string]*Agent
+	models        map[string]*ModelUse
+	days          map[int64]*Counts
+	tasks         map[string]bool // whether the task has a verdict
+	coverage      map[string]*Coverage
 
-	commits    []*commit // with reverts and merges
-	rejections []Event
-	errors     errorClasses
-	reviewed   repeatedTask // the task whose verdicts are arriving
-	repeated   []repeatedTask
-
-	// behind lists the events of the figures that no one event's fields decide. See [Census.Explain].
-	behind map[string][]string
-}
-
-// A period is the totals of one window.
-type period struct {
-	Counts
-	events, unknowns, deliberations, byAgents int
-	watched                                   int // events from sources that could show a deliberation
-	agents                                    map[string]*Agent
-	models                                    map[string]*ModelUse
+	// findings are those of the retrospective, in the order of its signals.
+	findings []detect.Finding
 }
 
 // NewCensus starts a retrospective of window.
 func NewCensus(window Window, settings configs.Settings) (*Census, error) {
-	if !window.Since.Before(window.Until) {
-		return nil, configs.Invalidf("the window is empty; give a length such as --window 7d")
-	}
-	pattern, err := regexp.Compile("(?i)" + settings.Retrospective.Deliberation)
+	in, err := newIntake(window, settings)
 	if err != nil {
-		return nil, configs.Invalidf("retrospective.deliberation: %w", err)
+		return nil, err
 	}
-	c := &Census{
-		window: Window{window.Since.UTC(), window.Until.UTC()}, settings: settings, deliberation: pattern,
-		aliases: map[string]string{}, days: map[int64]*Counts{}, tasks: map[string]bool{},
-		coverage: map[string]*Coverage{}, errors: errorClasses{}, behind: map[string][]string{},
-		harnessed: map[string]bool{},
-	}
-	for _, agent := range sortedKeys(settings.Retrospective.Aliases) {
-		c.aliases[strings.ToLower(agent)] = agent
-		for _, alias := range settings.Retrospective.Aliases[agent] {
-			c.aliases[strings.ToLower(alias)] = agent
-		}
-	}
-	for i := range c.periods {
-		c.periods[i] = period{agents: map[string]*Agent{}, models: map[string]*ModelUse{}}
-	}
-	return c, nil
+	return &Census{
+		intake: in, window: Window{window.Since.UTC(), window.Until.UTC()}, agents: map[string]*Agent{}, models: map[string]*ModelUse{},
+		days: map[int64]*Counts{}, tasks: map[string]bool{}, coverage: map[string]*Coverage{},
+	}, nil
 }
+
+// Read takes the material of the window and the earlier ones.
+func (c *Census) Read(material Material) { c.history.Material = material }
 
 // Tally counts events of the window that lies back windows before the census's own.
 func (c *Census) Tally(back int, t Tally) {
-	if !t.Kind.Counts() {
+	if c.tally(c.window.Back(back), t); back == 1 {
+		c.previous.add(t)
+	}
+	if back > 0 || !t.Kind.Counts() {
 		return
 	}
-	p := &c.periods[back]
-	p.events += t.Count
-	p.add(t)
-	if t.watched() {
-		p.watched += t.Count
-	}
+	c.now.add(t)
+	count.Entry(c.days, t.Day.Unix()).add(t)
+	count.Entry(c.coverage, t.Source).Events += t.Count
 	if t.Model != "" {
-		use := entry(p.models, t.Model)
+		use := count.Entry(c.models, t.Model)
 		use.Events += t.Count
 		use.InputTokens += t.InputTokens
 		use.OutputTokens += t.OutputTokens
 	}
-	switch {
-	case t.Kind == Deliberation:
-		p.deliberations += t.Count
-	case t.Kind == Verdict && t.Outcome != Block && t.Outcome != Pass:
-		p.unknowns += t.Count
-	case t.Agent != "" && (t.Kind == Operation || t.Kind == Turn):
-		entry(p.agents, c.agentName(t.Agent, "")).add(t)
+	if t.Kind == Deliberation {
+		c.deliberations += t.Count
 	}
-	if back == 0 {
-		entry(c.days, t.Day.Unix()).add(t)
-		entry(c.coverage, t.Source).Events += t.Count
-		if t.Subagent || t.Agent == t.Source {
-			c.harnessed[c.agentName(t.Agent, "")] = true
-		}
-		if t.Task != "" {
-			c.tasks[t.Task] = c.tasks[t.Task] || t.Kind == Verdict
-		}
+	if t.Agent != "" && (t.Kind == Operation || t.Kind == Turn) {
+		count.Entry(c.agents, c.agentName(t.Agent, "")).add(t)
+	}
+	if t.Task != "" {
+		c.tasks[t.Task] = c.tasks[t.Task] || t.Kind == Verdict
 	}
 }
 
 // Add takes an event that is neither a turn nor an operation that simply succeeded.
 // A commit that a revert names may be older than the earliest window.
 func (c *Census) Add(e Event) {
-	e.Agent = c.agentName(e.Agent, e.Author)
-	back := c.back(e.Time)
-	if e.Kind == Commit || e.Kind == Revert || e.Kind == Merge {
-		c.commits = append(c.commits, newCommit(e))
-	}
-	if back > EarlierWindows {
+	if c.add(e); !c.window.Contains(e.Time) {
 		return
 	}
-	p := &c.periods[back]
-	if c.callsForDeliberation(e) {
-		p.deliberations++
-	}
-	switch {
-	case e.Kind == Operation && e.Outcome == Failed:
-		c.errors.add(back, e)
-	case e.Kind == Operation && e.Outcome == Rejected:
-		c.rejections = append(c.rejections, e)
-	case e.Kind == Verdict && e.Agent != "":
-		entry(p.agents, e.Agent).Verdicts++
-	case (e.Kind == Commit || e.Kind == Revert) && (e.Agent != "" || e.Model != ""):
-		p.byAgents++
-		entry(p.agents, cmp.Or(e.Agent, e.Model)).Commits++
-	case e.Kind == Skipped && back == 0:
-		source := entry(c.coverage, e.Source)
+	switch agent := c.agentName(e.Agent, e.Author); {
+	case e.Kind == Operation && c.deliberates(e):
+		c.deliberations++
+	case e.Kind == Verdict && agent != "":
+		count.Entry(c.agents, agent).Verdicts++
+	case (e.Kind == Commit || e.Kind == Revert) && (agent != "" || e.Model != ""):
+		c.byAgents++
+		count.Entry(c.agents, cmp.Or(agent, e.Model)).Commits++
+	case e.Kind == Skipped:
+		source := count.Entry(c.coverage, e.Source)
 		if source.Skipped++; len(source.Reasons) < 3 {
 			source.Reasons = append(source.Reasons, e.Subject+": "+e.Detail)
 		}
 	}
 }
 
-func (c *Census) callsForDeliberation(e Event) bool {
-	return e.Kind == Operation && e.Delegate != "" && e.Outcome != Rejected &&
-		c.settings.Retrospective.Deliberation != "" && c.deliberation.MatchString(e.Delegate)
-}
-
 // Review takes a verdict of any age. They come task by task, and each task's in order of time.
-func (c *Census) Review(r Review) {
-	if r.Outcome != Block && r.Outcome != Pass {
-		return
-	}
-	if r.Task != c.reviewed.name {
-		c.closeTask()
-		c.reviewed.name = r.Task
-	}
-	r.Agent = c.agentName(r.Agent, r.Author)
-	c.reviewed.add(r)
-}
-
-// back is the number of windows by which t precedes the census's own.
-func (c *Census) back(t time.Time) int {
-	return int((c.window.Until.Sub(t) - 1) / c.window.Until.Sub(c.window.Since))
-}
-
-func (c *Census) agentName(agent, author string) string {
-	if len(c.aliases) == 0 {
-		return agent
-	}
-	return cmp.Or(c.aliases[strings.ToLower(author)], c.aliases[strings.ToLower(agent)], agent)
-}
+func (c *Census) Review(r Review) { c.review(r) }
 
 func (n *Counts) add(t Tally) {
 	switch t.Kind {
@@ -216,11 +146,6 @@ func (a *Agent) add(t Tally) {
 	a.Operations += t.Count
 	a.Errors += t.with(Failed)
 	a.Rejections += t.with(Rejected)
-}
-
-// watched reports whether the events come from a source that could show a deliberation.
-func (t Tally) watched() bool {
-	return t.Kind.Counts() && t.Source != SourceGit && t.Source != SourceGitHub && t.Kind != Commit && t.Kind != Revert
 }
 
 func (t Tally) with(outcome Outcome) int {

@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"strings"
 	"time"
 	"unicode/utf8"
+
+	"dissonance/telemetry/internal/history"
 )
 
 // Kind is the sort of thing that an event records.
@@ -61,7 +62,7 @@ const (
 
 const (
 	// ModelSeparator joins the models of a commit that several worked on.
-	ModelSeparator = " + "
+	ModelSeparator = history.ModelSeparator
 	// SubagentPrefix starts the Agent of a subagent that is known by its id alone. See [Role].
 	SubagentPrefix = "subagent:"
 )
@@ -160,32 +161,19 @@ func Digest(text string) string {
 }
 
 // Label is the event's short name in a report: a commit's hash, or the end of its id.
-func (e Event) Label() string {
-	if e.Commit != "" && e.Kind != Verdict && e.Kind != Operation {
-		if hash := []rune(e.Commit); len(hash) > 12 {
-			return string(hash[:7])
-		}
-		return e.Commit
+func (e Event) Label() string { return e.read().Label() }
+
+// read is the event as detectors know it.
+func (e Event) read() history.Event {
+	return history.Event{
+		ID: e.ID, Time: e.Time, Kind: history.Kind(e.Kind), Outcome: history.Outcome(e.Outcome),
+		Source: e.Source, Agent: e.Agent, Author: e.Author, Model: e.Model, Task: e.Task, Conversation: e.Conversation,
+		Subject: e.Subject, Detail: e.Detail, Commit: e.Commit, Ref: e.Ref, Batch: e.Batch, Files: e.Files, Size: e.Size,
 	}
-	if id := []rune(e.ID); len(id) > 16 {
-		return string(id[len(id)-8:])
-	}
-	return e.ID
 }
 
-// title is a commit's subject line. A recorded commit may carry it as its detail.
-func (e Event) title() string {
-	if e.Subject == "" {
-		return e.Detail
-	}
-	return e.Subject
-}
+// IsRevert reports whether a commit with this subject line is a revert.
+func IsRevert(subject string) bool { return history.IsRevert(subject) }
 
-func (e Event) example(text string) Example {
-	return Example{Ref: e.Label(), Time: e.Time, Agent: e.Agent, Text: clip(text, maxName)}
-}
-
-func sameCommit(a, b string) bool {
-	short := min(len(a), len(b))
-	return short > 0 && (a == b || short >= 7 && strings.EqualFold(a[:short], b[:short]))
-}
+// LookingTools names, in lower case, the tools whose calls change nothing and so are not rework.
+func LookingTools() []string { return history.LookingTools() }

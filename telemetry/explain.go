@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"dissonance/configs"
-	"dissonance/selector"
+	"dissonance/telemetry/internal/count"
+	"dissonance/telemetry/internal/detect"
+	"dissonance/telemetry/internal/history"
 )
 
 // An Explanation is the events behind a figure or a signal, in order of time.
@@ -15,6 +17,9 @@ type Explanation struct {
 	// Total is the number of such events. Events may hold only the latest of them.
 	Total  int     `json:"total"`
 	Events []Event `json:"events"`
+	// TotalCases is the number of a signal's cases. Cases may hold only the latest of them.
+	TotalCases int     `json:"total_cases,omitempty"`
+	Cases      []Scene `json:"cases,omitempty"`
 }
 
 // A Selection says which events are behind a figure or a signal:
@@ -23,30 +28,28 @@ type Selection struct {
 	Summary string
 	Match   func(Event) bool
 	IDs     []string
-}
-
-func (c *Census) note(figure string, events ...Event) {
-	for _, e := range events {
-		c.behind[figure] = append(c.behind[figure], e.ID)
-	}
+	// Cases are those of a signal.
+	Cases []Scene
 }
 
 // Explain selects the events behind a signal, a figure, an agent, a model or a lineage of r, which the census made.
 // A figure goes by its name in the JSON form, with or without its group: "operations.errors" or "errors".
 func (c *Census) Explain(r Retrospective, id string) (Selection, error) {
 	name := strings.ToLower(strings.TrimSpace(id))
-	for _, s := range r.Signals {
+	for i, s := range count.First(r.Signals, len(c.findings)) {
 		if slices.ContainsFunc([]string{s.ID, string(s.Kind), string(s.Kind) + ":" + s.Subject}, func(n string) bool { return strings.EqualFold(n, name) }) {
-			return c.explainSignal(s), nil
+			return c.explainFinding(c.findings[i]), nil
 		}
 	}
 	figure := strings.TrimSuffix(name, ".total")
 	figure = figure[strings.LastIndexByte(figure, '.')+1:]
 	switch figure {
-	case "median_latency_seconds":
-		return Selection{IDs: c.behind["resolved"]}, nil
-	case "restores", "resolved", "repeated", "converged", "suspect", "stuck", "oscillating", "open":
-		return Selection{IDs: c.behind[figure]}, nil
+	case "resolved", "median_latency_seconds":
+		return c.explainReverts(func(k *history.Commit) bool { return k.Target != nil }), nil
+	case "restores":
+		return c.explainReverts((*history.Commit).Restores), nil
+	case "repeated", "converged", "suspect", "stuck", "oscillating", "open":
+		return c.explainTasks(figure), nil
 	}
 	if match := c.figureMatch(figure); match != nil {
 		return Selection{Match: match}, nil
@@ -64,7 +67,7 @@ func (c *Census) Explain(r Retrospective, id string) (Selection, error) {
 	}
 	return Selection{}, configs.Invalidf("this window has nothing called %q; name one of its %s, an agent, a model, a lineage, or a figure: "+
 		"commits, reverts, restores, operations, errors, rejections, verdicts, blocks, passes, tasks, repeated, deliberations, skipped",
-		id, plural(len(r.Signals), "signal"))
+		id, count.Of(len(r.Signals), "signal"))
 }
 
 func (c *Census) figureMatch(figure string) func(Event) bool {
@@ -81,41 +84,50 @@ func (c *Census) figureMatch(figure string) func(Event) bool {
 		"block": is(Verdict, Block), "blocks": is(Verdict, Block), "pass": is(Verdict, Pass), "passes": is(Verdict, Pass),
 		"tasks":         func(e Event) bool { return e.Kind.Counts() && e.Task != "" },
 		"with_verdict":  func(e Event) bool { return e.Kind == Verdict && e.Task != "" },
-		"deliberations": func(e Event) bool { return e.Kind == Deliberation || c.callsForDeliberation(e) },
+		"deliberations": c.deliberates,
 		"lineages":      c.ofLineage(""), "lineage_known": c.ofLineage(""),
 	}[figure]
 }
 
-// ofLineage matches the events of a lineage, or of any that is known if it is empty.
 func (c *Census) ofLineage(lineage string) func(Event) bool {
-	decided := map[string]bool{}
-	return func(e Event) bool {
-		if _, known := decided[e.Model]; !known {
-			decided[e.Model] = slices.ContainsFunc(strings.Split(e.Model, ModelSeparator), func(model string) bool {
-				lineages := selector.Resolve(model, c.settings.Lineages).Lineages
-				return lineage == "" && len(lineages) > 0 || slices.Contains(lineages, lineage)
-			})
-		}
-		return decided[e.Model]
-	}
+	return c.matching(c.history.OfLineage(lineage))
 }
 
-func (c *Census) explainSignal(s Signal) Selection {
-	selection := Selection{Summary: s.Summary, IDs: s.Events}
-	switch s.Kind {
-	case RecurringError:
-		selection.Match = func(e Event) bool { return e.Kind == Operation && e.Outcome == Failed && classOf(e) == s.Subject }
-	case Correction:
-		selection.Match = c.figureMatch("rejections")
-	case Overload:
-		selection.Match = func(e Event) bool { return e.Kind == Operation && c.agentName(e.Agent, e.Author) == s.Subject }
-	case SingleLineage:
-		selection.Match = c.ofLineage(s.Subject)
-	case NoDeliberation: // the work that went on without any
-		selection.Match = func(e Event) bool { return e.Kind == Operation || e.Kind == Verdict }
-	default:
-		if ids := c.behind[string(s.Kind)+s.Subject]; ids != nil {
-			selection.IDs = ids
+func (c *Census) matching(match func(history.Event) bool) func(Event) bool {
+	return func(e Event) bool { return match(c.read(e)) }
+}
+
+func (c *Census) explainFinding(f detect.Finding) Selection {
+	selection := Selection{Summary: f.Summary, Cases: c.scenes(f.Cases)}
+	if f.Behind != nil {
+		selection.Match = c.matching(f.Behind)
+	}
+	for _, found := range f.Cases {
+		for _, e := range found.Events {
+			selection.IDs = append(selection.IDs, e.ID)
+		}
+		if len(found.Events) == 0 { // a tool call's step has its event's id
+			selection.IDs = append(selection.IDs, found.Step)
+		}
+	}
+	return selection
+}
+
+func (c *Census) explainReverts(picks func(*history.Commit) bool) (selection Selection) {
+	for _, revert := range c.reverts() {
+		if picks(revert) {
+			selection.IDs = append(selection.IDs, revert.ID)
+		}
+	}
+	return selection
+}
+
+func (c *Census) explainTasks(class string) (selection Selection) {
+	for _, t := range c.history.TasksIn(history.Window(c.window)) {
+		for _, verdict := range t.Verdicts() {
+			if class == "repeated" || class == string(t.Class) {
+				selection.IDs = append(selection.IDs, verdict.ID)
+			}
 		}
 	}
 	return selection

@@ -6,55 +6,69 @@ import (
 	"strings"
 	"time"
 
-	"dissonance/selector"
+	"dissonance/telemetry/internal/count"
+	"dissonance/telemetry/internal/detect"
+	"dissonance/telemetry/internal/history"
 )
 
-const day = 24 * time.Hour
+const day = history.Day
 
 // Retrospective computes the figures and signals. The census is spent afterwards.
 func (c *Census) Retrospective() Retrospective {
-	now := &c.periods[0]
-	log := newCommitLog(c.commits)
-	tasks := c.repeatedTasks(log)
+	c.history.ActiveTasks = len(c.tasks)
+	c.history.Link()
 	r := Retrospective{
-		Window: c.window, Events: now.events,
+		Window: c.window, Events: c.total(history.Events),
 		Tasks:         Tasks{Total: len(c.tasks)},
-		Verdicts:      Verdicts{Block: now.Blocks, Pass: now.Passes, Unknown: now.unknowns},
-		Repeated:      countClasses(tasks),
-		Commits:       Commits{Total: now.Commits, ByAgents: now.byAgents},
-		Reverts:       c.countReverts(log),
-		Operations:    Operations{Total: now.Operations, Errors: now.Errors, Rejections: now.Rejections},
-		Deliberations: Deliberations{Total: now.deliberations},
-		Agents:        now.busiestAgents(), Models: now.modelUse(), Days: c.daily(), Coverage: []Coverage{},
+		Verdicts:      Verdicts{Block: c.now.Blocks, Pass: c.now.Passes, Unknown: c.total(history.Verdicts) - c.now.Blocks - c.now.Passes},
+		Repeated:      c.countRepeated(),
+		Commits:       Commits{Total: c.now.Commits, ByAgents: c.byAgents},
+		Reverts:       c.countReverts(),
+		Operations:    Operations{Total: c.now.Operations, Errors: c.now.Errors, Rejections: c.now.Rejections},
+		Deliberations: Deliberations{Total: c.deliberations},
+		Models:        c.modelUse(), Days: c.daily(), Coverage: []Coverage{}, Signals: []Signal{},
+		Conversations: c.countConversations(),
 	}
 	for _, reviewed := range c.tasks {
 		if reviewed {
 			r.Tasks.WithVerdict++
 		}
 	}
-	r.Lineages, r.LineageKnown = now.lineages(c.settings.Lineages)
-	if c.covered(func(p *period) int { return p.events }) > 0 {
-		r.Previous = &c.periods[1].Counts
+	r.Agents = c.busiestAgents()
+	r.Lineages, r.LineageKnown = c.lineages()
+	if c.occursBefore(history.Events) {
+		r.Previous = &c.previous
 	}
-	for _, source := range sortedKeys(c.coverage) {
+	for _, source := range count.Keys(c.coverage) {
 		c.coverage[source].Source = source
 		r.Coverage = append(r.Coverage, *c.coverage[source])
 	}
 	c.markMeasured(&r)
-	r.Signals = c.rank(slices.Concat(
-		c.oversizedReverts(log), c.revertWars(log), c.hotSpots(log), c.topics(log), c.recurringErrors(), c.corrections(),
-		c.reviewSignals(tasks), c.overload(r), c.singleLineage(r), c.noDeliberation(r)))
+	c.findings = detect.Find(c.history, history.Window(c.window), c.settings.Signals)
+	for rank, finding := range c.findings {
+		r.Signals = append(r.Signals, newSignal(rank, finding))
+	}
 	return r
+}
+
+func (c *Census) total(picks history.Filter) int {
+	return c.history.Total(history.Window(c.window), picks)
+}
+
+func (c *Census) occursBefore(picks history.Filter) bool {
+	for back := 1; back <= EarlierWindows; back++ {
+		if c.history.Total(history.Window(c.window.Back(back)), picks) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // markMeasured tells zero from not measured. A figure is measured if its events occur in any of the windows.
 func (c *Census) markMeasured(r *Retrospective) {
-	for _, p := range c.periods {
-		r.Commits.Measured = r.Commits.Measured || p.Commits > 0
-		r.Operations.Measured = r.Operations.Measured || p.Operations > 0
-		r.Verdicts.Measured = r.Verdicts.Measured || p.Blocks+p.Passes+p.unknowns > 0
-	}
-	r.Deliberations.Measured = c.periods[0].watched > 0
+	occurs := func(picks history.Filter) bool { return c.total(picks) > 0 || c.occursBefore(picks) }
+	r.Commits.Measured, r.Operations.Measured, r.Verdicts.Measured = occurs(history.Commits), occurs(history.Operations), occurs(history.Verdicts)
+	r.Deliberations.Measured = c.total(history.Watched) > 0
 	r.NotMeasured = []Unmeasured{}
 	note := func(measured bool, figure, how string) {
 		if !measured {
@@ -65,31 +79,47 @@ func (c *Census) markMeasured(r *Retrospective) {
 	note(r.Operations.Measured, "tool errors", "Import the agents' transcripts or traces: dissonance import PATH")
 	note(r.Verdicts.Measured, "verdicts", "Set sources.github, or: dissonance record --kind verdict --task T --outcome block")
 	note(r.Deliberations.Measured, "deliberation", "Import transcripts, or: dissonance record --kind deliberation")
+	note(c.history.Unseen == "", "what was said and run in conversations", c.history.Unseen)
 }
 
-func (c *Census) countReverts(log *commitLog) Reverts {
+func (c *Census) countConversations() (n int) {
+	for _, talk := range c.history.Conversations {
+		if slices.ContainsFunc(talk.Steps, func(s Step) bool { return c.window.Contains(s.Time) }) {
+			n++
+		}
+	}
+	return n
+}
+
+func (c *Census) countRepeated() Repeated {
+	tasks, n := c.history.TasksIn(history.Window(c.window)), map[history.Class]int{}
+	for _, t := range tasks {
+		n[t.Class]++
+	}
+	return Repeated{len(tasks), n[history.Converged], n[history.Suspect], n[history.Stuck], n[history.Oscillating], n[history.Open]}
+}
+
+func (c *Census) reverts() []*history.Commit {
+	return slices.DeleteFunc(slices.Clone(c.history.Log.Reverts), func(k *history.Commit) bool { return !c.window.Contains(k.Time) })
+}
+
+func (c *Census) countReverts() Reverts {
 	var reverts Reverts
 	var latencies []float64
-	for _, revert := range log.reverts {
-		if !c.window.Contains(revert.Time) {
-			continue
-		}
-		reverts.Total++
-		if revert.restores() {
+	for _, revert := range c.reverts() {
+		if reverts.Total++; revert.Restores() {
 			reverts.Restores++
-			c.note("restores", revert.Event)
 		}
-		if target := revert.target; target != nil {
+		if target := revert.Target; target != nil {
 			reverts.Resolved++
-			c.note("resolved", revert.Event)
 			latencies = append(latencies, max(0, revert.Time.Sub(target.Time).Seconds()))
-			if target.Agent != "" && target.undoneBy == revert {
-				entry(c.periods[0].agents, target.Agent).Reverted++
+			if target.Agent != "" && target.UndoneBy == revert {
+				count.Entry(c.agents, target.Agent).Reverted++
 			}
 		}
 	}
 	if len(latencies) > 0 {
-		reverts.MedianLatencySeconds = new(median(latencies))
+		reverts.MedianLatencySeconds = new(count.Median(latencies))
 	}
 	return reverts
 }
@@ -97,16 +127,16 @@ func (c *Census) countReverts(log *commitLog) Reverts {
 func (c *Census) daily() []Day {
 	var days []Day
 	for t := c.window.Since.Truncate(day); t.Before(c.window.Until); t = t.Add(day) {
-		days = append(days, Day{t.Format(time.DateOnly), *entry(c.days, t.Unix())})
+		days = append(days, Day{t.Format(time.DateOnly), *count.Entry(c.days, t.Unix())})
 	}
 	return days
 }
 
-func (p *period) busiestAgents() []Agent {
+func (c *Census) busiestAgents() []Agent {
 	agents := []Agent{}
-	for _, name := range sortedKeys(p.agents) {
-		p.agents[name].Name = name
-		agents = append(agents, *p.agents[name])
+	for _, name := range count.Keys(c.agents) {
+		c.agents[name].Name = name
+		agents = append(agents, *c.agents[name])
 	}
 	slices.SortStableFunc(agents, func(a, b Agent) int {
 		return cmp.Or((b.Operations+b.Commits+b.Verdicts)-(a.Operations+a.Commits+a.Verdicts), b.Turns-a.Turns)
@@ -114,41 +144,27 @@ func (p *period) busiestAgents() []Agent {
 	return agents
 }
 
-func (p *period) modelUse() []ModelUse {
+func (c *Census) modelUse() []ModelUse {
 	single := map[string]*ModelUse{}
-	for names, use := range p.models {
+	for names, use := range c.models {
 		for i, name := range strings.Split(names, ModelSeparator) {
-			sum := entry(single, name)
+			sum := count.Entry(single, name)
 			*sum = ModelUse{name, sum.Events + use.Events, sum.InputTokens + use.InputTokens, sum.OutputTokens + use.OutputTokens, sum.Cosigned + min(i, 1)*use.Events}
 		}
 	}
 	models := []ModelUse{}
-	for _, name := range sortedKeys(single) {
+	for _, name := range count.Keys(single) {
 		models = append(models, *single[name])
 	}
 	slices.SortStableFunc(models, func(a, b ModelUse) int { return b.Events - a.Events })
 	return models
 }
 
-// lineages gives each lineage's share of the known events. An event counts in full for each of its lineages.
-func (p *period) lineages(named map[string][]string) (shares []LineageShare, known int) {
-	counts := map[string]int{}
-	for names, use := range p.models {
-		found := map[string]bool{}
-		for name := range strings.SplitSeq(names, ModelSeparator) {
-			for _, lineage := range selector.Resolve(name, named).Lineages {
-				found[lineage] = true
-			}
-		}
-		for lineage := range found {
-			counts[lineage] += use.Events
-		}
-		if len(found) > 0 {
-			known += use.Events
-		}
-	}
+// lineages gives each lineage's share of the known events.
+func (c *Census) lineages() (shares []LineageShare, known int) {
+	counts, known := c.history.ByLineage(history.Window(c.window))
 	shares = []LineageShare{}
-	for _, lineage := range commonest(counts, len(counts)) {
+	for _, lineage := range count.Commonest(counts, len(counts)) {
 		shares = append(shares, LineageShare{lineage, float64(counts[lineage]) / float64(known)})
 	}
 	return shares, known

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"dissonance/selector"
+	"dissonance/telemetry/internal/count"
 )
 
 // Headline is the retrospective in two or three plain lines: the main figures, the lineages, and what is not measured.
@@ -21,9 +22,9 @@ func (r Retrospective) Headline() []string {
 	case len(missing) == 0:
 		return lines
 	case len(r.Coverage) == 1 && r.Coverage[0].Source == SourceGit && len(missing) > 1:
-		return append(lines, "Git only: "+series(missing)+" are not measured.")
+		return append(lines, "Git only: "+count.Series(missing)+" are not measured.")
 	}
-	return append(lines, "Not measured: "+series(missing)+".")
+	return append(lines, "Not measured: "+count.Series(missing)+".")
 }
 
 func (r Retrospective) mainFigures() []string {
@@ -37,7 +38,7 @@ func (r Retrospective) mainFigures() []string {
 		previous = *r.Previous
 	}
 	add := func(n int, noun string, before int) {
-		part := plural(n, noun)
+		part := count.Of(n, noun)
 		if r.Previous != nil {
 			part, lead = fmt.Sprintf("%s (%s%d)", part, lead, before), ""
 		}
@@ -52,6 +53,9 @@ func (r Retrospective) mainFigures() []string {
 			parts[len(parts)-1] += fmt.Sprintf(", %d of them restores", n)
 		}
 	}
+	if r.Conversations > 0 {
+		parts = append(parts, count.Of(r.Conversations, "conversation"))
+	}
 	if r.Operations.Measured {
 		add(r.Operations.Total, "operation", previous.Operations)
 		add(r.Operations.Errors, "error", previous.Errors)
@@ -64,16 +68,16 @@ func (r Retrospective) mainFigures() []string {
 		add(r.Verdicts.Pass, "pass", previous.Passes)
 	}
 	if r.Deliberations.Measured {
-		parts = append(parts, plural(r.Deliberations.Total, "deliberation"))
+		parts = append(parts, count.Of(r.Deliberations.Total, "deliberation"))
 	}
 	if len(parts) == 0 {
-		parts = append(parts, plural(r.Events, "event"))
+		parts = append(parts, count.Of(r.Events, "event"))
 	}
 	return parts
 }
 
 func (r Retrospective) lineageLine() string {
-	over := fmt.Sprintf(" (known for %d of %s)", r.LineageKnown, plural(r.Events, "event"))
+	over := fmt.Sprintf(" (known for %d of %s)", r.LineageKnown, count.Of(r.Events, "event"))
 	switch len(r.Lineages) {
 	case 0:
 		return "Lineage unknown: no event names a known model."
@@ -81,19 +85,8 @@ func (r Retrospective) lineageLine() string {
 		return "One lineage: " + selector.Title(r.Lineages[0].Name) + over
 	}
 	var parts []string
-	for _, lineage := range first(r.Lineages, 4) {
-		parts = append(parts, selector.Title(lineage.Name)+" "+percent(lineage.Share))
+	for _, lineage := range count.First(r.Lineages, 4) {
+		parts = append(parts, selector.Title(lineage.Name)+" "+count.Percent(lineage.Share))
 	}
 	return "Lineages: " + strings.Join(parts, ", ") + over
-}
-
-// percent never rounds a part to none or to all.
-func percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.01:
-		return "under 1%"
-	case share > 0.99 && share < 1:
-		return "over 99%"
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
 }

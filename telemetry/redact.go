@@ -7,5 +7,3 @@ func Redact(text string) string { return redact.Text(text) }
 
 // Excerpt is the start of text, redacted, on one line of at most limit characters.
 func Excerpt(text string, limit int) string { return redact.Line(text, limit) }
-
-func clip(text string, limit int) string { return redact.Clip(text, limit) }

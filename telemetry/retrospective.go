@@ -28,6 +28,8 @@ type Retrospective struct {
 	Reverts       Reverts       `json:"reverts"`
 	Operations    Operations    `json:"operations"`
 	Deliberations Deliberations `json:"deliberations"`
+	// Conversations counts those with a step in the window whose text is kept.
+	Conversations int `json:"conversations,omitempty"`
 	// Previous is the window before. It is nil where the history does not reach it.
 	Previous    *Counts      `json:"previous"`
 	Days        []Day        `json:"days"`

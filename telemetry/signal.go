@@ -1,11 +1,16 @@
 package telemetry
 
-import "time"
+import (
+	"strconv"
+	"time"
+
+	"dissonance/telemetry/internal/detect"
+)
 
 // SignalKind names a rule that finds signals.
 type SignalKind string
 
-// The kinds of signal.
+// Some kinds of signal.
 const (
 	OversizedRevert SignalKind = "oversized-revert"
 	RevertWar       SignalKind = "revert-war"
@@ -22,7 +27,16 @@ const (
 )
 
 // Standing reports whether the kind is a lasting condition rather than something that happened.
-func (k SignalKind) Standing() bool { return k == SingleLineage || k == NoDeliberation }
+func (k SignalKind) Standing() bool {
+	d, _ := detect.Named(string(k))
+	return d.Standing
+}
+
+// OfCommits reports whether the kind's cases are found among commits alone.
+func (k SignalKind) OfCommits() bool {
+	d, _ := detect.Named(string(k))
+	return d.Reads.Any(detect.Commits) && !d.Reads.Any(^(detect.Commits | detect.Patches | detect.States))
+}
 
 // A Signal is a finding that deserves the assembly's time.
 type Signal struct {
@@ -61,6 +75,30 @@ type Signal struct {
 	Events []string `json:"events,omitempty"`
 	// Metric counts the signal's cases in any window.
 	Metric Metric `json:"metric"`
+	// Cases are all of them, in order of time. A condition that is read from totals has none.
+	// They can be many, so in JSON they go with an [Explanation] or a package, and not with the signal.
+	Cases []Case `json:"-"`
+}
+
+func newSignal(rank int, f detect.Finding) Signal {
+	kind := SignalKind(f.Kind)
+	s := Signal{
+		ID: "F" + strconv.Itoa(rank+1), Kind: kind, Subject: f.Subject, Summary: f.Summary, Count: f.Count, Earlier: f.Earlier,
+		Threshold: f.Threshold, Tool: f.Tool, Files: f.Files, Agents: f.Agents, Cause: (*Example)(f.Cause),
+		Examples: append([]Example{}, examples(f.Examples)...), Against: examples(f.Against), Latest: Example(f.Latest), Resolved: f.Resolved, Events: f.Events,
+		Metric: Metric{Kind: kind, Subject: f.Subject, Threshold: f.Threshold, Name: f.Unit, Value: f.Value, Rises: f.Rises},
+	}
+	for _, c := range f.Cases {
+		s.Cases = append(s.Cases, newCase(c))
+	}
+	return s
+}
+
+func examples(found []detect.Example) (list []Example) {
+	for _, example := range found {
+		list = append(list, Example(example))
+	}
+	return list
 }
 
 // An Example is one case of a signal, or a quotation.
@@ -69,6 +107,8 @@ type Example struct {
 	Time  time.Time `json:"time,omitzero"`
 	Agent string    `json:"agent,omitempty"`
 	Text  string    `json:"text"` // one line of 200 characters at most
+	// Conversation is set where the text is from a conversation's steps.
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // A Metric is something that code can count again after a change.

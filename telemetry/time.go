@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/araddon/dateparse"
+
+	"dissonance/telemetry/internal/redact"
 )
 
 var (
@@ -32,9 +34,9 @@ func ParseTime(text string) (time.Time, error) {
 	const advice = "write it like 2026-05-16T09:30:00Z"
 	switch {
 	case errors.Is(err, ErrAmbiguousTime):
-		return time.Time{}, fmt.Errorf("the time %q is %w; %s", clip(text, 60), err, advice)
+		return time.Time{}, fmt.Errorf("the time %q is %w; %s", redact.Clip(text, 60), err, advice)
 	case err != nil || t.Year() < 1971 || t.Year() > 2200:
-		return time.Time{}, fmt.Errorf("%q is not a time; %s", clip(text, 60), advice)
+		return time.Time{}, fmt.Errorf("%q is not a time; %s", redact.Clip(text, 60), advice)
 	}
 	return t.UTC(), nil
 }

@@ -2,12 +2,13 @@ package telemetry
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"dissonance/configs"
+	"dissonance/telemetry/internal/count"
+	"dissonance/telemetry/internal/detect"
+	"dissonance/telemetry/internal/history"
 )
 
 // mostSpells is how many parts a review period is counted in, however short the window.
@@ -53,21 +54,22 @@ type Peers struct {
 
 // A Trace answers a probe. It is given the events and reviews of its span as a [Census] is, then the tallies of each of its windows.
 type Trace struct {
-	probe   Probe
-	census  *Census
-	start   time.Time // the first day of the project's history
-	cases   []occurrence
-	tallies map[Window][]Tally
-	log     *commitLog
-	tasks   []repeatedTask
-	counted map[Window]map[string]*haul
+	intake
+	probe    Probe
+	detector detect.Detector
+	start    time.Time // the first day of the project's history
+	counted  map[Window]map[string]*haul
 }
 
 // NewTrace starts a trace of a project whose history begins on the day start.
 func NewTrace(probe Probe, start time.Time, settings configs.Settings) (*Trace, error) {
-	t := &Trace{probe: probe, start: start, tallies: map[Window][]Tally{}, counted: map[Window]map[string]*haul{}}
+	t := &Trace{probe: probe, start: start, counted: map[Window]map[string]*haul{}}
+	var known bool
+	if t.detector, known = detect.Named(string(probe.Metric.Kind)); !known {
+		t.detector.Work = history.Events
+	}
 	var err error
-	t.census, err = NewCensus(t.Span(), settings)
+	t.intake, err = newIntake(t.Span(), settings)
 	return t, err
 }
 
@@ -77,35 +79,19 @@ func (t *Trace) Span() Window {
 }
 
 // Add takes an event that is more than a count.
-func (t *Trace) Add(e Event) {
-	switch kind := t.probe.Metric.Kind; {
-	case e.Kind == Commit || e.Kind == Revert || e.Kind == Merge:
-		t.census.commits = append(t.census.commits, newCommit(e))
-	case kind == RecurringError && e.Kind == Operation && e.Outcome == Failed:
-		if class := classOf(e); class != "" && class != echoClass {
-			t.cases = append(t.cases, occurrence{subject: class, source: e.Source, time: e.Time})
-		}
-	case kind == Correction && e.Kind == Operation && e.Outcome == Rejected:
-		t.cases = append(t.cases, occurrence{source: e.Source, time: e.Time, batch: e.Batch})
-	case kind == NoDeliberation && (e.Kind == Deliberation || t.census.callsForDeliberation(e)):
-		t.cases = append(t.cases, occurrence{source: e.Source, time: e.Time})
-	}
-}
+func (t *Trace) Add(e Event) { t.add(e) }
 
 // Review takes a verdict of any age. They come task by task, and a task's in order of time.
 func (t *Trace) Review(r Review) {
-	if r.Outcome != Block && r.Outcome != Pass {
-		return
-	}
-	if len(t.tasks) == 0 || last(t.tasks).name != r.Task {
-		t.tasks = append(t.tasks, repeatedTask{name: r.Task})
-	}
-	r.Agent, r.Detail, r.Files = t.census.agentName(r.Agent, r.Author), "", nil
-	t.tasks[len(t.tasks)-1].add(r)
+	r.Detail, r.Files = "", nil
+	t.review(r)
 }
 
+// Read takes the material of the span.
+func (t *Trace) Read(material Material) { t.history.Material = material }
+
 // Tally counts events of one of the trace's windows.
-func (t *Trace) Tally(w Window, tally Tally) { t.tallies[w] = append(t.tallies[w], tally) }
+func (t *Trace) Tally(w Window, tally Tally) { t.tally(w, tally) }
 
 // Windows are those whose tallies the trace needs.
 func (t *Trace) Windows() []Window {
@@ -155,7 +141,7 @@ func (t *Trace) ending() Window {
 
 // Series counts the metric. The trace is spent afterwards.
 func (t *Trace) Series() Series {
-	t.gather()
+	t.history.Link()
 	s := Series{Before: []Spell{}, Peak: t.spell(t.probe.Peak), Peers: t.peers()}
 	for _, w := range t.earlier() {
 		if spell := t.spell(w); spell.Cases+spell.Work > 0 {
@@ -169,37 +155,34 @@ func (t *Trace) Series() Series {
 		s.After = append(s.After, t.spell(w))
 	}
 	if silent := t.silentSources(); len(silent) > 0 {
-		s.Gap = "the events from " + series(silent) + " stop before the review period ends"
+		s.Gap = "the events from " + count.Series(silent) + " stop before the review period ends"
 	}
 	return s
 }
 
 // sources weighs those that the peak's cases came from. It is empty for a metric that should rise, to which any source may add.
 func (t *Trace) sources() map[string]int {
-	sources := map[string]int{}
-	switch metric := t.probe.Metric; {
-	case metric.Rises:
-	case metric.Kind == Overload || metric.Kind == Stuck || metric.Kind == Suspect || metric.Kind == Oscillating:
-		for _, tally := range t.tallies[t.probe.Peak] {
-			if t.isWork(tally) {
-				sources[tally.Source] += tally.Count
-			}
-		}
-	default:
-		return t.own(t.probe.Peak).sources
+	switch {
+	case t.probe.Metric.Rises:
+		return nil
+	case t.detector.Level != nil || t.detector.Reads.Any(detect.Reviews): // these rest on all the work of their kind
+		return t.workBySource(t.probe.Peak)
 	}
-	return sources
+	return t.own(t.probe.Peak).sources
+}
+
+func (t *Trace) workBySource(w Window) map[string]int {
+	return t.history.By(history.Window(w), t.detector.Work, func(tally history.Tally) string { return tally.Source })
 }
 
 // silentSources are those that gave a fifth or more of the peak's cases, and no event of their kind at the end.
 func (t *Trace) silentSources() (silent []string) {
-	sources, all := t.sources(), 0
+	sources, heard, all := t.sources(), t.workBySource(t.ending()), 0
 	for _, n := range sources {
 		all += n
 	}
-	for _, source := range sortedKeys(sources) {
-		heard := slices.ContainsFunc(t.tallies[t.ending()], func(tally Tally) bool { return tally.Source == source && t.isWork(tally) })
-		if !heard && 5*sources[source] >= all {
+	for _, source := range count.Keys(sources) {
+		if heard[source] == 0 && 5*sources[source] >= all {
 			silent = append(silent, source)
 		}
 	}
@@ -207,90 +190,48 @@ func (t *Trace) silentSources() (silent []string) {
 }
 
 func (t *Trace) spell(w Window) Spell {
-	sources, own := t.sources(), t.own(w)
-	p := period{models: map[string]*ModelUse{}}
-	work, busiest := 0, 0
-	for _, tally := range t.tallies[w] {
-		if !t.isWork(tally) || len(sources) > 0 && sources[tally.Source] == 0 {
-			continue
-		}
-		work += tally.Count
-		entry(p.models, tally.Model).Events += tally.Count
-		if t.census.agentName(tally.Agent, "") == t.probe.Metric.Subject {
-			busiest += tally.Count
-		}
+	h := t.history.From(count.Keys(t.sources()))
+	if level := t.detector.Level; level != nil {
+		figure, work := level(h, t.probe.Metric.Subject, history.Window(w), history.Window(t.probe.Peak))
+		return Spell{w, figure, work}
 	}
-	switch t.probe.Metric.Kind {
-	case Overload: // a percentage, weighted by length so that spells add up as counts do
-		weight := float64(w.length()) / float64(t.probe.Peak.length())
-		return Spell{w, int(math.Round(weight * 100 * float64(busiest) / float64(max(work, 1)))), work}
-	case SingleLineage:
-		inside, outside := p.within(t.probe.Metric.Subject, t.census.settings.Lineages)
-		return Spell{w, outside, inside}
-	}
-	return Spell{w, own.cases, max(0, work-own.events)}
+	own := t.own(w)
+	return Spell{w, own.cases, max(0, h.Total(history.Window(w), t.detector.Work)-own.events)}
 }
 
-// isWork reports whether the events are of the kind in which the metric's cases could show.
-func (t *Trace) isWork(tally Tally) bool {
-	switch t.probe.Metric.Kind {
-	case OversizedRevert, RevertWar, HotSpot, Topic:
-		return tally.Kind == Commit || tally.Kind == Revert
-	case RecurringError, Correction, Overload:
-		return tally.Kind == Operation
-	case Stuck, Suspect, Oscillating:
-		return tally.Kind == Verdict
-	case NoDeliberation:
-		return tally.watched()
-	}
-	return tally.Kind.Counts()
+// A haul is one subject's cases in a window, and the events that they are made of.
+type haul struct {
+	cases, events int
+	sources       map[string]int // cases by source
 }
 
-// peers finds the untreated signals of the peak's window, which also show what befell the whole project
-// afterwards. While their cases are few, it adds those of the windows before. Only one that had
-// risen about as steeply as the probed signal counts, since a spike falls further than a plateau.
-func (t *Trace) peers() (peers Peers) {
-	const timesSteeper, enoughCases = 1.75, 10
-	own := t.flatness(t.subject(), t.probe.Peak)
-	for back := 0; back <= EarlierWindows && peers.Peak < enoughCases; back++ {
-		fired := t.probe.Peak.Back(back)
-		shift := fired.Until.Sub(t.probe.Peak.Until)
-		later := Window{t.probe.Review.Since.Add(shift), t.probe.Review.Until.Add(shift)}
-		for subject, found := range t.count(fired) {
-			flatness := t.flatness(subject, fired)
-			if found.cases < t.census.minCases(t.probe.Metric.Kind) || max(flatness/own, own/flatness) > timesSteeper || !t.untreated(subject, later) {
-				continue
-			}
-			peers.Signals, peers.Peak = peers.Signals+1, peers.Peak+found.cases
-			peers.After += t.casesOf(subject, later)
+// count gives a window's cases by subject, as they stood at its end.
+func (t *Trace) count(w Window) map[string]*haul {
+	if found, ok := t.counted[w]; ok {
+		return found
+	}
+	found := map[string]*haul{}
+	for subject, cases := range t.detector.File(t.history.AsOf(w.Until), history.Window(w), t.settings.Signals) {
+		h := count.Entry(found, t.detector.Key(subject))
+		if h.sources == nil {
+			h.sources = map[string]int{}
+		}
+		for _, c := range cases {
+			h.cases, h.events = h.cases+1, h.events+max(1, len(c.Events))+c.Companions
+			h.sources[c.Source]++
 		}
 	}
-	return peers
+	t.counted[w] = found
+	return found
 }
 
-// flatness is a subject's earlier level as a share of its count in w, plus a quarter so that shares near zero compare as alike.
-func (t *Trace) flatness(subject string, w Window) float64 {
-	earlier, windows := 0, 0
-	for back := 1; back <= EarlierWindows && w.Back(back).Until.After(t.start); back++ {
-		earlier, windows = earlier+t.casesOf(subject, w.Back(back)), windows+1
-	}
-	if windows == 0 {
-		return 1.25
-	}
-	return float64(earlier)/float64(windows*max(1, t.casesOf(subject, w))) + 0.25
-}
+func (t *Trace) subject() string { return t.detector.Key(t.probe.Metric.Subject) }
 
-// untreated reports whether no change bore on a subject up to the end of a period. A folder shares
-// its files' changes. The probed signal is its own peer only in periods that end before its peak.
-func (t *Trace) untreated(subject string, period Window) bool {
-	related := func(other string) bool {
-		folder := func(a, b string) bool { return strings.HasSuffix(a, "/") && strings.HasPrefix(b, a) }
-		return t.subject() == "" || other == subject || folder(other, subject) || folder(subject, other)
+func (t *Trace) own(w Window) haul { return t.haulOf(t.subject(), w) }
+
+func (t *Trace) haulOf(subject string, w Window) haul {
+	if found := t.count(w)[subject]; found != nil {
+		return *found
 	}
-	for other, applied := range t.probe.Treated {
-		if related(other) && applied.Before(period.Until) {
-			return false
-		}
-	}
-	return !related(t.subject()) || !period.Until.After(t.probe.Peak.Since)
+	return haul{}
 }

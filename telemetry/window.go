@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"dissonance/configs"
+	"dissonance/telemetry/internal/detect"
+	"dissonance/telemetry/internal/history"
 )
 
 // Window is the half-open period [Since, Until).
@@ -13,19 +15,13 @@ type Window struct {
 }
 
 // EarlierWindows is the number of windows before a retrospective's own that its signals are compared with.
-const EarlierWindows = 4
+const EarlierWindows = detect.EarlierWindows
 
 // Back is the window of the same length that lies n windows earlier.
-func (w Window) Back(n int) Window {
-	length := w.Until.Sub(w.Since)
-	for range n {
-		w = Window{w.Since.Add(-length), w.Since}
-	}
-	return w
-}
+func (w Window) Back(n int) Window { return Window(history.Window(w).Back(n)) }
 
 // Contains reports whether t is in the window.
-func (w Window) Contains(t time.Time) bool { return !t.Before(w.Since) && t.Before(w.Until) }
+func (w Window) Contains(t time.Time) bool { return history.Window(w).Contains(t) }
 
 // WindowUpTo is the window of a length that ends now, rounded up so that what happened a moment ago is inside.
 func WindowUpTo(now time.Time, length configs.Duration) Window {

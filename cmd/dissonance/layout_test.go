@@ -17,6 +17,8 @@ const layers = `
 	configs
 	selector
 	selector/hardware
+	telemetry/internal/table
+	telemetry/internal/count
 	telemetry/internal/redact
 	telemetry/internal/conversation
 	telemetry/internal/scribe
@@ -25,6 +27,7 @@ const layers = `
 	telemetry/internal/check/tasks
 	telemetry/internal/check
 	telemetry/internal/rules
+	telemetry/internal/history
 	telemetry/internal/detect
 	telemetry
 	telemetry/internal/git

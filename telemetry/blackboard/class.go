@@ -24,8 +24,6 @@ const (
 	classOfEvent = "events.project, events.time / 86400000, events.kind, events.source, events.model, events.outcome, events.agent"
 	findClass    = "SELECT coalesce(max(id), 0) FROM classes WHERE (" + classColumns + ") = (?, ?, ?, ?, ?, ?, ?)"
 	addClass     = "INSERT INTO classes (" + classColumns + ") VALUES (?, ?, ?, ?, ?, ?, ?)"
-	// inDays selects the classes of project ?1 that may have events from time ?2 until ?3.
-	inDays = "project = ?1 AND day BETWEEN ?2 / 86400000 AND (?3 - 1) / 86400000"
 )
 
 // A classifier numbers classes within one transaction.

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"path/filepath"
+
+	"dissonance/telemetry/internal/snapshot"
 )
 
 // A Project is a git repository with its worktrees, or else a folder.
@@ -44,19 +46,5 @@ func (b *Board) Projects(ctx context.Context) ([]Project, error) {
 
 // Each runs a query and calls scan for each of its rows.
 func Each(ctx context.Context, tx *sql.Tx, query string, args []any, scan func(*sql.Rows) error) error {
-	rows, err := tx.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	return drain(rows, scan)
-}
-
-func drain(rows *sql.Rows, scan func(*sql.Rows) error) error {
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return snapshot.Each(ctx, tx, query, args, scan)
 }

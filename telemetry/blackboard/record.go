@@ -7,6 +7,7 @@ import (
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/snapshot"
 	"dissonance/telemetry/internal/steps"
 )
 
@@ -72,7 +73,7 @@ func (b *Board) Deliver(ctx context.Context, deliveries ...Delivery) (added int,
 	return added, err
 }
 
-const counted = "kind != 'merge' AND kind != 'result' AND kind != 'role' AND kind != 'skipped'"
+const counted = snapshot.Counted
 
 func (d Delivery) prepareWay(ctx context.Context, tx *sql.Tx, mark *statement) error {
 	for _, id := range d.Remove {
@@ -113,7 +114,7 @@ func (b *Board) Marks(ctx context.Context) ([]Mark, error) {
 }
 
 // GitPrefix starts the id of a commit that was read from git. The hash follows.
-const GitPrefix = "git:"
+const GitPrefix = snapshot.GitPrefix
 
 // Commits returns the ids of the project's commits that were read from git.
 func (b *Board) Commits(ctx context.Context, project Project) (map[string]bool, error) {
@@ -128,4 +129,10 @@ func (b *Board) Commits(ctx context.Context, project Project) (map[string]bool, 
 		})
 	})
 	return ids, err
+}
+
+// revise notes that a project's events have changed.
+func revise(ctx context.Context, tx *sql.Tx, project Project) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO marks VALUES (?, 'revision', '1') ON CONFLICT DO UPDATE SET state = state + 1", project.ID)
+	return err
 }

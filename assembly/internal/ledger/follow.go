@@ -145,7 +145,7 @@ func (f *follower) treated(c change, until time.Time) map[string]time.Time {
 // obstacle says why a package cannot be measured, whatever its events show.
 func (f *follower) obstacle(c change, whole bool) string {
 	_, fired := c.signal()
-	fromGit := slices.Contains([]telemetry.SignalKind{telemetry.OversizedRevert, telemetry.RevertWar, telemetry.HotSpot, telemetry.Topic}, c.Metric.Kind) &&
+	fromGit := c.Metric.Kind.OfCommits() &&
 		slices.ContainsFunc(c.from.Evidence.Retrospective.Coverage, func(source telemetry.Coverage) bool { return source.Source == telemetry.SourceGit })
 	switch {
 	case c.Action == run.Tune && fired:

@@ -1,4 +1,4 @@
-package telemetry
+package detect
 
 import (
 	_ "embed"
@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"dissonance/telemetry/internal/history"
+	"dissonance/telemetry/internal/table"
 )
 
 //go:embed data/reasons.tsv
@@ -17,7 +20,7 @@ type cue struct {
 }
 
 var cues = sync.OnceValue(func() (cues []cue) {
-	for _, row := range tableRows(reasonsTable) {
+	for _, row := range table.Rows(reasonsTable) {
 		weight, _ := strconv.Atoi(row[0])
 		cues = append(cues, cue{weight, regexp.MustCompile("(?i)" + row[1])})
 	}
@@ -31,7 +34,7 @@ var (
 )
 
 // bestReason is the sentence, in all these reverts' messages, that most reads like a cause.
-func bestReason(reverts []*commit) *Example {
+func bestReason(reverts []*history.Commit) *Example {
 	var best *Example
 	most := 0
 	for _, revert := range reverts {
@@ -46,11 +49,11 @@ func bestReason(reverts []*commit) *Example {
 					score += cue.weight
 				}
 			}
-			if len(sentence) > maxName {
+			if len(sentence) > longestExample {
 				score = (score + 1) / 2 // it would be cut short
 			}
 			if score > most {
-				best, most = new(revert.example(sentence)), score
+				best, most = new(example(&revert.Event, sentence)), score
 			}
 		}
 	}

@@ -1,9 +1,10 @@
-package telemetry
+// Package table reads the data files that are embedded in the program.
+package table
 
 import "strings"
 
-// tableRows splits an embedded data file into lines of tab-separated fields, leaving out blank lines and comments.
-func tableRows(text string) [][]string {
+// Rows splits a data file into lines of tab-separated fields, leaving out blank lines and comments.
+func Rows(text string) [][]string {
 	var rows [][]string
 	for line := range strings.Lines(text) {
 		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {

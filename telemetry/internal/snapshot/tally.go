@@ -1,4 +1,4 @@
-package blackboard
+package snapshot
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 )
 
 // classes passes on the classes of a window's days, each with the value of an expression over it.
-func (s *snapshot) classes(ctx context.Context, w telemetry.Window, expression string, take func(t telemetry.Tally, value int64) error) error {
+func (s *Snapshot) classes(ctx context.Context, w telemetry.Window, expression string, take func(t telemetry.Tally, value int64) error) error {
 	query := "SELECT day, kind, source, model, outcome, agent, " + expression + " FROM classes WHERE " + inDays
 	return Each(ctx, s.tx, query, s.span(w), func(rows *sql.Rows) error {
 		var t telemetry.Tally
@@ -23,8 +23,8 @@ func (s *snapshot) classes(ctx context.Context, w telemetry.Window, expression s
 	})
 }
 
-// tally counts a window in full, with its tasks, its tokens and the roles of its subagents.
-func (s *snapshot) tally(ctx context.Context, w telemetry.Window, take func(telemetry.Tally)) error {
+// Tally counts a window in full, with its tasks, its tokens and the roles of its subagents.
+func (s *Snapshot) Tally(ctx context.Context, w telemetry.Window, take func(telemetry.Tally)) error {
 	byTask, err := s.tx.PrepareContext(ctx, `
 		SELECT task, count(*), sum(input_tokens), sum(output_tokens) FROM events INDEXED BY events_tally
 		WHERE class = ? AND time >= ? AND time < ? GROUP BY task`)
@@ -48,8 +48,8 @@ func (s *snapshot) tally(ctx context.Context, w telemetry.Window, take func(tele
 	})
 }
 
-// skim counts an earlier window, with all subagents as one. Times are looked at only in a day that the window cuts.
-func (s *snapshot) skim(ctx context.Context, w telemetry.Window, take func(telemetry.Tally)) error {
+// Skim counts an earlier window, with all subagents as one. Times are looked at only in a day that the window cuts.
+func (s *Snapshot) Skim(ctx context.Context, w telemetry.Window, take func(telemetry.Tally)) error {
 	const count = "SELECT count(*) FROM events INDEXED BY events_tally WHERE class = classes.id"
 	const counted = `CASE WHEN day * 86400000 >= ?2 AND (day + 1) * 86400000 <= ?3
 		THEN (` + count + `) ELSE (` + count + ` AND time >= ?2 AND time < ?3) END`

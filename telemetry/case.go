@@ -1,0 +1,81 @@
+package telemetry
+
+import (
+	"slices"
+	"time"
+
+	"dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/detect"
+)
+
+// A Case is one commit, or one step of a conversation, that shows a signal's trouble.
+type Case struct {
+	Time time.Time `json:"time"`
+	// Quote is word for word from the commit or the step, as those were stored.
+	Quote  string `json:"quote"`
+	Commit string `json:"commit,omitempty"`
+	// Conversation is the agent's own id for it, and Step the id of the step within it.
+	// A case from a source with neither commits nor conversations has only Event.
+	Conversation string `json:"conversation,omitempty"`
+	Step         string `json:"step,omitempty"`
+	Event        string `json:"event,omitempty"`
+	// Doubted marks a case that the seat or a person did not accept.
+	Doubted bool `json:"doubted"`
+}
+
+func newCase(c detect.Case) Case {
+	made := Case{Time: c.Time.UTC(), Quote: c.Quote, Conversation: c.Conversation, Step: c.Step}
+	if c.Commit != nil {
+		made.Commit = c.Commit.Commit
+	}
+	if made.Commit == "" && made.Step == "" {
+		made.Event = c.ID()
+	}
+	return made
+}
+
+// A Step is one thing that was said or done in a conversation.
+type Step = conversation.Step
+
+// A Scene is a case among the steps around it.
+type Scene struct {
+	Case
+	// Steps is empty for a commit, and where the conversation's text is not kept.
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// How many steps a scene shows on each side of its case. Reads that succeeded are left out.
+const stepsBefore, stepsAfter = 3, 3
+
+func (c *Census) scenes(cases []detect.Case) []Scene {
+	type place struct{ conversation, step int }
+	places := map[string]place{}
+	for i, talk := range c.history.Conversations {
+		for j, step := range talk.Steps {
+			places[step.ID] = place{i, j}
+		}
+	}
+	scenes := make([]Scene, len(cases))
+	for i, found := range cases {
+		scenes[i].Case = newCase(found)
+		if at, kept := places[found.Step]; kept {
+			scenes[i].Steps = around(c.history.Conversations[at.conversation].Steps, at.step)
+		}
+	}
+	return scenes
+}
+
+// around returns a step with those before and after it that the same agent took, or the person.
+func around(steps []Step, at int) []Step {
+	nearest := func(direction, most int) (near []Step) {
+		for i := at + direction; i >= 0 && i < len(steps) && len(near) < most; i += direction {
+			if s := steps[i]; s.Subagent == steps[at].Subagent && (s.Kind != conversation.Read || s.Outcome != conversation.OK) {
+				near = append(near, s)
+			}
+		}
+		return near
+	}
+	before := nearest(-1, stepsBefore)
+	slices.Reverse(before)
+	return slices.Concat(before, steps[at:at+1], nearest(+1, stepsAfter))
+}

@@ -1,0 +1,98 @@
+package detect
+
+import (
+	"time"
+
+	"dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/history"
+	"dissonance/telemetry/internal/redact"
+)
+
+// longestExample is the most characters of an example's text.
+const longestExample = 200
+
+// A Case is one commit or one step of a conversation that shows a trouble.
+type Case struct {
+	// Subject is what it is filed under: a file, a term, a command. It is empty where a kind has one finding at most.
+	Subject string
+	Time    time.Time
+	Source  string
+	// Quote is exact: all or part of the commit's message or diff, or of the step's text.
+	Quote string
+	// Commit is set for a commit, and Conversation and Step, the step's id, for a step.
+	Commit             *history.Commit
+	Conversation, Step string
+	// Events are those that it is made of, its own first. A step need not have any.
+	Events []*history.Event
+	// Companions counts the further events that it used up, which are no other work.
+	Companions int
+}
+
+func commitCase(subject string, k *history.Commit) Case {
+	return Case{Subject: subject, Time: k.Time, Source: k.Source, Quote: k.Title(), Commit: k, Events: []*history.Event{&k.Event}}
+}
+
+// eventCase is a tool call or a verdict. A call's step, where it was kept, has the call's id.
+func eventCase(subject string, e *history.Event, quote string) Case {
+	c := Case{Subject: subject, Time: e.Time, Source: e.Source, Quote: quote, Conversation: e.Conversation, Events: []*history.Event{e}}
+	if e.Conversation != "" {
+		c.Step = e.ID
+	}
+	return c
+}
+
+func stepCase(subject string, c conversation.Conversation, step conversation.Step, quote string) Case {
+	return Case{Subject: subject, Time: step.Time, Source: c.Source, Quote: quote, Conversation: c.ID, Step: step.ID}
+}
+
+// ID is that of the case's own event or step.
+func (c Case) ID() string {
+	if len(c.Events) > 0 {
+		return c.Events[0].ID
+	}
+	return c.Step
+}
+
+// An Example is one case of a finding, or a quotation, as a report shows it.
+type Example struct {
+	Ref   string
+	Time  time.Time
+	Agent string
+	Text  string
+	// Conversation is set where the text is from a conversation's steps.
+	Conversation string
+}
+
+func example(e *history.Event, text string) Example {
+	return Example{Ref: e.Label(), Time: e.Time, Agent: e.Agent, Text: redact.Clip(text, longestExample)}
+}
+
+// example shows the case under its commit's or its conversation's short name.
+func (c Case) example(text string) Example {
+	if len(c.Events) > 0 {
+		return example(c.Events[0], text)
+	}
+	const shortID = 8
+	return Example{Ref: c.Conversation[:min(len(c.Conversation), shortID)], Time: c.Time, Text: redact.Clip(text, longestExample), Conversation: c.Conversation}
+}
+
+// subjectExamples quotes the first commits whose subjects differ.
+func subjectExamples(commits []*history.Commit) []Example {
+	var examples []Example
+	seen := map[string]bool{}
+	for _, k := range commits {
+		if key := history.ChangeKey(k.Title()); !seen[key] && len(examples) < maxExamples {
+			seen[key] = true
+			examples = append(examples, example(&k.Event, k.Title()))
+		}
+	}
+	return examples
+}
+
+func commitsOf(cases []Case) []*history.Commit {
+	commits := make([]*history.Commit, len(cases))
+	for i, c := range cases {
+		commits[i] = c.Commit
+	}
+	return commits
+}

@@ -1,0 +1,58 @@
+package detect
+
+import (
+	"fmt"
+
+	"dissonance/telemetry/internal/count"
+	"dissonance/telemetry/internal/history"
+	"dissonance/telemetry/internal/redact"
+)
+
+// noDeliberation finds work that went on with no council or critique. Its cases are the deliberations, so its finding has none.
+func noDeliberation() Detector {
+	return Detector{
+		Kind: "no-deliberation", MinCases: 20, Harm: 12, Reads: Deliberations, Work: history.Watched, Standing: true,
+		Cases: deliberations, Find: findNoDeliberation,
+	}
+}
+
+func deliberations(h *history.History, w history.Window) (cases []Case) {
+	for _, e := range h.Deliberations {
+		if w.Contains(e.Time) {
+			cases = append(cases, eventCase("", e, e.Title()))
+		}
+	}
+	return cases
+}
+
+func findNoDeliberation(s *Survey) []Finding {
+	watched := s.Total(s.Window, history.Watched)
+	if len(s.Now) > 0 || watched < s.Min {
+		return nil
+	}
+	blocks := s.Total(s.Window, func(t history.Tally) bool { return history.Verdicts(t) && t.Outcome == history.Block })
+	var work []string
+	for _, figure := range []struct {
+		n    int
+		noun string
+	}{{s.ActiveTasks, "task"}, {s.Total(s.Window, history.Operations), "operation"}, {blocks, "blocking verdict"}} {
+		if figure.n > 0 {
+			work = append(work, count.Of(figure.n, figure.noun))
+		}
+	}
+	if len(work) == 0 {
+		work = append(work, count.Of(watched, "event"))
+	}
+	f := s.finding("", "deliberations")
+	f.Summary, f.Rises = "No council, critique or dissent was recorded in "+count.Series(work)+".", true
+	f.Behind = func(e history.Event) bool { return e.Kind == history.Operation || e.Kind == history.Verdict }
+	calls := s.By(s.Window, history.Operations, agentOf)
+	for _, agent := range count.Commonest(calls, 3) {
+		f.Examples = append(f.Examples, Example{Ref: agent, Agent: agent, Text: redact.Clip(agent+": "+count.Of(calls[agent], "operation")+", no deliberation", longestExample)})
+	}
+	tasks := s.TasksIn(s.Window)
+	if healthy := len(ofClass(tasks, history.Converged)); healthy > 0 {
+		f.Against = []Example{{Ref: "repeated", Text: fmt.Sprintf("%d of %s reviewed more than once converged without it", healthy, count.Of(len(tasks), "task"))}}
+	}
+	return []Finding{f}
+}

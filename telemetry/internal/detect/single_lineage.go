@@ -1,0 +1,60 @@
+package detect
+
+import (
+	"fmt"
+	"strings"
+
+	"dissonance/selector"
+	"dissonance/telemetry/internal/count"
+	"dissonance/telemetry/internal/history"
+	"dissonance/telemetry/internal/redact"
+)
+
+// minorShare is the share under which a lineage is too small to count as a second one.
+const minorShare = 0.05
+
+// singleLineage finds a team whose models all descend from one family.
+func singleLineage() Detector {
+	return Detector{Kind: "single-lineage", MinCases: 20, Harm: 10, Work: history.Events, Standing: true, Level: outsideLineage, Find: findSingleLineage}
+}
+
+// outsideLineage splits the events of known lineage into those of any other, and those of this one.
+func outsideLineage(h *history.History, lineage string, w, _ history.Window) (outside, inside int) {
+	counts, known := h.ByLineage(w)
+	return known - counts[lineage], counts[lineage]
+}
+
+func findSingleLineage(s *Survey) []Finding {
+	counts, known := s.ByLineage(s.Window)
+	if known < s.Min {
+		return nil
+	}
+	top := count.Commonest(counts, 1)[0]
+	if float64(counts[top])/float64(known) <= 1-minorShare {
+		return nil
+	}
+	earlier := 0
+	for back := 1; back <= EarlierWindows; back++ {
+		_, inside := outsideLineage(s.History, top, s.Window.Back(back), s.Window)
+		earlier += inside
+	}
+	named := func(t history.Tally) bool { return t.Model != "" }
+	f := Finding{
+		Subject: top, Count: counts[top], Earlier: s.perWindow(earlier, named), Behind: s.OfLineage(top),
+		Summary: fmt.Sprintf("%d of the %s with a known model came from one lineage, %s.", counts[top], count.Of(known, "event"), selector.Title(top)),
+		Unit:    "events from another lineage than " + selector.Title(top), Value: known - counts[top], Rises: true,
+	}
+	models := map[string]int{}
+	s.Each(s.Window, named, func(t history.Tally, n int) {
+		for model := range strings.SplitSeq(t.Model, history.ModelSeparator) {
+			models[model] += n
+		}
+	})
+	for _, model := range count.Commonest(models, maxExamples) {
+		f.Examples = append(f.Examples, Example{Ref: model, Text: redact.Clip(model+": "+count.Of(models[model], "event"), longestExample)})
+	}
+	if all := s.Total(s.Window, history.Events); 10*(all-known) >= all {
+		f.Against = []Example{{Ref: "lineages", Text: fmt.Sprintf("%d of %d events name no known model", all-known, all)}}
+	}
+	return []Finding{f}
+}
