@@ -18,6 +18,7 @@ type app struct {
 	out, errs *term.Screen
 	started   bool // the arguments parsed, so a later error is not one of usage
 	board     *blackboard.Board
+	settings  *configs.Settings // set by open
 }
 
 func newApp() *app {
@@ -34,7 +35,9 @@ func (a *app) open(ctx context.Context) (configs.Settings, *blackboard.Board, er
 		if _, missing := os.Stat(a.configPath); missing != nil && a.configPath != configs.SettingsPath() {
 			a.errs.Notef("warning: there is no %s, so the default settings hold", a.configPath)
 		}
-		a.board, err = blackboard.Open(ctx, a.dbPath)
+		if a.board, err = blackboard.Open(ctx, a.dbPath); err == nil {
+			a.settings = &settings
+		}
 	}
 	return settings, a.board, err
 }

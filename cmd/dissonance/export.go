@@ -10,30 +10,38 @@ import (
 )
 
 func exportCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print the project's events as JSON Lines that import again",
 		Long: "Print every stored event of the current project as JSON Lines. Imported into any blackboard,\n" +
-			"they give the same figures and signals. Runs and decisions are not events: `backup` keeps those.",
+			"they give the same figures and signals. Findings that rest on conversations need --text too.\n" +
+			"Runs and decisions are not events: `backup` keeps those.",
 		Example: "  dissonance export > shop.jsonl\n  dissonance import shop.jsonl --db other.db",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := cmd.Context()
-			board, err := a.openStored(ctx)
-			if err != nil {
-				return err
-			}
-			project, err := ingest.Locate(ctx, board, a.projectDir)
-			if err != nil {
-				return err
-			}
-			written, err := ingest.Export(ctx, board, project, os.Stdout)
-			if err == nil && written == 0 {
-				a.errs.Notef("%s has no events yet; `dissonance import` reads them", project.Root)
-			} else if err == nil {
-				a.errs.Notef("Exported %s of %s", english.Plural(written, "event", ""), project.Root)
-			}
-			return err
-		},
 	}
+	withText := cmd.Flags().Bool("text", false, "add the text of conversations")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		board, err := a.openStored(ctx)
+		if err != nil {
+			return err
+		}
+		project, err := ingest.Locate(ctx, board, a.projectDir)
+		if err != nil {
+			return err
+		}
+		events, err := ingest.Export(ctx, board, project, os.Stdout)
+		what, conversations := english.Plural(events, "event", ""), 0
+		if err == nil && *withText {
+			conversations, err = ingest.ExportText(ctx, board, project, os.Stdout)
+			what += " and " + english.Plural(conversations, "conversation", "")
+		}
+		if err == nil && events+conversations == 0 {
+			a.errs.Notef("%s has no events yet; `dissonance import` reads them", project.Root)
+		} else if err == nil {
+			a.errs.Notef("Exported %s of %s", what, project.Root)
+		}
+		return err
+	}
+	return cmd
 }

@@ -14,6 +14,11 @@ func newRoot(a *app) *cobra.Command {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
+	root.PersistentPostRun = func(cmd *cobra.Command, _ []string) {
+		if a.settings != nil && cmd.Name() != "record" { // that one is run by programs
+			a.tellOfText(cmd.Context(), *a.settings)
+		}
+	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dbPath, "db", a.dbPath, "the blackboard `file` (DISSONANCE_DB)")
 	flags.StringVar(&a.configPath, "config", a.configPath, "the settings `file` (DISSONANCE_CONFIG)")

@@ -3,6 +3,7 @@ package blackboard
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"dissonance/telemetry"
@@ -69,8 +70,21 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 	return removed, err
 }
 
-// Compact rewrites the file, so that it shrinks and no longer holds the text of removed events.
+// Compact rewrites the file and empties its log, so that it shrinks and no longer holds any text that was removed.
 func (b *Board) Compact(ctx context.Context) error {
-	_, err := b.writers.ExecContext(ctx, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-	return b.explain(err)
+	if _, err := b.writers.ExecContext(ctx, "VACUUM"); err != nil {
+		return b.explain(err)
+	}
+	emptied, err := b.emptyLog(ctx)
+	if err == nil && !emptied {
+		err = fmt.Errorf("another process has been reading %s for %s, so its log still holds what was removed", b.path, busyTimeout)
+	}
+	return err
+}
+
+// emptyLog moves the write-ahead log into the file. It waits for readers, and reports whether they let it finish.
+func (b *Board) emptyLog(ctx context.Context) (emptied bool, err error) {
+	var busy, pages int
+	err = b.writers.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &pages, &pages)
+	return busy == 0, b.explain(err)
 }

@@ -3,7 +3,6 @@ package blackboard
 import (
 	"context"
 	"database/sql"
-	"time"
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/conversation"
@@ -20,6 +19,8 @@ type Delivery struct {
 	Remove []string
 	// Source and State, where set, are the mark to leave. See [Board.Marks].
 	Source, State string
+	// Origin is the file that the conversations came from, where there is no mark to say so.
+	Origin string
 }
 
 // NewDelivery redacts and shortens events, in place. It is the only way to the table of events,
@@ -61,6 +62,9 @@ func (b *Board) Deliver(ctx context.Context, deliveries ...Delivery) (added int,
 				return err
 			}
 		}
+		if err := putParts(ctx, tx, deliveries); err != nil {
+			return err
+		}
 		var newest int64
 		if err := tx.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM events").Scan(&newest); err != nil {
 			return err
@@ -78,11 +82,6 @@ const counted = snapshot.Counted
 func (d Delivery) prepareWay(ctx context.Context, tx *sql.Tx, mark *statement) error {
 	for _, id := range d.Remove {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM events WHERE project = ? AND id = ?", d.project.ID, id); err != nil {
-			return err
-		}
-	}
-	for _, part := range d.parts {
-		if err := steps.Put(context.WithoutCancel(ctx), tx, d.project.ID, part, time.Now()); err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,11 @@ func (m *projectMarks) set(source, state string, remove ...string) {
 }
 
 func newImporter(ctx context.Context, board *blackboard.Board, settings configs.Settings) (*importer, error) {
-	im := &importer{board: board, settings: settings, keepsText: true, marks: map[markKey]string{}, report: Report{Warnings: []string{}}}
+	keepsText, err := board.TendText(ctx, settings.Sources.KeepText)
+	if err != nil {
+		return nil, err
+	}
+	im := &importer{board: board, settings: settings, keepsText: keepsText, marks: map[markKey]string{}, report: Report{Warnings: []string{}}}
 	marks, err := board.Marks(ctx)
 	for _, mark := range marks {
 		im.marks[markKey{mark.Project, mark.Source}] = mark.State
@@ -193,7 +197,9 @@ func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deli
 	if j.err == nil {
 		delivery := blackboard.NewDelivery(j.project, in.events)
 		delivery.Source, delivery.State = j.mark, j.state
-		delivery.Keep(in.conversations)
+		if delivery.Keep(in.conversations); j.mark == "" && j.stream == nil {
+			delivery.Origin = expand(j.path)
+		}
 		deliveries <- delivery
 	}
 }

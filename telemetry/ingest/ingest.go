@@ -45,12 +45,16 @@ func Sync(ctx context.Context, board *blackboard.Board, project blackboard.Proje
 	if err != nil {
 		return Report{}, err
 	}
-	err = errors.Join(im.syncSources(ctx, project), im.discover(ctx, project.Root))
+	err = errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, project.Root))
 	return im.report, err
 }
 
-// SyncWindow is [Sync] for the review of one window.
-func SyncWindow(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, _ telemetry.Window) (Report, error) {
+// SyncWindow is [Sync] for the review of one window. It also reads again, from
+// the sources that are still there, the conversations of that time whose text has expired.
+func SyncWindow(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, window telemetry.Window) (Report, error) {
+	if err := board.RecallText(ctx, project, window, settings.Sources.KeepText); err != nil {
+		return Report{}, err
+	}
 	return Sync(ctx, board, project, settings)
 }
 
@@ -60,7 +64,7 @@ func Discover(ctx context.Context, board *blackboard.Board, project blackboard.P
 	if err != nil {
 		return Report{}, err
 	}
-	err = errors.Join(im.syncSources(ctx, project), im.discover(ctx, ""))
+	err = errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, ""))
 	return im.report, err
 }
 

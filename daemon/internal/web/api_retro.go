@@ -38,7 +38,7 @@ func (s *Server) reviewOf(ctx context.Context, project blackboard.Project, p per
 	if v.window, err = p.window(v.settings); err != nil {
 		return v, err
 	}
-	report, err := ingest.Sync(ctx, s.Board, project, v.settings)
+	report, err := ingest.SyncWindow(ctx, s.Board, project, v.settings, v.window)
 	v.warnings = report.Warnings
 	return v, err
 }

@@ -84,7 +84,7 @@ func (s *server) readRetrospective(ctx context.Context, v visit, in period) (ret
 		return retrospective{}, err
 	}
 	v.tell(ctx, 0, "importing what is new")
-	imported, err := ingest.Sync(ctx, s.board, v.project, v.settings)
+	imported, err := ingest.SyncWindow(ctx, s.board, v.project, v.settings, window)
 	if err != nil {
 		return retrospective{}, err
 	}

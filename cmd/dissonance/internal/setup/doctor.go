@@ -68,7 +68,9 @@ func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 		d.add("the rest", Skipped, "it needs the database", "")
 	} else {
 		defer board.Close()
-		d.models(ctx, settings, board, d.sources(ctx, settings, board))
+		team := d.sources(ctx, settings, board)
+		d.text(ctx, settings.Sources.KeepText, board)
+		d.models(ctx, settings, board, team)
 	}
 	var failed []string
 	for _, check := range d.checks {
@@ -165,6 +167,20 @@ func (d *Doctor) sources(ctx context.Context, settings configs.Settings, board *
 		d.add("sources", Passed, fmt.Sprintf("agents at work in the window: %d; model names: %d", sources.Agents, len(sources.Team)), "")
 	}
 	return sources.Team
+}
+
+// text says whether the text of conversations is kept.
+func (d *Doctor) text(ctx context.Context, keep configs.Duration, board *blackboard.Board) {
+	switch custody, err := board.Custody(ctx); {
+	case err != nil:
+		d.fail("text", err, "Run `dissonance check`.")
+	case keep == 0:
+		d.add("text", Passed, `none is kept of conversations, as sources.keep_text is "0s"`, "")
+	case !custody.Agreed:
+		d.add("text", Warned, "none is kept of conversations until you agree, so most findings cannot be made", "Run `dissonance keep-text`.")
+	default:
+		d.add("text", Passed, fmt.Sprintf("conversations are kept for %s after their import", keep), "")
+	}
 }
 
 func (d *Doctor) models(ctx context.Context, settings configs.Settings, board *blackboard.Board, team []selector.Use) {
