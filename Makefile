@@ -1,9 +1,11 @@
 # make run    convene on this repository, or on REPO=path; ARGS go to `dissonance convene`
 # make test   the tests that need only Go and git
 REPO ?= .
+# The last release, whose Go names are kept.
+RELEASED := 9198684bddfd1f05692148c79db3da64f66c74fc
 export CGO_ENABLED := 0
 
-.PHONY: build run test test-race test-real lint bench completions
+.PHONY: build run test test-race test-real lint apidiff bench completions
 
 build:
 	go build -o bin/dissonance ./cmd/dissonance
@@ -26,6 +28,9 @@ test-real:
 lint:
 	golangci-lint run ./...
 	go vet ./...
+
+apidiff:
+	.ci/apidiff $(RELEASED)
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 2h ./...

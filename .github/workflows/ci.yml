@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # apidiff reads the released commit
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
