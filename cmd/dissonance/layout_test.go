@@ -31,6 +31,7 @@ const layers = `
 	telemetry/internal/detect
 	telemetry
 	telemetry/internal/git
+	telemetry/internal/gitcache
 	telemetry/internal/steps
 	telemetry/internal/snapshot
 	telemetry/internal/analysis

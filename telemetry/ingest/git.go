@@ -44,8 +44,8 @@ func (im *importer) syncRepository(ctx context.Context, project blackboard.Proje
 	if err != nil {
 		return err
 	}
-	if tip := im.tipOf(ctx, project, repo); tip != "" {
-		err = im.syncCommits(ctx, project, repo, tip)
+	if im.counted = (branch{repo, im.tipOf(ctx, project, repo)}); im.counted.tip != "" {
+		err = im.syncCommits(ctx, project, repo, im.counted.tip)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err

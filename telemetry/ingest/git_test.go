@@ -153,13 +153,13 @@ func TestConversationsThatACloneLacksAreNotFetched(t *testing.T) {
 	b := newBench(t).in(shop.dir)
 	for range 2 {
 		const want = "of the 2 conversations that Entire keeps here, 1 could not be read and 1 may be cut short"
-		if report := b.sync(); len(report.Warnings) != 1 || !strings.HasPrefix(report.Warnings[0], want) {
+		if report := b.sync(); len(report.Warnings) != 2 || !strings.HasPrefix(report.Warnings[1], want) {
 			t.Errorf("got %+v", report)
 		}
 		b.wantsOperations(1)
 	}
 	shop.git("archive", "-o", filepath.Join(home, "all.tar"), "origin/entire/checkpoints/v1") // which fetches them
-	if report := b.sync(); len(report.Warnings) != 0 {
+	if report := b.sync(); len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], "--filter=blob:limit=1024") {
 		t.Errorf("got %+v", report)
 	}
 	b.wantsOperations(3)

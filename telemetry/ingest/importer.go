@@ -22,6 +22,8 @@ type importer struct {
 	settings configs.Settings
 	marks    map[markKey]string
 	report   Report
+	// counted is the branch whose commits were last imported.
+	counted branch
 	// keepsText is set where the steps of conversations are stored.
 	keepsText bool
 	writing   sync.Mutex

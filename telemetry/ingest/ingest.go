@@ -45,17 +45,29 @@ func Sync(ctx context.Context, board *blackboard.Board, project blackboard.Proje
 	if err != nil {
 		return Report{}, err
 	}
-	err = errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, project.Root))
+	err = im.sync(ctx, project)
 	return im.report, err
 }
 
 // SyncWindow is [Sync] for the review of one window. It also reads again, from
-// the sources that are still there, the conversations of that time whose text has expired.
+// the sources that are still there, the conversations of that time whose text has expired,
+// and for that window and the four before it the commits' diffs and the project's instructions.
 func SyncWindow(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, window telemetry.Window) (Report, error) {
 	if err := board.RecallText(ctx, project, window, settings.Sources.KeepText); err != nil {
 		return Report{}, err
 	}
-	return Sync(ctx, board, project, settings)
+	im, err := newImporter(ctx, board, settings)
+	if err != nil {
+		return Report{}, err
+	}
+	if err = im.sync(ctx, project); err == nil {
+		err = im.syncHistory(ctx, project, window)
+	}
+	return im.report, err
+}
+
+func (im *importer) sync(ctx context.Context, project blackboard.Project) error {
+	return errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, project.Root))
 }
 
 // Discover is [Sync], but it also gives every other transcript that it finds to the project that it was written in.

@@ -32,15 +32,24 @@ func (r Repository) Doubts(ctx context.Context, branch string) (doubts []string)
 	if r.edges != "" {
 		doubts = append(doubts, "this is a shallow clone, so older commits are missing; run `git fetch --unshallow`")
 	}
-	if r.Treeless(ctx) {
-		doubts = append(doubts, "this clone was made without its trees, so the files that commits changed are unknown; clone it again with no --filter")
+	if filter := r.filter(ctx); filter != "" {
+		doubts = append(doubts, fmt.Sprintf("this clone was made with --filter=%s, so it does not show all that its commits changed; clone it again with no filter", filter))
 	}
 	return doubts
 }
 
 // Treeless reports whether the clone was made without the lists of its commits' files.
 func (r Repository) Treeless(ctx context.Context) bool {
-	return r.partial && strings.Contains(r.ask(ctx, "config", "--get-regexp", `^remote\..*\.partialclonefilter$`), "tree:")
+	return strings.Contains(r.filter(ctx), "tree:")
+}
+
+func (r Repository) filter(ctx context.Context) string {
+	if !r.partial {
+		return ""
+	}
+	setting, _, _ := strings.Cut(r.ask(ctx, "config", "--get-regexp", `^remote\..*\.partialclonefilter$`), "\n")
+	_, filter, _ := strings.Cut(setting, " ")
+	return filter
 }
 
 // History lists the hashes of a commit and those before it, newest first, up to a limit.

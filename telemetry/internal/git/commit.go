@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/table"
 )
 
 //go:embed data/authors.tsv
@@ -23,7 +24,7 @@ type authorRule struct {
 }
 
 var authorRules = sync.OnceValue(func() (rules []authorRule) {
-	for _, row := range tableRows(authorsTable) {
+	for _, row := range table.Rows(authorsTable) {
 		rules = append(rules, authorRule{row[0], row[1], regexp.MustCompile(row[2])})
 	}
 	return rules
@@ -131,4 +132,16 @@ func credits(author, address, body string) (agent, models, prose string) {
 	})
 	slices.Sort(names)
 	return cmp.Or(role, agent), strings.Join(names, telemetry.ModelSeparator), strings.Join(text, " ")
+}
+
+// withoutTrailers is a commit's body less the lines that say who made it, which a squashed commit has throughout.
+func withoutTrailers(body string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(body) {
+		text := strings.TrimSpace(line)
+		if !trailer.MatchString(text) && !coAuthor.MatchString(text) && !signedBy.MatchString(text) && !madeWith.MatchString(text) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }

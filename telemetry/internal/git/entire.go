@@ -109,7 +109,7 @@ func copiesIn(ref string, files []difference) (copies []stored) {
 
 // describe says whose copy it is, and leaves out its pieces from the first that the clone lacks.
 func (c stored) describe(ctx context.Context, blobs *Blobs, sizes map[string]int64) (Transcript, error) {
-	const longestMetadata = 16 << 20
+	const longestMetadata = 1 << 20
 	t := c.Transcript
 	for i, id := range c.Blobs {
 		size, present := sizes[id]
@@ -119,10 +119,10 @@ func (c stored) describe(ctx context.Context, blobs *Blobs, sizes map[string]int
 		}
 		t.size += size + 1 // so that an empty copy is longer than none
 	}
-	if size, present := sizes[c.metadata]; !present || size > longestMetadata {
+	if _, present := sizes[c.metadata]; !present {
 		return t, nil
 	}
-	metadata, err := blobs.text(ctx, c.metadata)
+	metadata, err := blobs.text(ctx, c.metadata, longestMetadata)
 	t.ID, t.Agent = cmp.Or(gjson.Get(metadata, "session_id").Str, t.ID), gjson.Get(metadata, "agent").Str
 	return t, err
 }

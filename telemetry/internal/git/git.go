@@ -118,13 +118,3 @@ func field(out *bufio.Reader) (string, error) {
 	text, err := out.ReadString(0)
 	return strings.TrimSuffix(text, "\x00"), err
 }
-
-// tableRows reads an embedded data file of tab-separated fields.
-func tableRows(text string) (rows [][]string) {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
-			rows = append(rows, strings.Split(line, "\t"))
-		}
-	}
-	return rows
-}

@@ -16,24 +16,30 @@ import (
 // sizes gives the size of each of the blobs that the clone has. They must be in the given commits or trees.
 func (r Repository) sizes(ctx context.Context, within, blobs []string) (map[string]int64, error) {
 	blobs = slices.Compact(slices.Sorted(slices.Values(blobs)))
-	if r.partial && len(blobs) > 0 { // asked for an object that it may not fetch, git dies
-		missing := map[string]bool{}
-		err := r.feed(ctx, within, eachLine(func(line string) {
-			if id, ok := strings.CutPrefix(line, "?"); ok {
-				missing[id] = true
-			}
-		}), "rev-list", "--stdin", "--no-walk", "--objects", "--no-object-names", "--missing=print")
-		if err != nil {
-			return nil, err
-		}
-		blobs = slices.DeleteFunc(blobs, func(id string) bool { return missing[id] })
+	withheld, err := r.withheld(ctx, within)
+	if err != nil {
+		return nil, err
 	}
+	blobs = slices.DeleteFunc(blobs, func(id string) bool { return withheld[id] })
 	sizes := map[string]int64{}
 	return sizes, r.feed(ctx, blobs, eachLine(func(line string) {
 		if id, size, ok := parseHeader(line); ok {
 			sizes[id] = size
 		}
 	}), "cat-file", "--batch-check", "--buffer")
+}
+
+// withheld lists the objects of some commits or trees that a clone's filter left out. Asked for one of them, git would die.
+func (r Repository) withheld(ctx context.Context, within []string) (map[string]bool, error) {
+	ids := map[string]bool{}
+	if !r.partial {
+		return ids, nil
+	}
+	return ids, r.feed(ctx, within, eachLine(func(line string) {
+		if id, ok := strings.CutPrefix(line, "?"); ok {
+			ids[id] = true
+		}
+	}), "rev-list", "--stdin", "--no-walk", "--objects", "--no-object-names", "--missing=print")
 }
 
 func eachLine(take func(line string)) func(*bufio.Reader) error {
@@ -89,10 +95,11 @@ func (b *Blobs) Stream(ctx context.Context, ids []string, use func(io.Reader) er
 	return err
 }
 
-func (b *Blobs) text(ctx context.Context, id string) (string, error) {
+// text is the start of a blob, up to a number of bytes.
+func (b *Blobs) text(ctx context.Context, id string, limit int64) (string, error) {
 	var text strings.Builder
 	err := b.Stream(ctx, []string{id}, func(blob io.Reader) error {
-		_, err := io.Copy(&text, blob)
+		_, err := io.Copy(&text, io.LimitReader(blob, limit))
 		return err
 	})
 	return text.String(), err

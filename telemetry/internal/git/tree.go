@@ -33,7 +33,7 @@ func emptyTree(like string) string {
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
 
-// differences compares each pair of trees, written "BEFORE AFTER".
+// differences compares each pair of trees, written "BEFORE AFTER", or each commit with its parent.
 func (r Repository) differences(ctx context.Context, pairs []string) (all [][]difference, err error) {
 	err = r.feed(ctx, pairs, func(out *bufio.Reader) error {
 		for {
@@ -41,8 +41,12 @@ func (r Repository) differences(ctx context.Context, pairs []string) (all [][]di
 			if err != nil {
 				return err
 			}
-			if start[0] != ':' || all == nil { // git repeats each pair on a line
-				if _, err := out.ReadString('\n'); err != nil {
+			if start[0] != ':' || all == nil { // git repeats a pair on a line, and a commit in a field
+				end := byte(0)
+				if strings.Contains(pairs[0], " ") {
+					end = '\n'
+				}
+				if _, err := out.ReadString(end); err != nil {
 					return err
 				}
 				all = append(all, nil)
@@ -54,7 +58,7 @@ func (r Repository) differences(ctx context.Context, pairs []string) (all [][]di
 			}
 			all[len(all)-1] = append(all[len(all)-1], d)
 		}
-	}, "diff-tree", "--stdin", "-r", "-z", "--no-renames", "--no-abbrev")
+	}, "diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--no-abbrev")
 	if err == nil && len(all) != len(pairs) {
 		err = fmt.Errorf("the clone in %s lacks the lists of some commits' files", r.dir)
 	}

@@ -13,7 +13,7 @@ type Patch struct {
 	// Body is the message less its subject line and trailers, with its line breaks.
 	Body    string   `json:"body,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
-	// Skipped says why the diff was passed over, if it was.
+	// Skipped says why the diff was passed over, if it was. The changes then name paths alone, and perhaps not all.
 	Skipped string `json:"skipped,omitempty"`
 }
 
@@ -22,6 +22,12 @@ type Change struct {
 	Path    string `json:"path"`
 	Created bool   `json:"created,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`
+	// From is the path that a created file was moved from, which has a change of its own. Only what differs counts as lines.
+	From string `json:"from,omitempty"`
+	// Generated is set for a lock file, or another that a tool writes. Its lines are counted and not kept.
+	Generated bool `json:"generated,omitempty"`
+	// Binary is set for a file that has no lines, or is too large to compare.
+	Binary bool `json:"binary,omitempty"`
 	// Plus and Minus count the lines added and removed. Added and Removed may hold only the first of them.
 	Plus    int      `json:"plus,omitempty"`
 	Minus   int      `json:"minus,omitempty"`
