@@ -36,7 +36,7 @@ func claudeFormat() format {
 			}
 			return homes
 		},
-		origin: func(in *input) string { return in.firstText("cwd") },
+		origin: func(in *input) string { return in.first(func(line raw) string { return line.text("cwd") }) },
 	}
 }
 
@@ -95,10 +95,10 @@ func readClaude(in *input) error {
 }
 
 func (r *claudeReader) readLine() error {
-	if r.line.known() {
-		r.in.count(true, "")
+	if message := r.line.kind.is("user") || r.line.kind.is("assistant"); message {
+		r.in.count(len(r.line.blocks) > 0, "message with no content")
 	} else {
-		r.in.count(false, r.line.kind.String())
+		r.in.countRow(r.line.kind.String())
 	}
 	if r.line.sidechain && r.line.agent == nil {
 		r.followInline()
@@ -252,6 +252,9 @@ func (r *claudeReader) readReply() {
 func (r *claudeReader) addTurn(e telemetry.Event, used claudeUsage) {
 	turn := r.add(e)
 	turn.InputTokens, turn.OutputTokens = max(turn.InputTokens, used.input), max(turn.OutputTokens, used.output)
+	if used.misread != nil {
+		r.in.misread(string(used.misread))
+	}
 }
 
 // lineID is the same for the current line in every file that repeats it.
@@ -311,7 +314,7 @@ func (r *claudeReader) readUser() {
 		switch {
 		case block.kind.is("tool_result") && block.id.String() != "":
 			r.readResult(block)
-		case block.kind.is("text") && (!r.line.meta && !r.line.sidechain || block.content.startsWith("<")):
+		case block.kind.is("text"):
 			texts = append(texts, block.content.String())
 		}
 	}
@@ -355,6 +358,7 @@ func (r *claudeReader) readFailure(call *telemetry.Event, text string) {
 		_, said, _ := strings.Cut(text, "the user said:")
 		feedback, _, _ := strings.Cut(cmp.Or(reason, said), "\n\nNote: The user's next message")
 		r.reject(call, feedback)
+		r.scribe.Ended(call.ID, conversation.Rejected, "")
 		if !r.line.headless() {
 			person := r.now
 			person.Subagent = ""

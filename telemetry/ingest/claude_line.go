@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"bytes"
-
 	"github.com/tidwall/gjson"
 )
 
@@ -29,6 +27,16 @@ type claudeLine struct {
 type claudeUsage struct {
 	kind, model   raw
 	input, output int64
+	// misread is a count that is no number.
+	misread raw
+}
+
+func (u *claudeUsage) count(value raw) int64 {
+	n, readable := value.tokens()
+	if !readable {
+		u.misread = value
+	}
+	return n
 }
 
 // A claudeBlock is text, a tool call or a tool's result.
@@ -115,9 +123,9 @@ func (l *claudeLine) parseUsage(c *cursor) (used claudeUsage) {
 	c.object(func(key []byte) {
 		switch string(key) {
 		case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
-			used.input += c.value().number()
+			used.input += used.count(c.value())
 		case "output_tokens":
-			used.output = c.value().number()
+			used.output = used.count(c.value())
 		case "type":
 			used.kind = c.value()
 		case "model":
@@ -161,19 +169,6 @@ func (l *claudeLine) byPerson() bool {
 // headless reports whether a script started the program, with `claude -p` or through an SDK.
 func (l *claudeLine) headless() bool {
 	return l.entry.startsWith("sdk") || l.entry.is("mcp") || l.entry.is("claude-code-github-action")
-}
-
-// known reports whether the line is one that is read, or one of those that hold no work.
-func (l *claudeLine) known() bool {
-	switch string(bytes.Trim(l.kind, `"`)) {
-	case "user", "assistant":
-		return len(l.blocks) > 0
-	case "attachment", "queue-operation", "progress", "system", "summary", "file-history-snapshot", "file-history-delta", "last-prompt",
-		"permission-mode", "mode", "ai-title", "custom-title", "tag", "agent-name", "agent-color", "agent-setting", "pr-link",
-		"bridge-session", "worktree-state", "attribution-snapshot", "content-replacement":
-		return true
-	}
-	return false
 }
 
 func parseClaudeBlock(c *cursor) (b claudeBlock) {

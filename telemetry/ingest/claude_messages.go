@@ -15,6 +15,8 @@ func (r *claudeReader) readMessage(text string) {
 	switch {
 	case strings.HasPrefix(text, notification):
 		r.readNotifications(text)
+	case strings.Contains(text[:min(len(text), 300)], agentMessage):
+		r.readAgentMessage(text)
 	case !r.line.byPerson():
 	case strings.HasPrefix(text, "<command-") && strings.Contains(text, "<command-name>"):
 		r.scribe.Invoked(r.now, r.lineID(), scribe.Inside(text, "command-name"), scribe.Inside(text, "command-args"))
@@ -45,6 +47,8 @@ func (r *claudeReader) readQueue() {
 	switch text := strings.TrimSpace(r.line.content.prose()); {
 	case strings.HasPrefix(text, notification):
 		r.readNotifications(text)
+	case strings.Contains(text[:min(len(text), 300)], agentMessage):
+		r.readAgentMessage(text)
 	case r.line.operation.is("enqueue") && text != "" && text[0] != '/' && text[0] != '!' && len(r.queue.waiting) < longest:
 		r.queue.waiting = append(r.queue.waiting, queuedMessage{r.now, text})
 	case r.line.operation.is("remove"):

@@ -15,6 +15,7 @@ import (
 const (
 	notification   = "<task-notification>"
 	backgroundNote = "Command running in background with ID: "
+	agentMessage   = `<agent-message from="`
 	handbackTool   = "SubagentHandback"
 )
 
@@ -31,6 +32,16 @@ func (r *claudeReader) readNotifications(text string) {
 		case report != "" || status == "completed":
 			r.readReport(call, task, report)
 		}
+	}
+}
+
+// readAgentMessage takes a report that a subagent handed back in a message of its own.
+func (r *claudeReader) readAgentMessage(text string) {
+	_, rest, _ := strings.Cut(text, agentMessage)
+	agent, rest, _ := strings.Cut(rest, `"`)
+	report, _, _ := strings.Cut(rest, "</agent-message>")
+	if _, report, handed := strings.Cut(report, "[Subagent hand-back]"); handed && r.background[agent] != nil {
+		r.readReport(r.background[agent], agent, report)
 	}
 }
 

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/tidwall/gjson"
 )
@@ -184,14 +183,6 @@ func (r raw) startsWith(s string) bool {
 }
 
 func (r raw) isTrue() bool { return string(r) == "true" }
-
-func (r raw) number() int64 {
-	n, err := strconv.ParseInt(string(r), 10, 64)
-	if err != nil {
-		return tokens(gjson.ParseBytes(r))
-	}
-	return max(0, min(n, maxTokens))
-}
 
 // String decodes a string. Any other value gives nothing.
 func (r raw) String() string {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -47,12 +46,13 @@ func geminiOrigin(in *input) string {
 // A geminiReader follows one chat.
 type geminiReader struct {
 	transcript
+	in   *input
 	now  scribe.Moment
 	task string
 }
 
 func readGemini(in *input) error {
-	r := geminiReader{transcript: newTranscript(in)}
+	r := geminiReader{transcript: newTranscript(in), in: in}
 	if r.now.Dir = geminiOrigin(in); r.now.Dir == "" || strings.HasPrefix(r.now.Dir, hashedPrefix) {
 		r.now.Dir = in.root // a chat does not say where it ran, and Gemini CLI stays at the root
 	}
@@ -77,7 +77,7 @@ func readGemini(in *input) error {
 				problem = errors.New("a message has no readable timestamp")
 				continue
 			}
-			in.count(slices.Contains([]string{"user", "gemini", "info", "warning", "error"}, kind), kind)
+			in.countRow(kind)
 			if in.at(at); !latest[id].Exists() {
 				order = append(order, id)
 			}
@@ -110,7 +110,7 @@ func (r *geminiReader) readMessage(id string, message gjson.Result) {
 		r.hear(r.now, id, scribe.OwnWords(proseOf(firstOf(message, "displayContent", "content"))))
 	case kind == "gemini":
 		turn, used := r.event(id, telemetry.Turn, message), message.Get("tokens")
-		turn.InputTokens, turn.OutputTokens = tokens(used.Get("input")), tokens(used.Get("output"), used.Get("thoughts"))
+		turn.InputTokens, turn.OutputTokens = r.in.tokens(used.Get("input")), r.in.tokens(used.Get("output"), used.Get("thoughts"))
 		r.add(turn)
 		r.scribe.Said(r.now, id, proseOf(message.Get("content")))
 		for _, tool := range message.Get("toolCalls").Array() {
@@ -158,21 +158,23 @@ func (r *geminiReader) readResult(call *telemetry.Event, tool gjson.Result) {
 	response := tool.Get("result.0.functionResponse.response")
 	switch tool.Get("status").Str {
 	case "success":
-		if printed, failed := geminiExit(response.Get("output").Str); failed && call.Subject == geminiShell {
+		output := strings.TrimPrefix(response.Get("output").Str, "<untrusted_context>\n")
+		if printed, failed := geminiExit(output); failed && call.Subject == geminiShell {
 			r.failed(call, printed)
-		} else if succeed(call); !tool.Get("args.is_background").Bool() {
+		} else if succeed(call); !startsWithAny(output, "Command moved to background", "Command is running in background", "Command was ") {
 			r.scribe.Ended(call.ID, conversation.OK, "")
 		}
 	case "error":
 		r.failed(call, cmp.Or(response.Get("error").Str, tool.Get("resultDisplay").Str))
 	case "cancelled":
 		r.reject(call, "")
+		r.scribe.Ended(call.ID, conversation.Rejected, "")
 	}
 }
 
 // geminiExit reads the fields that follow a shell command's output. What the command printed may quote them too.
 func geminiExit(output string) (printed string, failed bool) {
-	printed = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(output), "</untrusted_context>"))
+	printed = strings.TrimSpace(strings.TrimSuffix(output, "</untrusted_context>"))
 	code := ""
 	for _, field := range [...]string{"Process Group PGID", "Background PIDs", "Signal", "Exit Code"} {
 		end := strings.LastIndexByte(printed, '\n')

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +27,11 @@ func githubFormat() format {
 			if h.hasEvents() {
 				return false
 			}
+			// gh sorts its fields, and a long one may fill the head before the reviews come.
+			if slices.ContainsFunc([]string{"body", "comments", "commits", "files", "latestreviews"}, func(key string) bool { return h.keys[key] }) &&
+				len(h.text) > headSize/2 && !namesEvent(slices.Collect(maps.Keys(h.keys))) && !h.has("kind") {
+				return true
+			}
 			return h.has("reviews") || h.has("node_id", "user") || h.has("state", "submittedat") || h.has("state", "submitted_at") ||
 				!h.has("kind") && (h.has("number") || h.has("additions") || h.has("author", "body") || h.has("body", "comments") ||
 					h.has("data") && (bytes.Contains(h.text, []byte(`"pullRequest`)) || bytes.Contains(h.text, []byte(`"reviews"`))))
@@ -34,11 +41,12 @@ func githubFormat() format {
 }
 
 func readGitHub(in *input) error {
-	r := reviewReader{in: in}
+	r := reviewReader{in: in, former: map[string]string{}}
 	err := in.values(func(value raw) error {
 		r.visit(gjson.ParseBytes(value), "")
 		return nil
 	})
+	r.emitDismissed()
 	switch {
 	case err == nil && !r.found && in.skipped == 0:
 		return fmt.Errorf("%s has no field of reviews; save them with `gh pr list --state all --json number,reviews`", in.path)
@@ -52,6 +60,43 @@ func readGitHub(in *input) error {
 type reviewReader struct {
 	in                *input
 	found, unnumbered bool
+	// A dismissed review no longer has its state, which only the event of its dismissal gives: former has those, by review.
+	dismissed []dismissedReview
+	former    map[string]string
+}
+
+type dismissedReview struct {
+	telemetry.Event
+	ids []string
+}
+
+// idsOf is what an event of a timeline may know a review by.
+func idsOf(review gjson.Result) (ids []string) {
+	for _, field := range [...]string{"id", "node_id", "databaseId", "review_id", "submittedAt"} {
+		if id := review.Get(field).String(); id != "" {
+			ids = append(ids, strings.Clone(id))
+		}
+	}
+	return ids
+}
+
+func (r *reviewReader) emitDismissed() {
+	for _, review := range r.dismissed {
+		for _, id := range review.ids {
+			review.Outcome = cmp.Or(reviewOutcome(r.former[id]), review.Outcome)
+		}
+		r.in.emit(review.Event)
+	}
+}
+
+func reviewOutcome(state string) telemetry.Outcome {
+	switch strings.ToUpper(state) {
+	case "CHANGES_REQUESTED":
+		return telemetry.Block
+	case "APPROVED":
+		return telemetry.Pass
+	}
+	return ""
 }
 
 var pullURL = regexp.MustCompile(`/pulls?/(\d+)`)
@@ -62,6 +107,11 @@ func (r *reviewReader) visit(value gjson.Result, pull string) {
 			pull = m[1]
 		}
 		pull = cmp.Or(firstOf(value, "number", "pullRequest.number").String(), pull)
+		if state := firstOf(value, "previousReviewState", "dismissed_review.state").Str; state != "" {
+			for _, id := range idsOf(firstOf(value, "review", "dismissed_review")) {
+				r.former[id] = strings.Clone(state)
+			}
+		}
 		if state, at := value.Get("state").Str, firstOf(value, "submittedAt", "submitted_at").Str; state != "" && at != "" {
 			r.found = true
 			if err := r.read(value, strings.ToUpper(state), at, pull); err != nil {
@@ -95,16 +145,17 @@ func (r *reviewReader) read(review gjson.Result, state, submitted, pull string) 
 	if pull == "" {
 		r.unnumbered, e.Task, pull = true, "", firstOf(review, "node_id", "id").String()
 	}
-	switch state {
-	case "CHANGES_REQUESTED":
-		e.Outcome = telemetry.Block
-	case "APPROVED":
-		e.Outcome = telemetry.Pass
-	default:
-		e.Kind, e.Subject, e.Detail = telemetry.Note, "review comment", ""
-	}
 	// Not every shape has the review's id, but all have these. A dismissed review stays the verdict that it was.
 	e.ID = "github:" + telemetry.Digest(fmt.Sprint(pull, " ", e.Author, " ", at.Unix()))
+	if state == "DISMISSED" { // only a block or a pass can be
+		said, _ := verdictIn(review.Get("body").Str, true)
+		e.Outcome = cmp.Or(said, telemetry.Unknown)
+		r.dismissed = append(r.dismissed, dismissedReview{e, idsOf(review)})
+		return nil
+	}
+	if e.Outcome = reviewOutcome(state); e.Outcome == "" {
+		e.Kind, e.Subject, e.Detail = telemetry.Note, "review comment", ""
+	}
 	r.in.emit(e)
 	return nil
 }

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/conversation"
@@ -57,6 +55,8 @@ type input struct {
 	skipped  int
 	warnings []string
 	rows     rowCount
+	// skipsLong is set for a transcript, which nobody mends by hand: there a line over the limit is only a bad line.
+	skipsLong, misreadTokens bool
 }
 
 const eventsPerFlush = 4000
@@ -115,9 +115,14 @@ func (in *input) lines(read func(line []byte) error) error {
 	for in.ctx.Err() == nil {
 		line, err := in.ReadSlice('\n')
 		if len(long) > 0 || errors.Is(err, bufio.ErrBufferFull) {
-			if long = append(long, line...); len(long) > maxLine {
-				return configs.Invalidf("%s:%d: %w; remove the line and import again", in.path, in.line+1, errTooLong)
+			if len(long)+len(line) > maxLine {
+				if err := in.passLong(long, err); err != nil {
+					return err
+				}
+				long = nil
+				continue
 			}
+			long = append(long, line...)
 			if errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}
@@ -147,10 +152,28 @@ func (in *input) lines(read func(line []byte) error) error {
 	return in.ctx.Err()
 }
 
-// firstText is the first string that any line has at a path.
-func (in *input) firstText(path string) (text string) {
+// passLong skips a line over the limit, of which start has been read with this error, or else refuses it.
+func (in *input) passLong(start []byte, err error) error {
+	const longestSkipped = 16 * maxLine
+	in.line++
+	for passed := len(start); in.skipsLong && passed < longestSkipped && errors.Is(err, bufio.ErrBufferFull); passed += in.Size() {
+		_, err = in.ReadSlice('\n')
+	}
+	if !in.skipsLong || errors.Is(err, bufio.ErrBufferFull) {
+		return configs.Invalidf("%s:%d: %w; remove the line and import again", in.path, in.line, errTooLong)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", in.path, err)
+	}
+	in.skip(start[:min(len(start), headSize)], errTooLong)
+	return nil
+}
+
+// first is the first text that find gives for any line of a transcript.
+func (in *input) first(find func(line raw) string) (text string) {
+	in.skipsLong = true
 	_ = in.lines(func(line []byte) error { // what cannot be read has none
-		if text = gjson.GetBytes(line, path).Str; text != "" {
+		if text = find(line); text != "" {
 			return errStop
 		}
 		return nil

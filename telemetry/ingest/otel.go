@@ -131,8 +131,8 @@ func (f *forest) emitTo(in *input) {
 			in.emit(e)
 		case s.model() != "" && wraps[s] == nil:
 			e.Kind, e.Model = telemetry.Turn, s.model()
-			e.InputTokens = s.attributes.count("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
-			e.OutputTokens = s.attributes.count("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
+			e.InputTokens = in.tokens(s.attributes.count("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"))
+			e.OutputTokens = in.tokens(s.attributes.count("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"))
 			in.emit(e)
 		}
 	}

@@ -40,7 +40,7 @@ func (a attributes) first(keys ...string) string {
 	return ""
 }
 
-func (a attributes) count(keys ...string) int64 { return tokens(gjson.Parse(a.first(keys...))) }
+func (a attributes) count(keys ...string) gjson.Result { return gjson.Parse(strconv.Quote(a.first(keys...))) }
 
 func parseAttributes(list gjson.Result) attributes {
 	a := attributes{}

@@ -27,7 +27,7 @@ type transcript struct {
 
 func newTranscript(in *input) transcript {
 	t := transcript{byID: map[string]*telemetry.Event{}, batches: map[*telemetry.Event]string{}}
-	if in.keepsText {
+	if in.skipsLong = true; in.keepsText {
 		t.scribe = scribe.New(in.source, in.root)
 	}
 	return t
@@ -70,7 +70,7 @@ func (t *transcript) failed(call *telemetry.Event, output string) {
 }
 
 func (t *transcript) reject(call *telemetry.Event, feedback string) {
-	if t.scribe.Ended(call.ID, conversation.Rejected, ""); call.Outcome == telemetry.Rejected {
+	if call.Outcome == telemetry.Rejected {
 		return
 	}
 	call.Outcome, call.Batch, call.Detail = telemetry.Rejected, t.batches[call], telemetry.Excerpt(feedback, 300)
@@ -95,13 +95,13 @@ func (t *transcript) hear(now scribe.Moment, id, words string) {
 }
 
 func (t *transcript) retire(id string) {
-	if !slices.Contains(t.retired, id) {
+	if n := len(t.retired); n == 0 || t.retired[n-1] != id {
 		t.retired = append(t.retired, id)
 	}
 }
 
 func (t *transcript) emitTo(in *input) {
-	if len(t.retired) > 0 && in.marks != nil {
+	if t.retired = slices.DeleteFunc(t.retired, func(id string) bool { return t.byID[id] != nil }); len(t.retired) > 0 && in.marks != nil {
 		in.marks.set("", "", t.retired...)
 	}
 	in.events = slices.Grow(in.events, min(len(t.events), eventsPerFlush))

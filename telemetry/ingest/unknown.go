@@ -2,10 +2,12 @@ package ingest
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"dissonance/telemetry"
 )
@@ -15,6 +17,22 @@ type rowCount struct {
 	known, unknown int
 	kinds          map[string]int // of the unknown
 }
+
+//go:embed data/rows.tsv
+var rowsTable string
+
+// knownRows has the kinds of row of each format.
+var knownRows = sync.OnceValue(func() map[[2]string]bool {
+	known := map[[2]string]bool{}
+	for _, row := range tableRows(rowsTable) {
+		for kind := range strings.FieldsSeq(row[1]) {
+			known[[2]string{row[0], kind}] = true
+		}
+	}
+	return known
+})
+
+func (in *input) countRow(kind string) { in.count(knownRows()[[2]string{in.source, kind}], kind) }
 
 // count notes a row, which a reader knows if it reads it or passes over it on purpose.
 func (in *input) count(known bool, kind string) {

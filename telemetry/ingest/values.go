@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -102,12 +104,36 @@ func firstOf(object gjson.Result, paths ...string) gjson.Result {
 	return gjson.Result{}
 }
 
+// tokens reads a count of tokens, which may be written as text or with a fraction of zero. No count is none.
+func (r raw) tokens() (n int64, readable bool) {
+	if n, err := strconv.ParseInt(string(r), 10, 64); err == nil && n >= 0 && n <= maxTokens {
+		return n, true
+	}
+	count := gjson.ParseBytes(r)
+	if count.Type == gjson.Number && count.Num != math.Trunc(count.Num) {
+		return 0, false
+	}
+	n, err := parseTokens(strings.TrimSpace(count.String()))
+	return n, err == nil
+}
+
 // tokens adds up counts of tokens.
-func tokens(counts ...gjson.Result) (sum int64) {
+func (in *input) tokens(counts ...gjson.Result) (sum int64) {
 	for _, count := range counts {
-		sum += max(0, min(count.Int(), maxTokens))
+		n, readable := raw(count.Raw).tokens()
+		if sum += n; !readable {
+			in.misread(count.Raw)
+		}
 	}
 	return sum
+}
+
+// misread warns of the input's first count of tokens that is no number.
+func (in *input) misread(count string) {
+	if !in.misreadTokens {
+		in.misreadTokens = true
+		in.warnings = append(in.warnings, fmt.Sprintf("%s: %s is not a number of tokens; such counts are left out", in.path, telemetry.Excerpt(count, 40)))
+	}
 }
 
 // textsOf is the strings of a list.

@@ -2,6 +2,7 @@ package scribe
 
 import (
 	"cmp"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -133,14 +134,17 @@ func worktreeOf(p string, roots []string) string {
 }
 
 // guess is the root of a conversation that touched no path of the project's: the folder that it began in,
-// or one above that which it also ran in or of which that is a known subfolder.
+// unless that is a known subfolder, or it also ran in one that has the project's name or lies above.
 func (c checkout) guess(dirs []string) string {
 	first := dirs[0]
 	if root, found := c.rootOf(first); found && (path.Base(root) == path.Base(c.root) || strings.Count(first[len(root):], "/") > 1) {
 		return root
 	}
+	if i := slices.IndexFunc(dirs, func(dir string) bool { return path.Base(dir) == path.Base(c.root) }); i >= 0 && canBeRoot(dirs[i]) {
+		return dirs[i]
+	}
 	for _, dir := range dirs {
-		if within(first, dir) && canBeRoot(dir) && path.Base(first) != path.Base(c.root) {
+		if within(first, dir) && canBeRoot(dir) {
 			first = dir
 		}
 	}
@@ -159,7 +163,11 @@ func holds(dir, p string) bool { return within(p, dir) && !strings.Contains(p[le
 
 // slashed spells a path of any system with forward slashes, and a drive with a capital.
 func slashed(p string) string {
-	p = strings.TrimPrefix(strings.TrimPrefix(p, `\\?\`), "file://")
+	if escaped, isURL := strings.CutPrefix(p, "file://"); isURL {
+		unescaped, _ := url.PathUnescape(escaped) // a bad escape stands for itself
+		p = cmp.Or(unescaped, escaped)
+	}
+	p = strings.TrimPrefix(p, `\\?\`)
 	if hasDrive(strings.TrimPrefix(p, "/")) {
 		p = strings.TrimPrefix(p, "/")
 		p = strings.ToUpper(p[:1]) + strings.ReplaceAll(p[1:], `\`, "/")

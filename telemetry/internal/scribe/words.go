@@ -2,6 +2,7 @@ package scribe
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,8 @@ import (
 var untypedTable string
 
 var untypedOpenings = sync.OnceValue(func() []string { return rows(untypedTable) })
+
+var pasteMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?pasted_content[^>\n]*>`) })
 
 // rows splits a data file into its lines, less blank ones and comments.
 func rows(table string) []string {
@@ -23,6 +26,9 @@ func rows(table string) []string {
 func OwnWords(message string) string {
 	if _, request, found := strings.Cut(message, "## My request for Codex:"); found {
 		message = request
+	}
+	if strings.Contains(message, "pasted_content") { // what a person pasted is theirs, such as a failing run
+		message = pasteMark().ReplaceAllString(message, "")
 	}
 	for {
 		message = strings.TrimSpace(message)
