@@ -45,7 +45,7 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 	ancestry := selector.Resolve(name, p.settings.Lineages)
 	player := protocol.Player{
 		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: ancestry.Lineages, Based: ancestry.Based(), Tier: p.plan.TierOf(name), Client: client,
-		Context: provider.Context, Roomy: true, Remote: provider.Where(), Parallel: provider.Parallel,
+		Context: provider.Context, Roomy: true, Remote: provider.Where(), Withheld: !p.settings.Members.SendText, Parallel: provider.Parallel,
 	}
 	if provider.InputPrice != nil {
 		player.InputPrice, player.OutputPrice = *provider.InputPrice, *provider.OutputPrice

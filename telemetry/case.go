@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"dissonance/telemetry/internal/check"
 	"dissonance/telemetry/internal/conversation"
 	"dissonance/telemetry/internal/detect"
 )
@@ -34,6 +35,14 @@ func newCase(c detect.Case) Case {
 	return made
 }
 
+// What a detector proposes: a cure, with its checks, its edits to the instructions, and the replay of those checks on the past.
+type (
+	Cure   = detect.Cure
+	Check  = check.Check
+	Edit   = detect.Edit
+	Replay = check.Replay
+)
+
 // A Step is one thing that was said or done in a conversation.
 type Step = conversation.Step
 
@@ -42,6 +51,19 @@ type Scene struct {
 	Case
 	// Steps is empty for a commit, and where the conversation's text is not kept.
 	Steps []Step `json:"steps,omitempty"`
+}
+
+// Label is the case's short name in a report: the start of its commit's hash or of its conversation's id.
+func (c Case) Label() string {
+	if c.Commit == "" && c.Conversation != "" {
+		return conversation.Label(c.Conversation)
+	}
+	return Event{ID: c.Event, Commit: c.Commit}.Label()
+}
+
+// Scenes are those of the cases that have steps around them.
+func (x Explanation) Scenes() []Scene {
+	return slices.DeleteFunc(slices.Clone(x.Cases), func(s Scene) bool { return len(s.Steps) == 0 })
 }
 
 // How many steps a scene shows on each side of its case. Reads that succeeded are left out.

@@ -78,12 +78,16 @@ type Signal struct {
 	// Cases are all of them, in order of time. A condition that is read from totals has none.
 	// They can be many, so in JSON they go with an [Explanation] or a package, and not with the signal.
 	Cases []Case `json:"-"`
+	// Cures are what its detector would do about it, the preferred one first. In JSON they go with a package.
+	Cures []Cure `json:"-"`
+	// Joined are the ids of the signals that its cure is also for.
+	Joined []string `json:"joined,omitempty"`
 }
 
 func newSignal(rank int, f detect.Finding) Signal {
 	kind := SignalKind(f.Kind)
 	s := Signal{
-		ID: "F" + strconv.Itoa(rank+1), Kind: kind, Subject: f.Subject, Summary: f.Summary, Count: f.Count, Earlier: f.Earlier,
+		ID: signalID(rank), Kind: kind, Cures: f.Cures, Subject: f.Subject, Summary: f.Summary, Count: f.Count, Earlier: f.Earlier,
 		Threshold: f.Threshold, Tool: f.Tool, Files: f.Files, Agents: f.Agents, Cause: (*Example)(f.Cause),
 		Examples: append([]Example{}, examples(f.Examples)...), Against: examples(f.Against), Latest: Example(f.Latest), Resolved: f.Resolved, Events: f.Events,
 		Metric: Metric{Kind: kind, Subject: f.Subject, Threshold: f.Threshold, Name: f.Unit, Value: f.Value, Rises: f.Rises},
@@ -91,8 +95,13 @@ func newSignal(rank int, f detect.Finding) Signal {
 	for _, c := range f.Cases {
 		s.Cases = append(s.Cases, newCase(c))
 	}
+	for i := range f.Joined {
+		s.Joined = append(s.Joined, signalID(rank+1+i))
+	}
 	return s
 }
+
+func signalID(rank int) string { return "F" + strconv.Itoa(rank+1) }
 
 func examples(found []detect.Example) (list []Example) {
 	for _, example := range found {

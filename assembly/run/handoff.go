@@ -43,6 +43,7 @@ func (r Run) addTask(d *Document, p Package) {
 	d.add(Heading, Plain, fmt.Sprintf("Package %d:", p.Number), Mark(p.Title, p.Unsupported))
 	r.addFindings(d, p)
 	d.add(Verbatim, Plain, p.Instruction(), p.Change) // unmarked, so that it can be pasted
+	addChecks(d, p)
 	if len(p.Unsupported) > 0 {
 		d.line("Check first", "a model wrote these figures, and the evidence does not hold them: "+strings.Join(p.Unsupported, ", "))
 	}

@@ -29,6 +29,9 @@ const (
 	RemoveRule Action = "remove-rule"
 	Tune       Action = "tune-signal"
 	Record     Action = "record"
+	// Enforce adds checks for a rule that is written already, and EditRule changes lines of the instructions.
+	Enforce  Action = "enforce-rule"
+	EditRule Action = "edit-rule"
 )
 
 // A Package is one proposed adjustment, and what became of it.
@@ -42,6 +45,13 @@ type Package struct {
 	Before string   `json:"change_before_dissent,omitempty"`
 	Facts  []string `json:"facts"`
 	Metric Metric   `json:"metric,omitzero"`
+	// Cases are all those of the signals that it rests on, in order of time.
+	Cases []telemetry.Case `json:"cases"`
+	// Checks hold agents to the change, and Replay is what they would have done in the window and the four before.
+	Checks []telemetry.Check `json:"checks,omitempty"`
+	Replay *telemetry.Replay `json:"replay,omitempty"`
+	// Edits are the lines that it changes, where it does not add its text.
+	Edits []telemetry.Edit `json:"edits,omitempty"`
 	// Remedy identifies the playbook draft that the package grew from, from week to week.
 	Remedy string `json:"remedy,omitempty"`
 	// Domain is what the voters' believability is kept under.
@@ -205,6 +215,10 @@ func (p Package) Instruction() string {
 		return "Paste into the agents' instructions"
 	case RemoveRule:
 		return "Remove from the agents' instructions"
+	case Enforce:
+		return "Enforce"
+	case EditRule:
+		return "Change in the agents' instructions"
 	case Tune:
 		return "Add to dissonance's settings"
 	case Record:
@@ -212,3 +226,22 @@ func (p Package) Instruction() string {
 	}
 	return "Recommended"
 }
+
+// Replayed says in a sentence what the package's checks would have done. It is empty where it has none.
+func (p Package) Replayed() string {
+	r := p.Replay
+	switch {
+	case r == nil:
+		return ""
+	case r.Occasions == 0:
+		return "Nothing in the history was an occasion for it."
+	}
+	text := fmt.Sprintf("%s in %s over %s", count(r.Stops, "stop"), count(r.Occasions, "occasion"), days(len(r.Windows)*p.Metric.WindowDays))
+	if last := len(r.Windows) - 1; last >= 0 {
+		text += fmt.Sprintf(", %d of %d in this window", r.Windows[last].Stops, r.Windows[last].Occasions)
+	}
+	return text + fmt.Sprintf(". It would have caught %d of the cases, and no case followed %s.", r.CasesCaught, count(r.Untroubled, "stop"))
+}
+
+// Unchecked reports whether the package adds a rule that no check can hold agents to.
+func (p Package) Unchecked() bool { return p.Action == AddRule && len(p.Checks) == 0 }

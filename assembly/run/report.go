@@ -50,6 +50,7 @@ func (r Run) Report() Document {
 	for _, p := range r.Packages {
 		r.addPackage(&d, p)
 	}
+	r.addOtherFindings(&d)
 	if r.Review != nil {
 		r.Review.addBody(&d)
 	}
@@ -190,6 +191,7 @@ func (r Run) addPackage(d *Document, p Package) {
 	d.add(Heading, p.Disposition.Tone(), fmt.Sprintf("%d %s", p.Number, p.Heading()), Mark(p.Title, p.Unsupported))
 	r.addFindings(d, p)
 	d.add(Verbatim, Plain, p.Instruction(), Mark(p.Change, p.Unsupported))
+	addChecks(d, p)
 	for _, objection := range r.ObjectionsTo(p.Number) {
 		addObjection(d, objection)
 		if objection.Source == FromSeat && p.Answer != nil {
@@ -242,6 +244,44 @@ func (r Run) addFindings(d *Document, p Package) {
 	}
 	if problem != "" {
 		d.line("Problem", Mark(problem, p.Unsupported))
+	}
+}
+
+func addChecks(d *Document, p Package) {
+	for _, check := range p.Checks {
+		if !strings.Contains(p.Change, check.String()) {
+			d.line("Check", check.String())
+		}
+	}
+	if replayed := p.Replayed(); replayed != "" {
+		d.line("Replay", replayed)
+	} else if p.Unchecked() {
+		d.line("Check", "none fits this rule, so it stays prose.")
+	}
+}
+
+// OtherFindings are the signals that no package rests on, less the standing conditions, which the headline gives.
+func (r Run) OtherFindings() []telemetry.Signal {
+	if r.Protocol != Assembly || r.Evidence == nil || r.Status.Active() || r.Status.Resumable() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Evidence.Retrospective.Signals), func(s telemetry.Signal) bool {
+		return s.Kind.Standing() || slices.ContainsFunc(r.Packages, func(p Package) bool { return slices.Contains(p.Facts, s.ID) })
+	})
+}
+
+func (r Run) addOtherFindings(d *Document) {
+	const shown = 5
+	others := r.OtherFindings()
+	if len(others) == 0 {
+		return
+	}
+	d.add(Heading, Plain, "", "Findings with no package")
+	for _, signal := range others[:min(len(others), shown)] {
+		d.add(Item, Quietly, signal.ID, signal.Summary)
+	}
+	if len(others) > shown {
+		d.add(Item, Quietly, "", fmt.Sprintf("`dissonance retro` lists %d more.", len(others)-shown))
 	}
 }
 

@@ -59,7 +59,7 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 			return nil, err
 		}
 		if len(item.Beside(FirstChoices(agenda)).Drafts) > 0 {
-			agenda, covered = append(agenda, item), append(covered, signal)
+			agenda, covered = append(agenda, item), append(append(covered, signal), joined(signal, evidence)...)
 		}
 	}
 	calls := func(item Item) bool {
@@ -102,6 +102,13 @@ func weekSignal(retrospective telemetry.Retrospective) telemetry.Signal {
 
 func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Metric) (Item, error) {
 	item := Item{Signal: signal}
+	for _, cure := range signal.Cures {
+		item.Drafts = append(item.Drafts, cureDraft(signal, cure, evidence, period))
+	}
+	item.Drafts = slices.DeleteFunc(item.Drafts, func(draft Draft) bool {
+		_, written := ruleLike(draft.Change, evidence.Rules, sameRule)
+		return written && draft.Action == run.AddRule
+	})
 	var removals []Draft
 	for _, remedy := range b.Remedies {
 		if !remedy.suits(signal) {

@@ -113,7 +113,7 @@ func blindMetric(p Proposal) []run.Objection {
 
 func alreadyARule(p Proposal, rules []run.Rule) []run.Objection {
 	rule, ok := ruleLike(p.Change, rules, similarRule)
-	if !ok || p.Action == run.RemoveRule {
+	if !ok || p.Action != run.AddRule && p.Action != run.Record {
 		return nil
 	}
 	found := objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s already has a rule like this: “%s”", rule.File, rule.Text),
@@ -134,7 +134,7 @@ func decidedBefore(p Proposal, precedents []run.Precedent) []run.Objection {
 }
 
 func namesNothing(p Proposal) []run.Objection {
-	if p.Action == run.Tune || p.Action == run.RemoveRule || Specific(p.Change, p.Signal) {
+	if p.Action == run.Tune || p.Action == run.RemoveRule || p.Particular || Specific(p.Change, p.Signal) {
 		return nil
 	}
 	return objection(run.UnverifiedAssumption, run.Major,

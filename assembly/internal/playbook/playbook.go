@@ -27,7 +27,7 @@ type remedy struct {
 	Kind   telemetry.SignalKind `toml:"kind"`
 	Name   string               `toml:"name"`
 	Action run.Action           `toml:"action"`
-	// Match, if set, must be found in the signal's subject. Needs is "file" or "cause".
+	// Match, if set, must be found in the signal's subject. Needs may be "file".
 	Match     string            `toml:"match"`
 	Needs     string            `toml:"needs"`
 	Title     string            `toml:"title"`
@@ -74,16 +74,15 @@ type Draft struct {
 	run.Package
 	// Weakness is the objection that the remedy is known to invite.
 	Weakness run.Objection `json:"weakness"`
-	// Quotes is set where the rule is a person's own words, so that no two are alike.
-	Quotes bool `json:"quotes,omitempty"`
+	// Particular is set where the rule was made from the signal's cases, so that no two are alike.
+	Particular bool `json:"particular,omitempty"`
 	// Amendments are sentences that could be added to the change.
 	Amendments []string `json:"amendments,omitempty"`
 }
 
 func (r remedy) suits(signal telemetry.Signal) bool {
 	matches, err := regexp.MatchString("(?i)"+r.Match, signal.Subject)
-	return r.Kind == signal.Kind && matches && err == nil &&
-		(r.Needs != "file" || len(signal.Files) > 0) && (r.Needs != "cause" || signal.Cause != nil)
+	return r.Kind == signal.Kind && matches && err == nil && (r.Needs != "file" || len(signal.Files) > 0)
 }
 
 func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft, error) {
@@ -99,7 +98,6 @@ func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft
 	}
 	draft := newDraft(signal, r.Name, period, r.Keep)
 	draft.Title, draft.Change, draft.Amendments = texts[0], texts[1], texts[4:]
-	draft.Quotes = r.Needs == "cause"
 	if r.Action != "" {
 		draft.Action = r.Action
 	}
@@ -123,7 +121,7 @@ func newDraft(signal telemetry.Signal, name string, period run.Metric, keep floa
 		metric.Target = metric.Baseline + max(2, metric.Baseline/2)
 	}
 	return Draft{Package: run.Package{
-		Problem: signal.Summary, Action: run.AddRule, Facts: []string{signal.ID}, Metric: metric,
+		Problem: signal.Summary, Action: run.AddRule, Facts: []string{signal.ID}, Metric: metric, Cases: signal.Cases,
 		Remedy: signalKey(signal) + "/" + name, Domain: string(signal.Kind),
 	}}
 }
@@ -151,15 +149,6 @@ func (f fields) Refs() string {
 func (f fields) File() string     { return f.Files[0] }
 func (f fields) FileList() string { return list(f.Files) }
 func (f fields) Lineage() string  { return selector.Title(f.Subject) }
-
-// Words are the team's own, ending as a sentence does.
-func (f fields) Words() string {
-	words := strings.TrimSpace(f.Cause.Text)
-	if strings.TrimRight(words, ".!?…") == words {
-		words += "."
-	}
-	return words
-}
 
 // ToolOr names the tool, where the cases share one.
 func (f fields) ToolOr() string {
@@ -198,8 +187,6 @@ func anchors(signal telemetry.Signal) []string {
 		names = append(names, selector.Title(signal.Subject))
 	case telemetry.HotSpot:
 		names = append(names, path.Base(signal.Subject))
-	case telemetry.Correction:
-		names = append(names, fmt.Sprintf("%d times", signal.Count))
 	}
 	if signal.Threshold > 0 {
 		names = append(names, fmt.Sprint(signal.Threshold))

@@ -6,7 +6,7 @@ import "slices"
 func (item Item) Beside(proposals []Proposal) Item {
 	item.Drafts = slices.DeleteFunc(slices.Clone(item.Drafts), func(draft Draft) bool {
 		_, name := splitRemedy(draft.Remedy)
-		return !draft.Quotes && slices.ContainsFunc(proposals, func(p Proposal) bool {
+		return !draft.Particular && slices.ContainsFunc(proposals, func(p Proposal) bool {
 			_, other := splitRemedy(p.Remedy)
 			return p.Domain == draft.Domain && other == name
 		})

@@ -32,17 +32,33 @@ func (f facts) ids() []string {
 }
 
 // A room says how much of the evidence a prompt holds.
-type room struct{ signals, examples, rules, precedents int }
+type room struct {
+	signals, examples, rules, precedents int
+	// withheld leaves out what is quoted from conversations.
+	withheld bool
+}
 
 // briefCuts is how often the evidence can be shortened, from the most room to the least.
 const briefCuts = 3
 
 func roomFor(player Player, cut int) room {
-	rooms := [briefCuts + 1]room{{8, 5, 20, 10}, {3, 3, 2, 2}, {3, 1, 1, 1}, {0, 0, 0, 0}}
+	rooms := [briefCuts + 1]room{{8, 5, 20, 10, false}, {3, 3, 2, 2, false}, {3, 1, 1, 1, false}, {}}
 	if !player.Roomy {
 		cut++
 	}
-	return rooms[min(cut, briefCuts)]
+	r := rooms[min(cut, briefCuts)]
+	r.withheld = player.Withheld
+	return r
+}
+
+// shown is a signal less the quotations that the room withholds.
+func (r room) shown(signal telemetry.Signal) telemetry.Signal {
+	hidden := func(e telemetry.Example) bool { return r.withheld && e.Conversation != "" }
+	signal.Examples, signal.Against = slices.DeleteFunc(slices.Clone(signal.Examples), hidden), slices.DeleteFunc(slices.Clone(signal.Against), hidden)
+	if signal.Cause != nil && hidden(*signal.Cause) {
+		signal.Cause = nil
+	}
+	return signal
 }
 
 // wholeRoom holds all that any model may have been shown. Figures are checked against it.
@@ -59,7 +75,7 @@ func (b brief) whole(r room) facts {
 	items := b.agenda[:min(len(b.agenda), max(triadSize, r.signals))]
 	all := facts{b.totals()}
 	for _, item := range items {
-		all = appendNew(all, signalFact(item.Signal, r.examples, false))
+		all = appendNew(all, signalFact(r.shown(item.Signal), r.examples, false))
 	}
 	for _, signal := range b.evidence.Retrospective.Signals {
 		if len(all) <= r.signals {
@@ -72,7 +88,7 @@ func (b brief) whole(r room) facts {
 // about is what bears on one signal, with the findings that speak against it.
 func (b brief) about(signal telemetry.Signal, r room) facts {
 	i := slices.IndexFunc(b.agenda, func(item playbook.Item) bool { return item.Signal.ID == signal.ID })
-	return append(facts{signalFact(signal, r.examples, true)}, b.context(b.agenda[i:i+1], r, false)...)
+	return append(facts{signalFact(r.shown(signal), r.examples, true)}, b.context(b.agenda[i:i+1], r, false)...)
 }
 
 func (b brief) totals() fact {

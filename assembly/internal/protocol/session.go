@@ -46,6 +46,8 @@ type Player struct {
 	ReadSpeed, WriteSpeed float64
 	// Remote names where its prompts go. It is empty for a model on this machine.
 	Remote string
+	// Withheld is set where it may not be sent the text of conversations.
+	Withheld bool
 	// InputPrice and OutputPrice are dollars for a million tokens.
 	InputPrice, OutputPrice float64
 	// Parallel is how many calls it can serve at once.

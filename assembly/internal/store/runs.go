@@ -19,6 +19,7 @@ import (
 
 	"dissonance/assembly/run"
 	"dissonance/configs"
+	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
 
@@ -122,6 +123,11 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		}
 	}
 	err = json.Unmarshal(result, &r.Result)
+	for i, p := range r.Packages {
+		if p.Cases == nil { // a council's memo, a standing condition, or a package of a version that kept none
+			r.Packages[i].Cases = []telemetry.Case{}
+		}
+	}
 	if r.Status.Active() {
 		err = errors.Join(err, json.Unmarshal(progress, &r.Progress))
 	}

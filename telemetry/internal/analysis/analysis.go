@@ -5,10 +5,13 @@ package analysis
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"time"
 
 	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/detect"
+	"dissonance/telemetry/internal/gitcache"
 	"dissonance/telemetry/internal/snapshot"
 	"dissonance/telemetry/internal/steps"
 )
@@ -43,10 +46,16 @@ func (p Project) read(ctx context.Context, work func(reading) error) error {
 
 // material loads the parts that are asked for, over a span. Conversations that cannot be seen matter only within a window of it.
 func (r reading) material(ctx context.Context, span, window telemetry.Window, parts detect.Reads) (m telemetry.Material, err error) {
+	var errs [4]error
 	if parts.Any(detect.Conversations) {
-		if m.Conversations, err = steps.Load(ctx, r.tx, r.id, span.Since, span.Until); err != nil {
-			return m, err
-		}
+		m.Conversations, errs[0] = steps.Load(ctx, r.tx, r.id, span.Since, span.Until)
+		m.Unseen, errs[1] = steps.Unseen(ctx, r.tx, r.id, window.Since, window.Until, time.Duration(r.settings.Sources.KeepText))
 	}
-	return m, nil
+	if parts.Any(detect.Patches) {
+		m.Patches, errs[2] = gitcache.Patches(ctx, r.tx, r.id, span.Since, span.Until)
+	}
+	if parts.Any(detect.States) {
+		m.States, errs[3] = gitcache.States(ctx, r.tx, r.id, span.Since, span.Until)
+	}
+	return m, errors.Join(errs[:]...)
 }

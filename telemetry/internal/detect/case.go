@@ -1,6 +1,9 @@
 package detect
 
 import (
+	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"dissonance/telemetry/internal/conversation"
@@ -24,6 +27,8 @@ type Case struct {
 	Conversation, Step string
 	// Events are those that it is made of, its own first. A step need not have any.
 	Events []*history.Event
+	// Repairs are the commits that a commit mends or catches up with, where they are known.
+	Repairs []*history.Commit
 	// Companions counts the further events that it used up, which are no other work.
 	Companions int
 }
@@ -53,6 +58,28 @@ func (c Case) ID() string {
 	return c.Step
 }
 
+// occurrences counts the different conversations, commits and other events that cases are from.
+func occurrences(cases []Case) int {
+	seen := map[string]bool{}
+	for _, c := range cases {
+		seen[cmp.Or(c.Conversation, c.ID())] = true
+	}
+	return len(seen)
+}
+
+// quotations shows the first case of each conversation or commit, the shortest first: those read best out of context.
+func quotations(cases []Case) (examples []Example) {
+	const tooShort = 12
+	seen := map[string]bool{}
+	for _, c := range slices.SortedStableFunc(slices.Values(cases), func(a, b Case) int { return max(len(a.Quote), tooShort) - max(len(b.Quote), tooShort) }) {
+		if from, quote := cmp.Or(c.Conversation, c.ID()), strings.ToLower(c.Quote); !seen[from] && !seen[quote] && len(examples) < maxExamples {
+			seen[from], seen[quote] = true, true
+			examples = append(examples, c.example(c.Quote))
+		}
+	}
+	return examples
+}
+
 // An Example is one case of a finding, or a quotation, as a report shows it.
 type Example struct {
 	Ref   string
@@ -72,8 +99,7 @@ func (c Case) example(text string) Example {
 	if len(c.Events) > 0 {
 		return example(c.Events[0], text)
 	}
-	const shortID = 8
-	return Example{Ref: c.Conversation[:min(len(c.Conversation), shortID)], Time: c.Time, Text: redact.Clip(text, longestExample), Conversation: c.Conversation}
+	return Example{Ref: conversation.Label(c.Conversation), Time: c.Time, Text: redact.Clip(text, longestExample), Conversation: c.Conversation}
 }
 
 // subjectExamples quotes the first commits whose subjects differ.

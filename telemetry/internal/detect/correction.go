@@ -13,7 +13,7 @@ import (
 // corrections finds the times that a person stopped an agent.
 func corrections() Detector {
 	return Detector{
-		Kind: "correction", MinCases: 2, Harm: 62, Reads: Rejections, Work: history.Operations,
+		Kind: "correction", MinCases: 2, Cost: costOfInterruption, Reads: Rejections, Work: history.Operations,
 		Cases: rejectedCalls, Find: findCorrections,
 	}
 }

@@ -25,6 +25,7 @@ func All() []Detector {
 		topics(),
 		recurringErrors(),
 		corrections(),
+		reportedFailures(),
 		stuckTasks(),
 		oscillatingTasks(),
 		suspectTasks(),
@@ -67,8 +68,8 @@ type Detector struct {
 	Kind string
 	// MinCases is how many cases a finding needs, unless settings say otherwise.
 	MinCases int
-	// Harm is what one finding stands for, against those of other kinds.
-	Harm  float64
+	// Cost is what each conversation or commit among its cases costs the team, or a finding with no cases as a whole.
+	Cost  float64
 	Reads Reads
 	// Work picks the events among which its cases could show, so that an idle week is not taken for a good one.
 	Work history.Filter

@@ -31,6 +31,13 @@ type Finding struct {
 	Examples, Against     []Example
 	Latest                Example
 	Resolved              string
+
+	// Cost, where set, replaces the detector's cost for each of its conversations and commits.
+	Cost float64
+	// Cures are what could be done, the preferred one first. A finding with none is shown, and makes no package.
+	Cures []Cure
+	// Joined counts the findings after it that share its cure. The driver fills it in.
+	Joined int
 }
 
 // newFinding fills in what follows from the cases alone.

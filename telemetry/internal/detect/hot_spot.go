@@ -19,7 +19,7 @@ const (
 
 // hotSpots finds files and folders whose fixes rose sharply.
 func hotSpots() Detector {
-	return Detector{Kind: "hot-spot", MinCases: 5, Harm: 42, Reads: Commits, Work: history.Commits, Cases: fixesByPlace, Find: findHotSpots}
+	return Detector{Kind: "hot-spot", MinCases: 5, Cost: costOfCommit / 2.0, Reads: Commits, Work: history.Commits, Cases: fixesByPlace, Find: findHotSpots}
 }
 
 // fixesByPlace files a fix under each file that it touches, and under its folder, whose name ends in a slash.

@@ -11,7 +11,7 @@ import (
 // noDeliberation finds work that went on with no council or critique. Its cases are the deliberations, so its finding has none.
 func noDeliberation() Detector {
 	return Detector{
-		Kind: "no-deliberation", MinCases: 20, Harm: 12, Reads: Deliberations, Work: history.Watched, Standing: true,
+		Kind: "no-deliberation", MinCases: 20, Cost: 0.12, Reads: Deliberations, Work: history.Watched, Standing: true,
 		Cases: deliberations, Find: findNoDeliberation,
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // overload finds one agent doing most of a team's operations.
 func overload() Detector {
-	return Detector{Kind: "overload", MinCases: 50, Harm: 14, Work: history.Operations, Level: shareOfWork, Find: findOverload}
+	return Detector{Kind: "overload", MinCases: 50, Cost: 0.14, Work: history.Operations, Level: shareOfWork, Find: findOverload}
 }
 
 func agentOf(t history.Tally) string { return t.Agent }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"dissonance/telemetry/internal/check"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
 )
@@ -19,7 +20,7 @@ const (
 
 // oversizedReverts finds reverted commits that were far larger than they needed to be.
 func oversizedReverts() Detector {
-	return Detector{Kind: "oversized-revert", MinCases: 1, Harm: 100, Reads: Commits, Work: history.Commits, Cases: oversized, Find: findOversized}
+	return Detector{Kind: "oversized-revert", MinCases: 1, Cost: costOfRevert, Reads: Commits, Work: history.Commits, Cases: oversized, Find: findOversized}
 }
 
 // oversized gives each such commit at the time of its revert. Its events are the commit, the revert, and a far smaller second landing.
@@ -82,7 +83,26 @@ func findOversized(s *Survey) []Finding {
 	}
 	f.Summary += fmt.Sprintf(". The median %s touches %s.", noun, count.Of(int(math.Round(medianSize(s.History, fixes))), "file"))
 	f.Against = largeAndStayed(s, f.Threshold)
+	f.Cures = []Cure{holdBackLargeMerges(f)}
 	return []Finding{f}
+}
+
+func holdBackLargeMerges(f Finding) Cure {
+	rule := fmt.Sprintf("Before you merge a branch, count its files with `git diff --name-only <base>...HEAD`. If there are %d or more "+
+		"and its description does not account for them, rebuild it on a fresh branch from the current base with only the intended files.", f.Threshold)
+	return Cure{
+		Name: "compare-diff", Action: AddRule, Title: fmt.Sprintf("Hold back merges that touch %d or more files", f.Threshold), Text: rule,
+		Checks: []check.Check{{Kind: check.MaxFiles, Max: f.Threshold - 1, Per: check.PerBranch, Rule: rule}},
+		Weakness: Weakness{
+			"unverified assumption",
+			fmt.Sprintf("The rule takes size as the sign of a bad merge. A stale branch that touches fewer than %d files would pass it.", f.Threshold),
+			"Read the reverted commits and confirm that each undid files that the change was not meant to touch.",
+		},
+		Amendments: []string{
+			"A change that is meant to be large, such as a rename or generated files, may go ahead once its description says so.",
+			"Whatever its size, stop any merge that deletes or undoes recent work that its description does not mention.",
+		},
+	}
 }
 
 // largeAndStayed gives the largest commits of the window at or over the threshold that were not reverted.

@@ -18,7 +18,7 @@ import (
 // recurringErrors finds tool calls that keep failing in one way.
 func recurringErrors() Detector {
 	return Detector{
-		Kind: "recurring-error", MinCases: 3, Harm: 50, Reads: Failures, Work: history.Operations,
+		Kind: "recurring-error", MinCases: 3, Cost: costOfCall, Reads: Failures, Work: history.Operations,
 		Cases: classedFailures, Find: findRecurringErrors,
 	}
 }

@@ -12,21 +12,21 @@ import (
 )
 
 func stuckTasks() Detector {
-	return tasksOfClass(history.Stuck, 75, "blocked in each of the last three rounds of review")
+	return tasksOfClass(history.Stuck, "blocked in each of the last three rounds of review")
 }
 
 func oscillatingTasks() Detector {
-	return tasksOfClass(history.Oscillating, 70, "blocked again after passing review")
+	return tasksOfClass(history.Oscillating, "blocked again after passing review")
 }
 
 func suspectTasks() Detector {
-	return tasksOfClass(history.Suspect, 70, "passed after a block with no rework, or passed and then reverted")
+	return tasksOfClass(history.Suspect, "passed after a block with no rework, or passed and then reverted")
 }
 
 // tasksOfClass finds the tasks whose reviews went one unhealthy way. A case is a task, at its latest verdict.
-func tasksOfClass(class history.Class, harm float64, meaning string) Detector {
+func tasksOfClass(class history.Class, meaning string) Detector {
 	return Detector{
-		Kind: string(class), MinCases: 1, Harm: harm, Reads: Reviews | Commits, Work: history.Verdicts,
+		Kind: string(class), MinCases: 1, Cost: costOfReview, Reads: Reviews | Commits, Work: history.Verdicts,
 		Cases: func(h *history.History, w history.Window) (cases []Case) {
 			for _, t := range ofClass(h.TasksIn(w), class) {
 				cases = append(cases, taskCase(t.Task))

@@ -13,7 +13,7 @@ import (
 // revertWars finds changes that were reverted again and again.
 func revertWars() Detector {
 	return Detector{
-		Kind: "revert-war", MinCases: 3, Harm: 100, Reads: Commits, Work: history.Commits, Pooled: true,
+		Kind: "revert-war", MinCases: 3, Cost: costOfRevert, Reads: Commits, Work: history.Commits, Pooled: true,
 		Cases: revertChains, Find: findWars,
 	}
 }

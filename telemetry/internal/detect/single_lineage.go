@@ -15,7 +15,7 @@ const minorShare = 0.05
 
 // singleLineage finds a team whose models all descend from one family.
 func singleLineage() Detector {
-	return Detector{Kind: "single-lineage", MinCases: 20, Harm: 10, Work: history.Events, Standing: true, Level: outsideLineage, Find: findSingleLineage}
+	return Detector{Kind: "single-lineage", MinCases: 20, Cost: 0.1, Work: history.Events, Standing: true, Level: outsideLineage, Find: findSingleLineage}
 }
 
 // outsideLineage splits the events of known lineage into those of any other, and those of this one.

@@ -24,7 +24,7 @@ type Survey struct {
 
 	detector Detector
 	settings configs.Signals
-	earlier  map[string]int
+	earlier  map[string][]Case
 }
 
 func newSurvey(d Detector, h *history.History, w history.Window, settings configs.Signals) *Survey {
@@ -32,12 +32,15 @@ func newSurvey(d Detector, h *history.History, w history.Window, settings config
 }
 
 // Earlier counts a subject's cases in all of the earlier windows, or every subject's if the kind is pooled.
-func (s *Survey) Earlier(subject string) int {
+func (s *Survey) Earlier(subject string) int { return len(s.casesBefore(subject)) }
+
+func (s *Survey) casesBefore(subject string) []Case {
 	if s.earlier == nil {
-		s.earlier = map[string]int{}
-		for back := 1; back <= EarlierWindows; back++ {
+		s.earlier = map[string][]Case{}
+		for back := EarlierWindows; back > 0; back-- {
 			for subject, cases := range s.detector.File(s.History, s.Window.Back(back), s.settings) {
-				s.earlier[s.detector.Key(subject)] += len(cases)
+				key := s.detector.Key(subject)
+				s.earlier[key] = append(s.earlier[key], cases...)
 			}
 		}
 	}

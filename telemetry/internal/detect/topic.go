@@ -14,7 +14,7 @@ import (
 
 // topics finds rare names that recur in the subjects of fixes and reverts.
 func topics() Detector {
-	return Detector{Kind: "topic", MinCases: 4, Harm: 38, Reads: Commits, Work: history.Commits, Cases: commitsByTerm, Find: findTopics}
+	return Detector{Kind: "topic", MinCases: 4, Cost: costOfCommit, Reads: Commits, Work: history.Commits, Cases: commitsByTerm, Find: findTopics}
 }
 
 // codeName is a word that names something in the code: SOME_NAME, someName, --a-flag or file.ext.

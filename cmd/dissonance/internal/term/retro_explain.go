@@ -12,31 +12,76 @@ import (
 	"dissonance/telemetry"
 )
 
-// Explanation lists the events behind a figure or signal, for a terminal or as Markdown.
+// Explanation lists the cases of a signal among their steps, and the events behind it or behind a figure, for a terminal or as Markdown.
 func Explanation(x telemetry.Explanation, markdown bool, width int) string {
-	title := x.ID + ": " + english.Plural(x.Total, "event", "")
-	if len(x.Events) < x.Total {
-		title += fmt.Sprintf(", the latest %d shown (--limit 0 lists all)", len(x.Events))
+	scenes := x.Scenes()
+	title, shown, total := x.ID+": "+english.Plural(x.Total, "event", ""), len(x.Events), x.Total
+	if len(scenes) > 0 {
+		title, shown, total = x.ID+": "+english.Plural(x.TotalCases, "case", ""), len(x.Cases), x.TotalCases
+	}
+	if shown < total {
+		title += fmt.Sprintf(", the latest %d shown (--limit 0 lists all)", shown)
 	}
 	var rows [][]string
 	for _, e := range x.Events {
-		rows = append(rows, []string{e.Time.Format("2006-01-02 15:04"), e.Label(), cmp.Or(string(e.Outcome), string(e.Kind)), cmp.Or(e.Agent, e.Author), eventText(e)})
+		if !slices.ContainsFunc(scenes, func(s telemetry.Scene) bool { return s.Step == e.ID }) {
+			rows = append(rows, []string{e.Time.Format(minute), e.Label(), cmp.Or(string(e.Outcome), string(e.Kind)), cmp.Or(e.Agent, e.Author), eventText(e)})
+		}
 	}
 	if markdown {
-		return slices.DeleteFunc(run.Document{
-			{Kind: run.Title, Text: title},
-			{Kind: run.Line, Text: x.Summary},
-			{Kind: run.Table, Rows: append([][]string{{"Time (UTC)", "Event", "Kind", "Who", "What"}}, rows...)},
-		}, func(b run.Block) bool { return b.Kind == run.Line && b.Text == "" }).Markdown()
+		return explanationMarkdown(title, x.Summary, scenes, rows)
 	}
 	p := &page{width: width}
 	p.line(bold(Line(title)))
 	if x.Summary != "" {
 		p.hang(0, "", Line(x.Summary))
 	}
-	p.line("")
-	p.table(0, cleanRows(rows))
+	for _, scene := range scenes {
+		p.line("\n" + bold(Line(sceneHeading(scene))))
+		p.table(0, cleanRows(sceneRows(scene)))
+	}
+	if len(rows) > 0 {
+		p.line("")
+		p.table(0, cleanRows(rows))
+	}
 	return p.String()
+}
+
+const minute = "2006-01-02 15:04"
+
+func explanationMarkdown(title, summary string, scenes []telemetry.Scene, events [][]string) string {
+	d := run.Document{{Kind: run.Title, Text: title}}
+	if summary != "" {
+		d = append(d, run.Block{Kind: run.Line, Text: summary})
+	}
+	for _, scene := range scenes {
+		d = append(d, run.Block{Kind: run.Heading, Text: sceneHeading(scene)},
+			run.Block{Kind: run.Table, Rows: append([][]string{{"Case", "Time (UTC)", "Step", "What"}}, sceneRows(scene)...)})
+	}
+	if len(events) > 0 || len(scenes) == 0 {
+		d = append(d, run.Block{Kind: run.Table, Rows: append([][]string{{"Time (UTC)", "Event", "Kind", "Who", "What"}}, events...)})
+	}
+	return d.Markdown()
+}
+
+func sceneHeading(scene telemetry.Scene) string {
+	return scene.Time.Format(minute) + " · conversation " + scene.Conversation
+}
+
+// sceneRows marks the case's own step, and gives it more room than those around it.
+func sceneRows(scene telemetry.Scene) (rows [][]string) {
+	for _, step := range scene.Steps {
+		mark, room := " ", 140
+		if step.ID == scene.Step {
+			mark, room = ">", 400
+		}
+		text := telemetry.Excerpt(step.Matter(), room)
+		if went := step.Went(); went != "" {
+			text += " · " + telemetry.Excerpt(went, room)
+		}
+		rows = append(rows, []string{mark, step.Time.UTC().Format("15:04"), step.Doer(), text})
+	}
+	return rows
 }
 
 func eventText(e telemetry.Event) string {

@@ -1,0 +1,41 @@
+package playbook
+
+import (
+	"slices"
+
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+)
+
+// mostStops is how many of a replay's stops a package lists. Its counts are of all of them.
+const mostStops = 100
+
+// joined returns the signals that share a signal's cure.
+func joined(signal telemetry.Signal, evidence run.Evidence) (others []telemetry.Signal) {
+	for _, id := range signal.Joined {
+		if other, ok := evidence.Signal(id); ok {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+// cureDraft makes a package of a detector's cure. One that enforces a rule is measured by the trouble that the rule is meant to end, where there is one.
+func cureDraft(signal telemetry.Signal, cure telemetry.Cure, evidence run.Evidence, period run.Metric) Draft {
+	draft, others := newDraft(signal, cure.Name, period, cure.Keep), joined(signal, evidence)
+	if draft.Action = run.Action(cure.Action); draft.Action == run.Enforce && len(others) > 0 {
+		draft.Metric = newDraft(others[0], "", period, cure.Keep).Metric
+	}
+	for _, other := range others {
+		draft.Facts, draft.Cases = append(draft.Facts, other.ID), slices.Concat(draft.Cases, other.Cases)
+	}
+	draft.Cases = slices.Compact(slices.SortedStableFunc(slices.Values(draft.Cases), func(a, b telemetry.Case) int { return a.Time.Compare(b.Time) }))
+	draft.Title, draft.Change, draft.Amendments = run.Printable(cure.Title), run.Printable(cure.Text), cure.Amendments
+	draft.Checks, draft.Edits, draft.Particular = cure.Checks, cure.Edits, true
+	if cure.Replay != nil {
+		draft.Replay = new(*cure.Replay)
+		draft.Replay.Stopped = draft.Replay.Stopped[max(0, len(draft.Replay.Stopped)-mostStops):]
+	}
+	draft.Weakness = run.Objection{Kind: run.ObjectionKind(cure.Weakness.Kind), Text: cure.Weakness.Text, Check: cure.Weakness.Test}
+	return draft
+}
