@@ -1,8 +1,10 @@
 package check
 
 import (
+	"slices"
 	"time"
 
+	"dissonance/telemetry/internal/check/tasks"
 	"dissonance/telemetry/internal/conversation"
 	"dissonance/telemetry/internal/project"
 )
@@ -37,13 +39,72 @@ type Occasion struct {
 	// Why says in a clause what was wrong, and Missing lists the commands that had not passed.
 	Why     string   `json:"why,omitempty"`
 	Missing []string `json:"missing,omitempty"`
+
+	// edit is the step of the last edit before it, for run-before.
+	edit string
 }
 
 // An Evaluator judges checks on one history, and parses each command once. It is not safe for use by several goroutines.
-type Evaluator struct{ history History }
+type Evaluator struct {
+	history History
+	// acts are by conversation, and sets by the start of a state.
+	acts   [][]act
+	sets   map[time.Time]*tasks.Set
+	latest *tasks.Set
+}
 
 // NewEvaluator does no work until it is asked.
-func NewEvaluator(history History) *Evaluator { return &Evaluator{history: history} }
+func NewEvaluator(history History) *Evaluator {
+	return &Evaluator{history: history, sets: map[time.Time]*tasks.Set{}}
+}
 
 // Occasions gives a valid check's occasions in the whole history, oldest first.
-func (e *Evaluator) Occasions(Check) []Occasion { return nil }
+func (e *Evaluator) Occasions(c Check) (found []Occasion) {
+	switch c = c.WithID(); c.Kind {
+	case RunBefore:
+		found = e.inConversations(e.runBefore(c))
+	case NeverRun:
+		found = e.inConversations(neverRun(c))
+	case NeverEdit:
+		found = e.neverEdit(c)
+	default:
+		found = e.inCommits(c)
+	}
+	for i := range found {
+		found[i].Check = c.ID
+	}
+	slices.SortStableFunc(found, func(a, b Occasion) int { return a.Time.Compare(b.Time) })
+	return found
+}
+
+// Tasks gives the project's tasks as they stood just before a time.
+func (e *Evaluator) Tasks(at time.Time) *tasks.Set {
+	state := e.history.States.At(at)
+	if e.sets[state.Since] == nil {
+		if e.latest == nil || !e.latest.Reads(state.Files) {
+			e.latest = tasks.Read(state.Files, state.Paths...)
+		}
+		e.sets[state.Since] = e.latest
+	}
+	return e.sets[state.Since]
+}
+
+// inConversations has a judge go through each conversation's acts.
+func (e *Evaluator) inConversations(judge func([]act) []Occasion) (found []Occasion) {
+	for i, c := range e.history.Conversations {
+		if i == len(e.acts) {
+			e.acts = append(e.acts, actsOf(c.Steps))
+		}
+		for _, o := range judge(e.acts[i]) {
+			o.Conversation = c.ID
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// tracked reports whether a file was in the project just before a time.
+func (e *Evaluator) tracked(file string, at time.Time) bool {
+	_, found := slices.BinarySearch(e.history.States.At(at).Paths, file)
+	return found
+}

@@ -23,11 +23,11 @@ var programs = sync.OnceValue(func() (table programTable) {
 
 type (
 	programTable struct {
-		Idle, Shells, WriteAll, WriteLast, WriteInPlace words
+		Idle, Shells, WriteAll, WriteLast, WriteInPlace, OneDash, TextOptions words
 
-		Names, Spellings  map[string]string
-		Wrappers, Leading map[string]options
-		Runners           map[string]words
+		Names, Spellings, Options map[string]string
+		Wrappers, Leading         map[string]options
+		Runners                   map[string]words
 	}
 	options struct {
 		Valued, Chdir, Kept words
