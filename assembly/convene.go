@@ -74,7 +74,7 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 		return frozen, err
 	}
 	evidence.Hash = evidence.Retrospective.Hash()
-	if evidence.Rules, err = readRules(s.project.Root); err != nil {
+	if evidence.Rules, err = readRules(ingest.WorkFolder(ctx, s.project)); err != nil {
 		s.session.Tell("warning: %s", err)
 	}
 	decided, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Decided: true})

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"dissonance/assembly"
 	"dissonance/daemon/internal/schedule"
+	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/ingest"
 )
 
@@ -29,20 +31,28 @@ func (d *daemon) keepImporting(ctx context.Context) {
 
 func (d *daemon) importAll(ctx context.Context) error {
 	entries, err := schedule.List(ctx, d.board)
+	var projects []blackboard.Project
 	for _, e := range entries {
-		report, failure := ingest.Sync(ctx, d.board, e.Project, d.settings())
+		projects = append(projects, e.Project)
+	}
+	transcripts, failure := ingest.SyncEach(ctx, d.board, projects, d.settings(), func(project blackboard.Project, report ingest.Report, failure error) {
 		if failure == nil {
-			_, failure = assembly.FollowUp(ctx, d.board, e.Project, d.settings(), time.Now())
+			_, failure = assembly.FollowUp(ctx, d.board, project, d.settings(), time.Now())
 		}
 		if failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", e.Project.Root, failure))
+			err = errors.Join(err, fmt.Errorf("%s: %w", project.Root, failure))
 		}
-		if report.Added > 0 {
-			d.Log.Info("imported", "project", e.Project.Root, "events", report.Added)
-		}
-		for _, warning := range report.Warnings {
-			d.Log.Warn("importing", "project", e.Project.Root, "warning", warning)
-		}
+		logImport(d.Log.With("project", project.Root), report)
+	})
+	logImport(d.Log, transcripts)
+	return errors.Join(err, failure)
+}
+
+func logImport(log *slog.Logger, report ingest.Report) {
+	if report.Added > 0 {
+		log.Info("imported", "events", report.Added)
 	}
-	return err
+	for _, warning := range report.Warnings {
+		log.Warn("importing", "warning", warning)
+	}
 }

@@ -16,26 +16,50 @@ import (
 )
 
 // walk calls found for each file under dir with one of the extensions, and warns of folders that it cannot list.
+// It follows a link to a folder, unless that leads into or above one that it walks.
 func (im *importer) walk(dir string, extensions []string, found func(path, state string)) {
-	_ = filepath.WalkDir(resolve(dir), func(path string, entry fs.DirEntry, err error) error {
+	walked := []string{resolve(dir)}
+	var visit fs.WalkDirFunc
+	visit = func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			im.report.warnf("%v", err)
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
-			return filepath.SkipDir
+		case entry.Name() == ".git" || entry.Name() == "node_modules":
+			if entry.IsDir() {
+				return filepath.SkipDir
+			}
+		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && isFolder(path): // a junction on Windows is irregular
+			target := resolve(path)
+			if !slices.ContainsFunc(walked, func(dir string) bool { return under(target, dir) || under(dir, target) }) {
+				walked = append(walked, target)
+				return filepath.WalkDir(path+string(filepath.Separator), visit)
+			}
 		case slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && !strings.HasSuffix(path, sidecarSuffix):
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				found(path, stateOf(info))
 			}
 		}
 		return nil
-	})
+	}
+	_ = filepath.WalkDir(walked[0], visit) // it returns no error but those of visit
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// under reports whether a path is dir, or in it.
+func under(path, dir string) bool {
+	rest, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rest)
 }
 
 // discover imports the transcripts in the harnesses' own folders, each into the project that it was written in.
-// If only is set, it leaves those of every other project alone.
-func (im *importer) discover(ctx context.Context, only string) error {
+// If it is given only some roots, it leaves those of every other project alone.
+func (im *importer) discover(ctx context.Context, only ...string) error {
+	wants := func(root string) bool { return len(only) == 0 || slices.Contains(only, root) }
 	const prefix = "found:"
 	projects, err := im.board.Projects(ctx)
 	if err != nil {
@@ -62,19 +86,24 @@ func (im *importer) discover(ctx context.Context, only string) error {
 				j := job{path: path, format: &f, mark: prefix + path, state: state, project: owners[prefix+path]}
 				if im.marks[markKey{j.project.ID, j.mark}] != state {
 					jobs = append(jobs, j)
-				} else if only == "" || only == j.project.Root {
+				} else if wants(j.project.Root) {
 					im.report.Unchanged++
 				}
 			})
 		}
 	}
+	former, err := formerRoots(ctx, im.board)
+	if err != nil {
+		return err
+	}
 	var wanted []job
-	for i, root := range im.rootsOf(ctx, jobs, projects) {
-		if root == "" || only != "" && root != only {
+	missing := lost(projects)
+	for i, root := range im.rootsOf(ctx, jobs, projects, former) {
+		if root == "" || !wants(root) {
 			continue
 		}
 		if _, known := byRoot[root]; !known {
-			if byRoot[root], err = im.board.Project(ctx, root); err != nil {
+			if byRoot[root], err = newProject(ctx, im.board, root, missing); err != nil {
 				return err
 			}
 		}
@@ -85,7 +114,7 @@ func (im *importer) discover(ctx context.Context, only string) error {
 }
 
 // rootsOf gives the root of each job's project, or nothing for a file that names no working directory.
-func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.Project) []string {
+func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.Project, former map[string]string) []string {
 	origins := make([]string, len(jobs))
 	im.inParallel(ctx, len(jobs), 16<<10, func(i int, buffer *bufio.Reader) {
 		in := &input{Reader: buffer, ctx: ctx, path: jobs[i].path}
@@ -98,10 +127,13 @@ func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.
 	for _, project := range known {
 		roots[hashedOrigin(project.Root)] = project.Root
 	}
+	for old, root := range former {
+		roots[hashedOrigin(old)] = root
+	}
 	for i, origin := range origins {
 		root, seen := roots[origin]
 		if !seen && !ownCall(origin) && !strings.HasPrefix(origin, hashedPrefix) {
-			root, _ = rootOf(origin)
+			root = rootNow(origin, former)
 			roots[origin] = root
 		}
 		if origins[i] = root; jobs[i].project.Root != "" && root != jobs[i].project.Root && !exists(origin) {

@@ -3,6 +3,8 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,8 +16,12 @@ import (
 	"dissonance/telemetry/internal/git"
 )
 
-// maxCommits is how far back from its tip a branch is read.
-const maxCommits = 50000
+const (
+	// maxCommits is how far back from its tip a branch is read.
+	maxCommits = 50000
+	// commitsVersion is part of the branch's mark. Raising it has every commit read again, and its credits corrected.
+	commitsVersion = 3
+)
 
 // HeldSince returns the time of the commit from which something has held of a file's text without a break.
 // It is zero if that does not hold at HEAD, or if git cannot say.
@@ -71,7 +77,7 @@ func (im *importer) tipOf(ctx context.Context, project blackboard.Project, repo 
 
 // syncCommits brings the project's commits into line with the branch that ends at tip.
 func (im *importer) syncCommits(ctx context.Context, project blackboard.Project, repo git.Repository, tip string) error {
-	depth := fmt.Sprintf("%d %s ", readerVersion, telemetry.Digest(fmt.Sprint(repo.Edges(), repo.Treeless(ctx))))
+	depth := fmt.Sprintf("%d %s ", commitsVersion, telemetry.Digest(fmt.Sprint(repo.Edges(), repo.Treeless(ctx))))
 	was := im.marks[markKey{project.ID, telemetry.SourceGit}]
 	if was == depth+tip {
 		return nil
@@ -98,16 +104,49 @@ func (im *importer) syncCommits(ctx context.Context, project blackboard.Project,
 }
 
 func (im *importer) readCommits(ctx context.Context, project blackboard.Project, repo git.Repository, hashes []string) error {
-	events, err := repo.Commits(ctx, hashes)
+	commits, err := repo.Commits(ctx, hashes)
 	if err != nil {
 		return err
 	}
-	for i, e := range events {
-		if events[i].ID = blackboard.GitPrefix + e.Commit; e.Kind.Counts() {
+	credited, err := im.credited(ctx, project, hashes)
+	if err != nil {
+		return err
+	}
+	var events []telemetry.Event
+	var wrong []string // a known event is only ever completed, so these are stored anew
+	for _, c := range commits {
+		c.ID = blackboard.GitPrefix + c.Commit
+		if was, known := credited[c.ID]; known && outdated(was, c) {
+			wrong, c.Task = append(wrong, c.ID), was.Task
+		}
+		if events = append(events, c.Event); c.Kind.Counts() {
 			im.report.Read++
 		}
 	}
-	return im.deliver(ctx, blackboard.NewDelivery(project, events))
+	delivery := blackboard.NewDelivery(project, events)
+	delivery.Remove = wrong
+	return im.deliver(ctx, delivery)
+}
+
+// credited gives, by id, the agent, model and task of those of the commits that are stored with an agent.
+func (im *importer) credited(ctx context.Context, project blackboard.Project, hashes []string) (map[string]telemetry.Event, error) {
+	const query = "SELECT id, agent, model, task FROM events WHERE project = ? AND id IN (SELECT ? || value FROM json_each(?)) AND agent != ''"
+	list, _ := json.Marshal(hashes) // strings always encode
+	stored := map[string]telemetry.Event{}
+	return stored, im.board.Read(ctx, func(tx *sql.Tx) error {
+		return blackboard.Each(ctx, tx, query, []any{project.ID, blackboard.GitPrefix, string(list)}, func(rows *sql.Rows) error {
+			var e telemetry.Event
+			err := rows.Scan(&e.ID, &e.Agent, &e.Model, &e.Task)
+			stored[e.ID] = e
+			return err
+		})
+	})
+}
+
+// outdated reports whether a stored commit took a bot for its agent, or missed a model. What another source said of it stands.
+func outdated(was telemetry.Event, c git.Commit) bool {
+	tookBot := slices.Contains(c.Bots, was.Agent) || slices.Contains(c.Bots, was.Model)
+	return tookBot && was.Agent != c.Agent || was.Agent == c.Agent && was.Model != c.Model && strings.Contains(c.Model, was.Model)
 }
 
 // compare lists the hashes on the branch that are not stored, or all of them, and the stored ids that have left it.

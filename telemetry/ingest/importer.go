@@ -26,7 +26,6 @@ type importer struct {
 	counted branch
 	// keepsText is set where the steps of conversations are stored.
 	keepsText bool
-	writing   sync.Mutex
 }
 
 type markKey struct {
@@ -86,24 +85,17 @@ type job struct {
 // and completes events. It lowers no stored value: that takes a migration.
 const readerVersion = 2
 
+// stateOf changes with a file's content, even where what wrote it put its size and time back.
 func stateOf(info fs.FileInfo) string {
-	return fmt.Sprintf("%d %d %d", readerVersion, info.Size(), info.ModTime().UnixNano())
+	return fmt.Sprintf("%d %d %d %d", readerVersion, info.Size(), info.ModTime().UnixNano(), changeStamp(info))
 }
 
 // inParallel calls work for each index below n, on every core, each with a read buffer of its own.
-// One worker, unless it is the only one, takes no new index while the importer writes: the writer is
-// what an import waits for, so it gets a core to itself.
 func (im *importer) inParallel(ctx context.Context, n, bufferSize int, work func(i int, buffer *bufio.Reader)) {
 	var next atomic.Int64
+	take := func() int { return int(next.Add(1)) - 1 }
 	var workers sync.WaitGroup
-	for worker := range min(n, runtime.GOMAXPROCS(0), 16) {
-		take := func() int {
-			if worker == 1 {
-				im.writing.Lock()
-				defer im.writing.Unlock()
-			}
-			return int(next.Add(1)) - 1
-		}
+	for range min(n, runtime.GOMAXPROCS(0), 16) {
 		workers.Go(func() {
 			buffer := bufio.NewReaderSize(nil, bufferSize)
 			for i := take(); i < n && ctx.Err() == nil; i = take() {
@@ -142,11 +134,11 @@ func gather(deliveries <-chan blackboard.Delivery) <-chan []blackboard.Delivery 
 	go func() {
 		defer close(batches)
 		var batch []blackboard.Delivery
-		size, limit := 0, eventsPerFlush/8 // the first are small, so that writing starts early
+		size := 0
 		for delivery := range deliveries {
-			if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= limit {
+			if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= 2*eventsPerFlush {
 				batches <- batch
-				batch, size, limit = nil, 0, min(2*limit, 2*eventsPerFlush)
+				batch, size = nil, 0
 			}
 		}
 		if len(batch) > 0 {
@@ -157,8 +149,6 @@ func gather(deliveries <-chan blackboard.Delivery) <-chan []blackboard.Delivery 
 }
 
 func (im *importer) deliver(ctx context.Context, deliveries ...blackboard.Delivery) error {
-	im.writing.Lock()
-	defer im.writing.Unlock()
 	added, err := im.board.Deliver(ctx, deliveries...)
 	im.report.Added += added
 	return err

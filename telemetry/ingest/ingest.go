@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"dissonance/configs"
 	"dissonance/telemetry"
@@ -41,11 +42,7 @@ func (r *Report) warnf(format string, args ...any) {
 // Sync imports what is new for one project: its commits, its transcripts, and the sources that settings give it.
 // A transcript or configured source that cannot be read is a warning, so that the rest still counts.
 func Sync(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings) (Report, error) {
-	im, err := newImporter(ctx, board, settings)
-	if err != nil {
-		return Report{}, err
-	}
-	err = im.sync(ctx, project)
+	im, _, err := syncOne(ctx, board, project, settings)
 	return im.report, err
 }
 
@@ -56,18 +53,52 @@ func SyncWindow(ctx context.Context, board *blackboard.Board, project blackboard
 	if err := board.RecallText(ctx, project, window, settings.Sources.KeepText); err != nil {
 		return Report{}, err
 	}
-	im, err := newImporter(ctx, board, settings)
-	if err != nil {
-		return Report{}, err
-	}
-	if err = im.sync(ctx, project); err == nil {
+	im, project, err := syncOne(ctx, board, project, settings)
+	if err == nil {
 		err = im.syncHistory(ctx, project, window)
 	}
 	return im.report, err
 }
 
-func (im *importer) sync(ctx context.Context, project blackboard.Project) error {
-	return errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, project.Root))
+// syncOne also returns the project under its present root.
+func syncOne(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings) (*importer, blackboard.Project, error) {
+	project, err := follow(ctx, board, project)
+	if err != nil {
+		return &importer{}, project, err
+	}
+	im, err := newImporter(ctx, board, settings)
+	if err != nil {
+		return &importer{}, project, err
+	}
+	return im, project, errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, project.Root))
+}
+
+// SyncEach is [Sync] for several projects, with one look through the harnesses' folders for them all, of which it
+// returns the report. It then imports each project's other sources, and tells done how that went.
+func SyncEach(ctx context.Context, board *blackboard.Board, projects []blackboard.Project, settings configs.Settings, done func(blackboard.Project, Report, error)) (Report, error) {
+	known, err := followAll(ctx, board)
+	projects = slices.DeleteFunc(known, func(p blackboard.Project) bool {
+		return !slices.ContainsFunc(projects, func(wanted blackboard.Project) bool { return homeOf(wanted.Root) == p.Root })
+	})
+	if err != nil || len(projects) == 0 {
+		return Report{}, err
+	}
+	im, err := newImporter(ctx, board, settings)
+	if err != nil {
+		return Report{}, err
+	}
+	var roots []string
+	for _, project := range projects {
+		roots, err = append(roots, project.Root), errors.Join(err, im.readAgain(ctx, project))
+	}
+	err = errors.Join(err, im.discover(ctx, roots...))
+	transcripts := im.report
+	for _, project := range projects {
+		im.report = Report{Warnings: []string{}}
+		failure := im.syncSources(ctx, project)
+		done(project, im.report, failure)
+	}
+	return transcripts, err
 }
 
 // Discover is [Sync], but it also gives every other transcript that it finds to the project that it was written in.
@@ -76,7 +107,7 @@ func Discover(ctx context.Context, board *blackboard.Board, project blackboard.P
 	if err != nil {
 		return Report{}, err
 	}
-	err = errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, ""))
+	err = errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx))
 	return im.report, err
 }
 

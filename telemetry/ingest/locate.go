@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"dissonance/configs"
@@ -11,13 +12,21 @@ import (
 )
 
 // Locate returns the project around dir: its repository, from whichever worktree or subfolder, or else dir itself.
+// A project whose folder has moved is still the same project.
 func Locate(ctx context.Context, board *blackboard.Board, dir string) (blackboard.Project, error) {
 	abs, err := filepath.Abs(dir)
 	if info, statErr := os.Stat(abs); err != nil || statErr != nil || !info.IsDir() {
 		return blackboard.Project{}, configs.Invalidf("%s is not a folder; name the project's folder with --project", dir)
 	}
-	root, _ := rootOf(abs)
-	return board.Project(ctx, root)
+	projects, err := followAll(ctx, board)
+	if err != nil {
+		return blackboard.Project{}, err
+	}
+	root := Root(abs)
+	if i := slices.IndexFunc(projects, func(p blackboard.Project) bool { return p.Root == root }); i >= 0 {
+		return projects[i], nil
+	}
+	return newProject(ctx, board, root, lost(projects))
 }
 
 // Root is the root of the project that [Locate] would return for an absolute path. It adds nothing to the blackboard.
@@ -35,7 +44,7 @@ func rootOf(dir string) (root string, repository bool) {
 	dir = resolve(dir)
 	for at := dir; ; at = filepath.Dir(at) {
 		if exists(filepath.Join(at, ".git", "HEAD")) || exists(filepath.Join(at, "HEAD")) && exists(filepath.Join(at, "objects")) && filepath.Base(at) != ".git" {
-			return at, true
+			return ownerOf(at), true
 		}
 		if gitDir := pointer(filepath.Join(at, ".git"), "gitdir:"); gitDir != "" && exists(gitDir) {
 			common := pointer(filepath.Join(gitDir, "commondir"), "")
@@ -45,12 +54,20 @@ func rootOf(dir string) (root string, repository bool) {
 			case filepath.Base(common) == ".git":
 				return filepath.Dir(common), true
 			}
-			return common, true
+			return ownerOf(common), true
 		}
 		if at == filepath.Dir(at) {
 			return dir, false
 		}
 	}
+}
+
+// ownerOf is dir, unless that is a bare repository which the folder around it names as its own, as in shop/.bare.
+func ownerOf(dir string) string {
+	if around := filepath.Dir(dir); pointer(filepath.Join(around, ".git"), "gitdir:") == dir {
+		return around
+	}
+	return dir
 }
 
 // pointer follows a file that holds a path after a prefix. It gives nothing if there is no such file.

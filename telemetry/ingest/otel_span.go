@@ -40,7 +40,9 @@ func (a attributes) first(keys ...string) string {
 	return ""
 }
 
-func (a attributes) count(keys ...string) gjson.Result { return gjson.Parse(strconv.Quote(a.first(keys...))) }
+func (a attributes) count(keys ...string) gjson.Result {
+	return gjson.Parse(strconv.Quote(a.first(keys...)))
+}
 
 func parseAttributes(list gjson.Result) attributes {
 	a := attributes{}

@@ -16,7 +16,7 @@ func (f *follower) notice(ctx context.Context) error {
 	if len(awaited) == 0 {
 		return nil
 	}
-	files, _ := RulesFiles(f.project.Root) // one that cannot be read shows no change, and an assembly warns of it
+	files, _ := RulesFiles(ingest.WorkFolder(ctx, f.project)) // one that cannot be read shows no change, and an assembly warns of it
 	for _, c := range awaited {
 		found, ok := f.find(ctx, c, files)
 		if !ok {

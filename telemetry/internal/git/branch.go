@@ -61,6 +61,12 @@ func (r Repository) History(ctx context.Context, tip string, limit int) ([]strin
 	return strings.Fields(list), nil
 }
 
+// Has reports which of some commits the repository has.
+func (r Repository) Has(ctx context.Context, hashes []string) (map[string]bool, error) {
+	has := map[string]bool{}
+	return has, r.feed(ctx, hashes, eachLine(func(line string) { has[line] = true }), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+}
+
 // HeldSince returns the time of the commit from which something has held of a file's text without a break.
 // It is zero if that does not hold at HEAD, or if git cannot say.
 func (r Repository) HeldSince(ctx context.Context, file string, holds func(text string) bool) (since time.Time) {

@@ -31,9 +31,7 @@ var (
 	generatedPath = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(strings.Join(slices.Concat(table.Rows(generatedTable)...), "|"))
 	})
-	generatedMark = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\W+(?:@generated\b|.*generated\b.*\bdo not (?:edit|modify))`)
-	})
+	generatedMark = lazily(`(?i)^\W+(?:@generated\b|.*generated\b.*\bdo not (?:edit|modify))`)
 )
 
 func isGenerated(path string) bool { return generatedPath().MatchString(strings.ToLower(path)) }

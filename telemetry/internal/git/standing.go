@@ -60,10 +60,8 @@ type document struct {
 }
 
 var (
-	importOf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@([\pL\pN_./-]*[\pL\pN_])`) })
-	linkOf   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\](?:\(|: +)<?(?:mdc:)?([^\s()<>#:]+\.(?i:md|mdc|mdx|markdown))\b`)
-	})
+	importOf = lazily(`@([\pL\pN_./-]*[\pL\pN_])`)
+	linkOf   = lazily(`\](?:\(|: +)<?(?:mdc:)?([^\s()<>#:]+\.(?i:md|mdc|mdx|markdown))\b`)
 )
 
 // newDocument takes text as people save it. What is not text is no document.
