@@ -1,94 +1,93 @@
 // Package redact takes keys, tokens and passwords out of text, and cuts text to a length that is fit to keep.
+//
+// A secret is known by its shape, by a telling name, or by what else stands before it. Only the secret goes:
+// the quotes around it stay, so that a command or a document still parses. Redacting again changes nothing.
 package redact
 
 import (
-	"crypto/sha256"
-	_ "embed"
-	"encoding/hex"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 )
 
 // Marker stands where a secret was.
 const Marker = "[redacted]"
 
-//go:embed data/secrets.tsv
-var secretsTable string
-
-// A secretHint is a piece of text, in lower case, without which a rule cannot match.
-type secretHint struct {
-	text string
-	rule int
-}
-
-// secretRules are the patterns, each compiled on first use, and their hints by first byte.
-// Nearly all text holds no hint, and is passed after one look at each of its bytes.
-type secretRules struct {
-	patterns []func() *regexp.Regexp
-	hints    [256][]secretHint
-	// starts has the pairs of bytes, folded, that a hint begins with.
-	starts [64][64]bool
-}
-
-var secrets = sync.OnceValue(func() *secretRules {
-	var rules secretRules
-	for line := range strings.Lines(secretsTable) {
-		row, i := strings.Split(strings.TrimRight(line, "\r\n"), "\t"), len(rules.patterns)
-		if line[0] == '#' {
-			continue
-		}
-		rules.patterns = append(rules.patterns, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(row[1]) }))
-		for hint := range strings.SplitSeq(row[0], ",") {
-			rules.hints[hint[0]] = append(rules.hints[hint[0]], secretHint{hint, i})
-			rules.starts[fold(hint[0])][fold(hint[1])] = true
-		}
-	}
-	return &rules
-})
-
-// fold gives both cases of a letter one small number.
-func fold(b byte) byte { return b&0x1f | b&0x40>>1 }
-
-// Text replaces keys, tokens and passwords in text with a marker.
+// Text replaces keys, tokens and passwords in text with the marker.
 func Text(text string) string {
-	const shortestSecret = 10
-	if len(text) < shortestSecret {
-		return text
-	}
-	rules := secrets()
-	var hinted []int
-	for i := range len(text) - 1 {
-		if !rules.starts[fold(text[i])][fold(text[i+1])] {
-			continue
+	// Taking one secret out can bring another to light, though seldom twice.
+	const mostPasses = 8
+	for range mostPasses {
+		found := find(text)
+		if len(found) == 0 {
+			break
 		}
-		for _, hint := range rules.hints[byte(unicode.ToLower(rune(text[i])))] {
-			if strings.EqualFold(text[i:min(len(text), i+len(hint.text))], hint.text) && !slices.Contains(hinted, hint.rule) {
-				hinted = append(hinted, hint.rule)
-			}
-		}
-	}
-	slices.Sort(hinted)
-	for _, rule := range hinted {
-		text = blankOut(rules.patterns[rule](), text)
+		text = blankOut(text, found)
 	}
 	return text
 }
 
-func blankOut(pattern *regexp.Regexp, text string) string {
-	var out strings.Builder
-	done := 0
-	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-		out.WriteString(text[done:match[len(match)-2]] + Marker)
-		done = match[len(match)-1]
-	}
-	return out.String() + text[done:]
+// A span is the part of a text from one offset up to another.
+type span struct{ from, to int }
+
+// A search is one pass over a text.
+type search struct {
+	*rules
+	text  string
+	found []span
+	// done has, for each finder that has been hinted, the offset before which it need not look again.
+	done map[int]int
 }
 
-// Version is a digest of the rules. Text that was redacted under another may hold a secret that these would find.
-func Version() string {
-	sum := sha256.Sum256([]byte(secretsTable))
-	return hex.EncodeToString(sum[:8])
+// A finder looks for secrets around a hint, and returns how far it has looked.
+type finder func(s *search, at int) (done int)
+
+// find calls the finder of each hint. Nearly all text holds none, and is passed after one look at each byte.
+func find(text string) []span {
+	const shortest = 8
+	if len(text) < shortest {
+		return nil
+	}
+	known := loaded()
+	var s *search
+	last := trigram(0).then(text[0]).then(text[1])
+	for i := 2; i < len(text); i++ {
+		if last = last.then(text[i]); known.starts[last] == 0 {
+			continue
+		}
+		for _, hint := range known.hints[known.starts[last]] {
+			if at := i - 2; hasPrefixFold(text[at:], hint.text) {
+				if s == nil {
+					s = &search{rules: known, text: text, done: map[int]int{}}
+				}
+				if at >= s.done[hint.finder] {
+					s.done[hint.finder] = known.finders[hint.finder](s, at)
+				}
+			}
+		}
+	}
+	if s == nil {
+		return nil
+	}
+	return s.found
+}
+
+// blankOut puts one marker for each secret, and for each group of them that overlap.
+func blankOut(text string, secrets []span) string {
+	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	var out strings.Builder
+	done := 0
+	for i, secret := range secrets {
+		if i == 0 || secret.from > done {
+			out.WriteString(text[done:secret.from])
+			out.WriteString(Marker)
+		}
+		done = max(done, secret.to)
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
+
+func hasPrefixFold(text, prefix string) bool {
+	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
 }
