@@ -31,16 +31,21 @@ func geminiFormat() format {
 
 // geminiOrigin reads the folder named beside a project's chats. Older versions keep only the hash of its path.
 func geminiOrigin(in *input) string {
-	separator := string(filepath.Separator)
-	at := strings.LastIndex(in.path, separator+"chats"+separator)
-	if at < 0 {
-		return ""
-	}
-	if root := pointer(filepath.Join(in.path[:at], ".project_root"), ""); root != "" {
+	if root := geminiFolder(in.path); root != "" || !strings.Contains(filepath.ToSlash(in.path), "/chats/") {
 		return root
 	}
 	start, _ := in.Peek(in.Size()) // what cannot be read names no folder
 	return hashedPrefix + gjson.GetBytes(start, "projectHash").Str
+}
+
+// geminiFolder is the project that is named beside a chat's folder.
+func geminiFolder(path string) string {
+	separator := string(filepath.Separator)
+	at := strings.LastIndex(path, separator+"chats"+separator)
+	if at < 0 {
+		return ""
+	}
+	return pointer(filepath.Join(path[:at], ".project_root"), "")
 }
 
 // A geminiReader follows one chat.
@@ -53,15 +58,14 @@ type geminiReader struct {
 
 func readGemini(in *input) error {
 	r := geminiReader{transcript: newTranscript(in), in: in}
-	if r.now.Dir = geminiOrigin(in); r.now.Dir == "" || strings.HasPrefix(r.now.Dir, hashedPrefix) {
-		r.now.Dir = in.root // a chat does not say where it ran, and Gemini CLI stays at the root
-	}
+	hash := ""
 	var order []string
 	latest := map[string]gjson.Result{} // the last write of a message wins
 	err := in.values(func(value raw) error {
 		line := gjson.ParseBytes(value)
 		if id := line.Get("sessionId").Str; id != "" {
 			r.begin(strings.Clone(id), line.Get("kind").Str == "subagent", in.path)
+			hash = cmp.Or(line.Get("projectHash").Str, hash)
 		}
 		messages := firstOf(line, "messages", "$set.messages").Array()
 		if line.Get("type").Exists() {
@@ -85,11 +89,32 @@ func readGemini(in *input) error {
 		}
 		return problem
 	})
+	if r.scribe != nil {
+		r.now.Dir = cmp.Or(geminiRoot(hash, latest), geminiFolder(in.path), in.root)
+	}
 	for _, id := range order {
 		r.readMessage(id, latest[id])
 	}
 	r.emitTo(in)
 	return err
+}
+
+// geminiRoot is the folder that a chat ran in, which it names only by a hash, if a path that it touched lies there.
+func geminiRoot(hash string, messages map[string]gjson.Result) string {
+	for _, message := range messages {
+		for _, tool := range message.Get("toolCalls").Array() {
+			for dir := geminiPath(tool.Get("args")); dir != ""; dir = dir[:max(0, strings.LastIndexAny(dir, `/\`))] {
+				if hashedOrigin(dir) == hashedPrefix+hash {
+					return dir
+				}
+			}
+		}
+	}
+	return ""
+}
+
+func geminiPath(args gjson.Result) string {
+	return firstOf(args, "file_path", "absolute_path", "dir_path", "path", "directory").Str
 }
 
 // begin takes a chat's id. A subagent's chat is saved in a folder that is named for its parent's.
@@ -135,7 +160,7 @@ func (r *geminiReader) event(id string, kind telemetry.Kind, message gjson.Resul
 const geminiShell = "run_shell_command"
 
 func (r *geminiReader) noteCall(call *telemetry.Event, args gjson.Result) {
-	path := firstOf(args, "file_path", "absolute_path", "dir_path", "path", "directory").Str
+	path := geminiPath(args)
 	switch call.Subject {
 	case geminiShell:
 		now := r.now

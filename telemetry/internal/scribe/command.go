@@ -3,11 +3,14 @@ package scribe
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"dissonance/telemetry/internal/redact"
 )
 
 // maxParsed is the longest command that is read as shell, in bytes. It also bounds how deep one can nest.
@@ -62,6 +65,30 @@ func parse(command string) (*syntax.File, error) {
 	return syntax.NewParser().Parse(strings.NewReader(command), "")
 }
 
+// redacted is a command less its secrets. Where a secret took a closing quotation mark with it, that is put back.
+func redacted(command string) string {
+	clean := redact.Text(command)
+	if clean == command || parses(clean) || !parses(command) {
+		return clean
+	}
+	pieces := strings.SplitAfter(clean, redact.Marker)
+	for _, closing := range [...]string{"'", `"`, ")", `)"`} {
+		tries := []string{strings.Join(pieces, closing)}
+		for i := range min(len(pieces)-1, 8) {
+			tries = append(tries, strings.Join(pieces[:i+1], "")+closing+strings.Join(pieces[i+1:], ""))
+		}
+		if i := slices.IndexFunc(tries, parses); i >= 0 {
+			return tries[i]
+		}
+	}
+	return clean
+}
+
+func parses(command string) bool {
+	_, err := parse(command)
+	return err == nil
+}
+
 // fitted cuts a command to its limit so that it still parses: first inside long quotations, then from the end.
 func fitted(command string) string {
 	command = strings.Map(printable, command)
@@ -80,7 +107,7 @@ func fitted(command string) string {
 	command = string(runes[:maxCommand-len(mark)])
 	for cut := command; err == nil && cut != ""; {
 		cut = cut[:max(0, strings.LastIndexAny(cut, " \n"))]
-		if _, err := parse(cut + mark); err == nil && cut != "" {
+		if cut != "" && parses(cut+mark) {
 			return cut + mark
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"dissonance/telemetry/internal/conversation"
 	"dissonance/telemetry/internal/redact"
@@ -110,6 +111,7 @@ func (s *Scribe) Said(m Moment, id, text string) {
 
 func (s *Scribe) endReply() {
 	if s.reply != nil {
+		s.reply.Text = strings.Clone(lastLines(s.reply.Text))
 		s.add(s.reply.ID, s.reply)
 		s.reply = nil
 	}
@@ -205,14 +207,14 @@ func (p places) fair(step conversation.Step) conversation.Step {
 	step.Dir = ""
 	switch step.Kind {
 	case conversation.Command:
-		step.Text = fitted(redact.Text(p.command(step.Text, dir)))
+		step.Text = fitted(redacted(p.command(step.Text, dir)))
 		if step.Dir = p.path(dir); step.Dir == "." {
 			step.Dir = ""
 		}
 	case conversation.Read, conversation.Edit:
 		step.Path = p.path(step.Path)
 	case conversation.Reply:
-		step.Text = ending(p.prose(step.Text[max(0, len(step.Text)-4*maxReply-margin):]))
+		step.Text = ending(p.prose(step.Text))
 	case conversation.Typed, conversation.Call:
 		step.Text = redact.Lines(p.prose(step.Text), maxMessage)
 	}
@@ -230,12 +232,31 @@ func (p places) fair(step conversation.Step) conversation.Step {
 // start is a copy of the first bytes of text, which lets go of the rest.
 func start(text string, size int) string { return strings.Clone(text[:min(len(text), size)]) }
 
+// lastLines is enough of the end of text for redaction to see whole any secret in the part that is kept:
+// from the line before that part, or from as far back as a private key may begin.
+func lastLines(text string) string {
+	text = text[max(0, len(text)-4*maxReply-margin):]
+	if strings.Contains(text, "PRIVATE KEY") {
+		return text
+	}
+	from := len(text)
+	for n := 0; n < maxReply && from > 0; n++ {
+		_, size := utf8.DecodeLastRuneInString(text[:from])
+		from -= size
+	}
+	for range 2 {
+		from = max(0, strings.LastIndexByte(text[:from], '\n'))
+	}
+	return text[from:]
+}
+
 // ending is the end of text, redacted, from the start of a word.
 func ending(text string) string {
-	text = redact.Text(text)
-	if runes := []rune(text); len(runes) > maxReply {
-		text = string(runes[len(runes)-maxReply+1:])
-		text = "…" + text[strings.IndexAny(text[:maxReply/4], " \n")+1:]
+	text = redact.Lines(text, 4*maxReply+margin)
+	runes := []rune(text)
+	if len(runes) <= maxReply {
+		return text
 	}
-	return redact.Lines(text, maxReply)
+	text = string(runes[len(runes)-maxReply+1:])
+	return "…" + text[strings.IndexAny(text[:maxReply/4], " \n")+1:]
 }
