@@ -1,8 +1,11 @@
 package ingest
 
 import (
+	"bytes"
 	"os"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // BenchmarkImport reads the folder of transcripts named by BENCH_TRANSCRIPTS: first into an
@@ -26,4 +29,39 @@ func BenchmarkImport(b *testing.B) {
 			}
 		}
 	})
+}
+
+// BenchmarkScan takes the same fields from each line of the Claude Code samples with the cursor, and with gjson.
+// A reader must know a bad line from a good one, which gjson does in a pass of its own.
+func BenchmarkScan(b *testing.B) {
+	var lines [][]byte
+	size := 0
+	for _, text := range filesUnder(b, sample(b, "claude-code")) {
+		lines, size = append(lines, bytes.Split(text, []byte("\n"))...), size+len(text)
+	}
+	var c cursor
+	var parsed claudeLine
+	for name, scan := range map[string]func([]byte) bool{
+		"cursor":          func(line []byte) bool { return parsed.parse(&c, line) == nil },
+		"gjson":           func(line []byte) bool { return gjson.ValidBytes(line) && visit(gjson.ParseBytes(line)) },
+		"gjson-unchecked": func(line []byte) bool { return visit(gjson.ParseBytes(line)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				for _, line := range lines {
+					scan(line)
+				}
+			}
+		})
+	}
+}
+
+// visit goes once through each object and list that [claudeLine.parse] enters.
+func visit(value gjson.Result) bool {
+	value.ForEach(func(key, member gjson.Result) bool {
+		entered := value.IsArray() || key.Str == "message" || key.Str == "usage" || key.Str == "content"
+		return !entered || member.Type != gjson.JSON || visit(member)
+	})
+	return true
 }

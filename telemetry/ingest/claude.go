@@ -43,13 +43,11 @@ func claudeFormat() format {
 // A claudeReader follows one transcript.
 type claudeReader struct {
 	transcript
-	in                          *input
-	line                        claudeLine
-	now                         scribe.Moment
-	cwd, branch, session, model recent
-	task                        string
-	reply                       claudeReply
-	queue                       claudeQueue
+	in    *input
+	line  claudeLine
+	now   scribe.Moment
+	reply claudeReply
+	queue claudeQueue
 	// An inline subagent is known by its prompt, and its later lines by their parents.
 	callByPrompt, callByLine map[string]*telemetry.Event
 	subagents                map[string]bool
@@ -73,19 +71,16 @@ func readClaude(in *input) error {
 		background: map[string]*telemetry.Event{}, polls: map[*telemetry.Event]string{}, named: map[*telemetry.Event]bool{},
 	}
 	var c cursor
-	own := false
 	err := in.lines(func(text []byte) error {
 		if err := r.line.parse(&c, text); err != nil {
 			return err
 		}
-		if r.line.cwd != nil && r.cwd.changed(r.line.cwd) {
-			if own = ownCall(r.cwd.text); own {
-				return errStop
-			}
+		if r.now.Dir = cmp.Or(r.line.cwd.String(), r.now.Dir); ownCall(r.now.Dir) {
+			return errStop
 		}
 		return r.readLine()
 	})
-	if err != nil || own {
+	if err != nil || ownCall(r.now.Dir) {
 		in.events = nil
 		return err
 	}
@@ -123,11 +118,10 @@ func (r *claudeReader) whenPlaced(read func()) error {
 		return errors.New("it has no readable timestamp")
 	}
 	r.in.at(at)
-	moved := r.line.operation == nil && r.branch.changed(r.line.branch) // the queue's lines name no branch
-	if r.session.changed(r.line.conversation) || moved || r.task == "" {
-		r.task = taskOf(r.branch.text, r.session.text)
+	if r.line.operation == nil { // the queue's lines name no branch
+		r.now.Branch = r.line.branch.String()
 	}
-	r.now = scribe.Moment{Conversation: r.session.text, Time: at, Dir: r.cwd.text, Branch: r.branch.text}
+	r.now.Conversation, r.now.Time, r.now.Subagent = r.line.conversation.String(), at, ""
 	if r.line.sidechain {
 		if r.now.Subagent = cmp.Or(r.line.agent.String(), "subagent"); r.line.agent == nil && r.inlineCall() != nil {
 			r.now.Subagent = r.inlineCall().ID
@@ -148,26 +142,11 @@ func (r *claudeReader) followInline() {
 // inlineCall is the call that started the inline subagent of the current line, if it is known.
 func (r *claudeReader) inlineCall() *telemetry.Event { return r.callByLine[r.line.uuid.String()] }
 
-// A recent holds a value that seldom changes from line to line, so that it is decoded once.
-type recent struct {
-	raw  raw
-	text string
-}
-
-// changed takes the current line's value, and reports whether it is new.
-func (r *recent) changed(value raw) bool {
-	if string(r.raw) == string(value) {
-		return false
-	}
-	r.raw, r.text = append(r.raw[:0], value...), value.String()
-	return true
-}
-
 // event starts an event at the current line.
 func (r *claudeReader) event(id string, kind telemetry.Kind) telemetry.Event {
-	e := telemetry.Event{ID: id, Kind: kind, Time: r.now.Time, Agent: claudeCode, Task: r.task, Conversation: r.now.Conversation}
-	if r.model.changed(r.line.model); r.model.text != "<synthetic>" {
-		e.Model = r.model.text
+	e := telemetry.Event{ID: id, Kind: kind, Time: r.now.Time, Agent: claudeCode, Task: taskOf(r.now.Branch, r.now.Conversation), Conversation: r.now.Conversation}
+	if !r.line.model.is("<synthetic>") {
+		e.Model = r.line.model.String()
 	}
 	switch {
 	case !r.line.sidechain:
