@@ -21,7 +21,7 @@ func fuzzReader(f *testing.F, reader *format, seeds string) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		in := &input{Reader: bufio.NewReaderSize(bytes.NewReader(text), headSize), ctx: t.Context(), path: "absent/input"}
+		in := &input{Reader: bufio.NewReaderSize(bytes.NewReader(text), headSize), ctx: t.Context(), path: "absent/input", keepsText: true}
 		if in.parse(reader) != nil {
 			return
 		}

@@ -68,13 +68,13 @@ func locate(root string, drafts []*draft) places {
 	if slices.ContainsFunc(slices.Concat(dirs, paths), func(p string) bool { return within(p, here.root) }) {
 		roots = append(roots, here.root)
 	}
+	if len(dirs) > 0 && !slices.ContainsFunc(roots, func(root string) bool { return within(dirs[0], root) || holds(dirs[0], root) }) {
+		roots = append(roots, here.guess(dirs))
+	}
 	for _, p := range slices.Concat(dirs, paths) {
 		if tree := worktreeOf(p, roots); tree != "" {
 			roots = append(roots, tree)
 		}
-	}
-	if len(dirs) > 0 && !slices.ContainsFunc(roots, func(root string) bool { return within(dirs[0], root) || holds(dirs[0], root) }) {
-		roots = append(roots, here.guess(dirs))
 	}
 	return newPlaces(slices.DeleteFunc(roots, func(root string) bool { return root == "" }), dirs)
 }
