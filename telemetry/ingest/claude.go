@@ -353,7 +353,7 @@ func (r *claudeReader) readFailure(call *telemetry.Event, text string) {
 
 // readSidecar takes a subagent's role from the file beside its transcript, if there is one.
 func (r *claudeReader) readSidecar() {
-	if len(r.subagents) != 1 {
+	if len(r.subagents) != 1 || !r.in.onDisk {
 		return
 	}
 	text, _ := os.ReadFile(strings.TrimSuffix(r.in.path, ".jsonl") + sidecarSuffix)

@@ -95,7 +95,7 @@ func (r *claudeReader) readReport(call *telemetry.Event, agent, report string) {
 
 // handback is the report that a subagent gave in a call, in its own transcript. Its caller's then holds only a note.
 func (r *claudeReader) handback(agent string) string {
-	if report, known := r.handedBack[agent]; known {
+	if report, known := r.handedBack[agent]; known || !r.in.onDisk {
 		return report
 	}
 	folder := filepath.Join(strings.TrimSuffix(r.in.path, ".jsonl"), "subagents")

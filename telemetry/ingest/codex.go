@@ -194,7 +194,7 @@ func (r *codexReader) readHeader(header raw) {
 	r.model = cmp.Or(header.text("model"), r.model)
 	if thread.id != r.own.id && (r.replay != nil || r.parent.id != "" && thread.id == r.parent.id) {
 		r.parent, r.own.root = thread, thread.root
-		if !r.own.helper {
+		if r.own.task = thread.task; !r.own.helper {
 			r.own.task = taskOf(r.own.branch, thread.root)
 		}
 		return

@@ -90,7 +90,10 @@ func readGemini(in *input) error {
 		return problem
 	})
 	if r.scribe != nil {
-		r.now.Dir = cmp.Or(geminiRoot(hash, latest), geminiFolder(in.path), in.root)
+		if r.now.Dir = geminiRoot(hash, latest); r.now.Dir == "" && in.onDisk {
+			r.now.Dir = geminiFolder(in.path)
+		}
+		r.now.Dir = cmp.Or(r.now.Dir, in.root)
 	}
 	for _, id := range order {
 		r.readMessage(id, latest[id])

@@ -37,6 +37,8 @@ type input struct {
 	path     string
 	source   string
 	settings configs.Settings
+	// onDisk is set where path is a file, which may have others beside it, and not the name of a stream.
+	onDisk bool
 	// flush takes events when there are many, so that a large file is never in memory whole.
 	flush func([]telemetry.Event)
 	// marks is nil where the input is not being imported into a project.

@@ -21,6 +21,7 @@ func (in *input) open(use func() error) error {
 		return err
 	}
 	defer file.Close()
+	in.onDisk = true
 	if !strings.HasSuffix(strings.ToLower(in.path), ".zst") {
 		return in.decode(file, use)
 	}

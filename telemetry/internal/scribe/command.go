@@ -27,19 +27,22 @@ func withoutDocuments(command string) string {
 		return start(command, maxParsed)
 	}
 	var kept strings.Builder
-	for rest := command; rest != "" && kept.Len() < maxParsed; {
+	const mostSearches = 100 // each may go through all the rest
+	for rest, searches := command, 0; rest != "" && kept.Len() < maxParsed && searches < mostSearches; {
 		line, after, _ := strings.Cut(rest, "\n")
 		line = strings.TrimSuffix(line, "\r")
 		kept.WriteString(line + "\n")
 		rest = after
 		if strings.HasSuffix(line, "@'") || strings.HasSuffix(line, `@"`) {
 			rest = rest[strings.Index(rest, "\n"+line[len(line)-1:]+"@")+1:]
+			searches++
 		}
 		if !strings.Contains(line, "<<") {
 			continue
 		}
-		for _, m := range documentStart().FindAllStringSubmatch(line, -1) {
+		for _, m := range documentStart().FindAllStringSubmatch(line, mostSearches-searches) {
 			word := m[1] + m[2]
+			searches++
 			// A bare word that no line repeats may be part of a shift, or of a search pattern.
 			if after, closed := afterLine(rest, word); closed || m[1] != "" {
 				kept.WriteString(word + "\n")
