@@ -2,6 +2,7 @@ package assembly
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 
 	"dissonance/assembly/internal/store"
@@ -47,15 +48,25 @@ func (a *Audit) addRuns(ctx context.Context, board *blackboard.Board) error {
 		return err
 	}
 	for _, id := range ids {
-		switch d, err := store.DossierOf(ctx, board, id); {
-		case errors.Is(err, store.ErrDamaged):
-			a.Breaches = append(a.Breaches, Breach{"text", id, "its result, decision or journal cannot be decoded"})
-		case err != nil:
+		err := board.Read(ctx, func(tx *sql.Tx) error {
+			found, err := breachesIn(ctx, tx, id)
+			a.Breaches = append(a.Breaches, found...)
 			return err
-		default:
-			a.Breaches = append(a.Breaches, dossier{d}.breaches()...)
+		})
+		if err != nil {
+			return err
 		}
 		a.Runs++
 	}
 	return nil
+}
+
+func breachesIn(ctx context.Context, tx *sql.Tx, id string) ([]Breach, error) {
+	d, err := store.DossierIn(ctx, tx, id)
+	if errors.Is(err, store.ErrDamaged) {
+		return []Breach{{"text", id, "its result, decision or journal cannot be decoded"}}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return dossier{d}.breaches(), nil
 }

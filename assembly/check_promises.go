@@ -1,7 +1,6 @@
 package assembly
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -73,16 +72,10 @@ func (d dossier) checkEvidence() string {
 	case d.Protocol != run.Assembly:
 		return ""
 	}
-	// The bytes are hashed as they were stored, since a later version's retrospective may have more fields.
-	stored := journalled[struct {
-		Evidence struct {
-			Hash          string
-			Retrospective json.RawMessage
-		}
-	}](d, protocol.StepEvidence).Evidence
+	named, actual := store.EvidenceHashes(d.Steps[0].Value)
 	frozen := journalled[protocol.Frozen](d, protocol.StepEvidence).Evidence
 	switch {
-	case fmt.Sprintf("%x", sha256.Sum256(append(stored.Retrospective, '\n'))) != stored.Hash:
+	case named != actual:
 		return "the frozen retrospective does not have the hash that it was stored with"
 	case d.Evidence == nil && (len(d.Calls) > 0 || d.recommended()):
 		return "it went on with no evidence on record"
@@ -210,7 +203,7 @@ func (d dossier) checkDecision() string {
 		return ""
 	case decision.Verdict != d.Status:
 		return fmt.Sprintf("it is %s, and its decision says %s", d.Status, decision.Verdict)
-	case decision.Hash != d.Hash || d.DecidedHash != d.Hash:
+	case decision.Hash != d.DecidedHash || !d.Had(decision.Hash):
 		return "its decision names the hash of another text"
 	case !d.decidesEachPackageOnce():
 		return "its decision does not take or decline each package once"

@@ -86,6 +86,9 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 		return frozen, err
 	}
 	evidence.Precedents, evidence.FollowUp = precedents(decided, outcomes, s.spec.Window.Until), ledger.News(outcomes, s.spec.Window.Until)
+	if err := eraseForgotten(ctx, s.board, evidence); err != nil {
+		return frozen, err
+	}
 	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
 	return frozen, err
 }

@@ -45,7 +45,8 @@ func (d *daemon) importAll(ctx context.Context) error {
 		logImport(d.Log.With("project", project.Root), report)
 	})
 	logImport(d.Log, transcripts)
-	return errors.Join(err, failure)
+	_, uncleaned := assembly.Clean(ctx, d.board)
+	return errors.Join(err, failure, uncleaned)
 }
 
 func logImport(log *slog.Logger, report ingest.Report) {

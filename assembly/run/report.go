@@ -35,6 +35,9 @@ func (r Run) Report() Document {
 	for _, note := range r.Notes {
 		d.line("Note", note)
 	}
+	for _, removal := range r.Removals {
+		d.add(Line, Caution, "Removed", removal.String())
+	}
 	if r.Reason != "" {
 		d.add(Line, r.Status.Tone(), "Why", r.Reason)
 	}

@@ -69,9 +69,11 @@ type Run struct {
 	Result
 	Usage    Usage     `json:"usage"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Removals are the times that text was taken out of the run, oldest first.
+	Removals []Removal `json:"removals,omitempty"`
 }
 
-// Result is the text that a person decides on. It never changes once the run is pending.
+// Result is the text that a person decides on. Once the run is pending, only a [Removal] changes it.
 type Result struct {
 	Seat        Seat         `json:"seat"`
 	Members     Members      `json:"members"`

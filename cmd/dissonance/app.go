@@ -37,6 +37,7 @@ func (a *app) open(ctx context.Context) (configs.Settings, *blackboard.Board, er
 		}
 		if a.board, err = blackboard.Open(ctx, a.dbPath); err == nil {
 			a.settings = &settings
+			a.clean(ctx)
 		}
 	}
 	return settings, a.board, err

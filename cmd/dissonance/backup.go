@@ -22,6 +22,7 @@ func backupCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.clean(cmd.Context())
 			size, err := board.Backup(cmd.Context(), args[0])
 			if err != nil {
 				return err

@@ -26,6 +26,7 @@ func exportCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.clean(ctx)
 		project, err := ingest.Locate(ctx, board, a.projectDir)
 		if err != nil {
 			return err

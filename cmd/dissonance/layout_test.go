@@ -21,6 +21,7 @@ const layers = `
 	telemetry/internal/count
 	telemetry/internal/redact
 	telemetry/internal/conversation
+	telemetry/internal/erase
 	telemetry/internal/scribe
 	telemetry/internal/project
 	telemetry/internal/check/shell

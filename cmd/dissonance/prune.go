@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"dissonance/assembly"
 	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
@@ -15,9 +16,9 @@ import (
 func pruneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune (--older-than AGE | --before TIME)",
-		Short: "Remove old events, but never the evidence of a run",
-		Long: "Remove old events from the blackboard. The evidence of every run stays, with the history that\n" +
-			"it was compared with. So do commits, which git would bring back.",
+		Short: "Remove old events and conversations, but none that is still needed",
+		Long: "Remove old events and conversations from the blackboard. Runs stay, with the evidence that they froze.\n" +
+			"So do the weeks that an undecided run or a follow-up still needs, and commits, which git would bring back.",
 		Args: cobra.NoArgs,
 	}
 	var age configs.Duration
@@ -40,16 +41,20 @@ func pruneCommand(a *app) *cobra.Command {
 			return err
 		}
 		result := struct {
-			Removed int       `json:"removed"`
-			Before  time.Time `json:"before"`
-			DryRun  bool      `json:"dry_run"`
+			Removed       int       `json:"removed"`
+			Conversations int       `json:"conversations"`
+			Held          int       `json:"held"`
+			Before        time.Time `json:"before"`
+			DryRun        bool      `json:"dry_run"`
 		}{Before: cutoff, DryRun: *dryRun}
 		for _, project := range projects {
-			removed, err := board.Prune(ctx, project, cutoff, *dryRun)
+			pruned, err := assembly.Prune(ctx, board, project, cutoff, *dryRun)
 			if err != nil {
 				return err
 			}
-			result.Removed += removed
+			result.Removed += pruned.Events
+			result.Conversations += pruned.Conversations
+			result.Held += pruned.Held
 		}
 		verb := "Would remove"
 		if !*dryRun {
@@ -58,7 +63,15 @@ func pruneCommand(a *app) *cobra.Command {
 			}
 		}
 		return a.print(result, func() string {
-			return fmt.Sprintf("%s %s from before %s", verb, english.Plural(result.Removed, "event", ""), cutoff.Format(time.RFC3339))
+			text := verb + " " + english.Plural(result.Removed, "event", "")
+			if result.Conversations > 0 {
+				text += " and " + english.Plural(result.Conversations, "conversation", "")
+			}
+			if text += " from before " + cutoff.Format(time.RFC3339); result.Held > 0 {
+				text += fmt.Sprintf("\n%s as old, for undecided runs and for follow-ups; `dissonance list` and `dissonance ledger` show those.",
+					english.Plural(result.Held, "event stays that is", "events stay that are"))
+			}
+			return text
 		})
 	}
 	return cmd

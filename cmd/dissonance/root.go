@@ -16,6 +16,7 @@ func newRoot(a *app) *cobra.Command {
 	}
 	root.PersistentPostRun = func(cmd *cobra.Command, _ []string) {
 		if a.settings != nil && cmd.Name() != "record" { // that one is run by programs
+			a.clean(cmd.Context()) // an import may have learnt more of what is forgotten
 			a.tellOfText(cmd.Context(), *a.settings)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/redact"
 )
 
 const (
@@ -117,11 +118,14 @@ func leftOut(ctx context.Context, tx *sql.Tx, chunk []row, added int) ([]row, er
 }
 
 // onConflictMerge merges two sightings of an event so that their order cannot matter: the earlier time,
-// the graver outcome, a call over its bare result, and the greater of every other field.
+// the graver outcome, a call over its bare result, the more redacted text, and the greater of every other field.
 // An event that changes loses its class until [reclassify].
 func onConflictMerge() string {
 	gravity := func(column string) string {
 		return "instr('|ok|unknown|pass|error|block|rejected', '|' || " + column + ")"
+	}
+	markers := func(column string) string {
+		return fmt.Sprintf("length(%s) - length(replace(%[1]s, '%s', ''))", column, redact.Marker)
 	}
 	graver := gravity("excluded.outcome") + " + (excluded.outcome != '') > " + gravity("outcome") + " + (outcome != '')"
 	merged := [][2]string{
@@ -135,6 +139,10 @@ func onConflictMerge() string {
 	}
 	for column := range strings.SplitSeq("model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
 		merged = append(merged, [2]string{column, fmt.Sprintf("max(%s, excluded.%[1]s)", column)})
+		if column == "subject" || column == "detail" { // these are cut, and the start of a secret may escape rules that find the whole
+			const redacted = "iif(%[1]s = excluded.%[1]s OR (%[2]s, %[1]s) > (%[3]s, excluded.%[1]s), %[1]s, excluded.%[1]s)"
+			merged[len(merged)-1][1] = fmt.Sprintf(redacted, column, markers(column), markers("excluded."+column))
+		}
 	}
 	var set, changed []string
 	for _, m := range merged {

@@ -9,7 +9,7 @@ import (
 	"dissonance/telemetry"
 )
 
-// Pin keeps a window, and the history that its retrospective reads, from being pruned.
+// Pin keeps a window, and the history that its retrospective reads, from being pruned while it is needed.
 func (b *Board) Pin(ctx context.Context, project Project, window telemetry.Window) error {
 	return b.Write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, "INSERT OR IGNORE INTO pins VALUES (?, ?, ?)",
@@ -36,38 +36,91 @@ func (b *Board) Preserve(ctx context.Context, project Project, period telemetry.
 	return whole, err
 }
 
-// Prune removes a project's events from before a time, and returns how many of the team's work went.
-// With dryRun it only counts them.
-//
-// It keeps what a pinned window's retrospective reads: the events of the window and those before it,
-// the whole history of the tasks reviewed there, and the commits that reverts name. It also keeps what
-// was read from git, which the next import would bring back, and the roles of subagents.
+// Pruned counts what pruning removed.
+type Pruned struct {
+	// Events counts those of the team's work.
+	Events, Conversations int
+	// Held counts the events that were old enough, and are still needed.
+	Held int
+}
+
+// Prune is [Board.PruneAround] with every pinned period needed. It returns how many events of the team's work went.
 func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dryRun bool) (removed int, err error) {
-	const pinned = "EXISTS (SELECT 1 FROM pins WHERE project = ?1 AND events.time >= history AND events.time < until)"
-	const prunable = ` FROM events WHERE class IN (SELECT id FROM classes WHERE project = ?1 AND day <= ?2 / 86400000) AND time < ?2
-		AND source != 'git' AND kind != 'role' AND NOT ` + pinned + `
-		AND (kind = 'turn' OR task NOT IN (SELECT task FROM events WHERE project = ?1 AND kind = 'verdict' AND task != '' AND ` + pinned + `))
-		AND id NOT IN (SELECT ref FROM events WHERE project = ?1 AND kind = 'revert' AND ` + pinned + `)`
-	err = b.Write(ctx, func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, "SELECT count(*)"+prunable+" AND "+counted, project.ID, before.UnixMilli()).Scan(&removed)
-		if err != nil || dryRun {
+	pruned, err := b.PruneAround(ctx, project, before, dryRun, nil)
+	return pruned.Events, err
+}
+
+// PruneAround removes a project's events and conversations from before a time. With dryRun it only counts them.
+// It asks which periods are needed while it holds the write lock, and drops the pins that lie outside them.
+//
+// It keeps what a needed period's retrospective reads: its events and conversations, the whole history
+// of the tasks reviewed there, and the commits that reverts name. It also keeps what was read from
+// git, which the next import would bring back, and the roles of subagents.
+func (b *Board) PruneAround(ctx context.Context, project Project, before time.Time, dryRun bool, needed func() ([]telemetry.Window, error)) (pruned Pruned, err error) {
+	err = b.rehearse(ctx, dryRun, func(tx *sql.Tx) error {
+		if err := hold(ctx, tx, project, needed); err != nil {
 			return err
 		}
-		const mark = "INSERT INTO marks SELECT ?1, 'pruned', max(time)" + prunable + " AND " + counted + ` HAVING count(*) > 0
-			ON CONFLICT DO UPDATE SET state = max(CAST(state AS INTEGER), CAST(excluded.state AS INTEGER))`
-		if _, err := tx.ExecContext(ctx, mark, project.ID, before.UnixMilli()); err != nil {
+		if pruned, err = pruneUnheld(ctx, tx, project, before.UnixMilli()); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, "DELETE"+prunable, project.ID, before.UnixMilli()); err != nil {
-			return err
-		}
-		const emptied = "DELETE FROM classes WHERE project = ? AND NOT EXISTS (SELECT 1 FROM events WHERE class = classes.id)"
-		if _, err := tx.ExecContext(ctx, emptied, project.ID); err != nil {
+		if _, err := tx.ExecContext(ctx, dropEmptyClasses+"; DROP TABLE temp.held"); err != nil {
 			return err
 		}
 		return revise(ctx, tx, project)
 	})
-	return removed, err
+	return pruned, err
+}
+
+const dropEmptyClasses = "DELETE FROM classes WHERE NOT EXISTS (SELECT 1 FROM events WHERE class = classes.id)"
+
+// hold fills the temporary table held with the periods to keep.
+func hold(ctx context.Context, tx *sql.Tx, project Project, needed func() ([]telemetry.Window, error)) error {
+	_, err := tx.ExecContext(ctx, "CREATE TEMP TABLE held AS SELECT history AS start, until AS stop FROM pins WHERE project = ? AND ?", project.ID, needed == nil)
+	if err != nil || needed == nil {
+		return err
+	}
+	periods, err := needed()
+	for _, period := range periods {
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "INSERT INTO held VALUES (?, ?)", period.Since.UnixMilli(), period.Until.UnixMilli())
+		}
+	}
+	if err == nil {
+		_, err = tx.ExecContext(ctx, "DELETE FROM pins WHERE project = ? AND NOT EXISTS (SELECT 1 FROM held WHERE start <= history AND until <= stop)", project.ID)
+	}
+	return err
+}
+
+func pruneUnheld(ctx context.Context, tx *sql.Tx, project Project, before int64) (pruned Pruned, err error) {
+	const held = "EXISTS (SELECT 1 FROM held WHERE events.time >= start AND events.time < stop)"
+	const old = ` FROM events WHERE class IN (SELECT id FROM classes WHERE project = ?1 AND day <= ?2 / 86400000) AND time < ?2
+		AND source != 'git' AND kind != 'role'`
+	const prunable = old + " AND NOT " + held + `
+		AND (kind = 'turn' OR task NOT IN (SELECT task FROM events WHERE project = ?1 AND kind = 'verdict' AND task != '' AND ` + held + `))
+		AND id NOT IN (SELECT ref FROM events WHERE project = ?1 AND kind = 'revert' AND ` + held + `)`
+	const ended = `SELECT id FROM (
+			SELECT id, since, until FROM conversations WHERE project = ?1 UNION ALL SELECT conversation, since, until FROM expired WHERE project = ?1)
+		GROUP BY id HAVING max(until) < ?2 AND NOT max(EXISTS (SELECT 1 FROM held WHERE until >= start AND since < stop))`
+	const counts = "SELECT (SELECT count(*)" + prunable + " AND " + counted + "), (SELECT count(*)" + old + " AND " + counted + `),
+		(SELECT count(DISTINCT id) FROM conversations WHERE project = ?1 AND id IN (` + ended + "))"
+	if err := tx.QueryRowContext(ctx, counts, project.ID, before).Scan(&pruned.Events, &pruned.Held, &pruned.Conversations); err != nil {
+		return pruned, err
+	}
+	pruned.Held -= pruned.Events
+	for _, statement := range []string{
+		"INSERT INTO marks SELECT ?1, 'pruned', max(time)" + prunable + " AND " + counted + ` HAVING count(*) > 0
+			ON CONFLICT DO UPDATE SET state = max(CAST(state AS INTEGER), CAST(excluded.state AS INTEGER))`,
+		"DELETE" + prunable,
+		"DELETE FROM origins WHERE project = ?1 AND conversation IN (" + ended + ")",
+		"DELETE FROM conversations WHERE project = ?1 AND id IN (" + ended + ")",
+		"DELETE FROM expired WHERE project = ?1 AND conversation IN (" + ended + ")",
+	} {
+		if _, err := tx.ExecContext(ctx, statement, project.ID, before); err != nil {
+			return pruned, err
+		}
+	}
+	return pruned, nil
 }
 
 // Compact rewrites the file and empties its log, so that it shrinks and no longer holds any text that was removed.

@@ -52,28 +52,37 @@ func (b *Board) Record(ctx context.Context, project Project, events []telemetry.
 // Deliver stores deliveries in one transaction, and returns how many events of the team's work were new.
 func (b *Board) Deliver(ctx context.Context, deliveries ...Delivery) (added int, err error) {
 	err = b.Write(ctx, func(tx *sql.Tx) error {
-		mark := &statement{tx: tx, text: "INSERT OR REPLACE INTO marks VALUES (?, ?, ?)"}
-		for i, d := range deliveries {
-			err := d.prepareWay(ctx, tx, mark)
-			if err == nil && (i == 0 || d.project != deliveries[i-1].project) {
-				err = revise(ctx, tx, d.project)
-			}
-			if err != nil {
-				return err
-			}
+		clean, err := withoutForgotten(ctx, tx, deliveries)
+		if err == nil {
+			added, err = store(ctx, tx, clean)
 		}
-		if err := putParts(ctx, tx, deliveries); err != nil {
-			return err
-		}
-		var newest int64
-		if err := tx.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM events").Scan(&newest); err != nil {
-			return err
-		}
-		if err := insert(ctx, tx, deliveries); err != nil {
-			return err
-		}
-		return tx.QueryRowContext(ctx, "SELECT count(*) FROM events WHERE seq > ? AND "+counted, newest).Scan(&added)
+		return err
 	})
+	return added, err
+}
+
+func store(ctx context.Context, tx *sql.Tx, deliveries []Delivery) (added int, err error) {
+	mark := &statement{tx: tx, text: "INSERT OR REPLACE INTO marks VALUES (?, ?, ?)"}
+	for i, d := range deliveries {
+		err := d.prepareWay(ctx, tx, mark)
+		if err == nil && (i == 0 || d.project != deliveries[i-1].project) {
+			err = revise(ctx, tx, d.project)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	if err := putParts(ctx, tx, deliveries); err != nil {
+		return 0, err
+	}
+	var newest int64
+	if err := tx.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM events").Scan(&newest); err != nil {
+		return 0, err
+	}
+	if err := insert(ctx, tx, deliveries); err != nil {
+		return 0, err
+	}
+	err = tx.QueryRowContext(ctx, "SELECT count(*) FROM events WHERE seq > ? AND "+counted, newest).Scan(&added)
 	return added, err
 }
 

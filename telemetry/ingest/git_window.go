@@ -13,6 +13,7 @@ import (
 	"dissonance/telemetry/internal/git"
 	"dissonance/telemetry/internal/gitcache"
 	"dissonance/telemetry/internal/redact"
+	"dissonance/telemetry/internal/steps"
 )
 
 // WorkFolder is where a project's files are: its root, or for a bare repository the worktree of its default branch, or else its first.
@@ -67,7 +68,11 @@ func (im *importer) syncLine(ctx context.Context, project blackboard.Project, pe
 		line.Texts[id] = redact.Text(text)
 	}
 	return im.board.Write(ctx, func(tx *sql.Tx) error {
-		return gitcache.PutLine(ctx, tx, project.ID, gitcache.Line{Period: period, Present: present, Revisions: line.Revisions, Texts: line.Texts}, now)
+		eraser, err := steps.Eraser(ctx, tx)
+		if err != nil {
+			return err
+		}
+		return gitcache.PutLine(ctx, tx, eraser, project.ID, gitcache.Line{Period: period, Present: present, Revisions: line.Revisions, Texts: line.Texts}, now)
 	})
 }
 
@@ -102,12 +107,16 @@ func (im *importer) readPatches(ctx context.Context, project blackboard.Project,
 		return err
 	}
 	return im.board.Write(ctx, func(tx *sql.Tx) error {
+		eraser, err := steps.Eraser(ctx, tx)
+		if err != nil {
+			return err
+		}
 		for _, patch := range patches {
 			lacking := ""
 			if patch.Skipped == git.Lacking {
 				lacking = stock
 			}
-			if err := gitcache.PutPatch(ctx, tx, project.ID, patch, lacking, now); err != nil {
+			if err := gitcache.PutPatch(ctx, tx, eraser, project.ID, patch, lacking, now); err != nil {
 				return err
 			}
 		}

@@ -99,7 +99,7 @@ func (f *follower) follow(ctx context.Context, c change, review telemetry.Window
 	if known && old.basis == basis {
 		return nil
 	}
-	whole, err := f.board.Preserve(ctx, f.project, review)
+	whole, err := f.preserve(ctx, c, review)
 	if err != nil || review.Until.After(now) {
 		return err
 	}
@@ -116,6 +116,14 @@ func (f *follower) follow(ctx context.Context, c change, review telemetry.Window
 		return err
 	}
 	return f.board.Write(ctx, func(tx *sql.Tx) error { return f.keep(ctx, tx, c.id(), m) })
+}
+
+// preserve reports whether all that a package is measured on is still there, and keeps it so.
+func (f *follower) preserve(ctx context.Context, c change, review telemetry.Window) (whole bool, err error) {
+	if whole, err = f.board.Preserve(ctx, f.project, Baseline(c.peak())); err != nil || !whole || c.Action == run.Tune {
+		return whole, err
+	}
+	return f.board.Preserve(ctx, f.project, review)
 }
 
 // basis identifies all that a measurement depends on, but for the events.
@@ -148,14 +156,14 @@ func (f *follower) obstacle(c change, whole bool) string {
 	fromGit := c.Metric.Kind.OfCommits() &&
 		slices.ContainsFunc(c.from.Evidence.Retrospective.Coverage, func(source telemetry.Coverage) bool { return source.Source == telemetry.SourceGit })
 	switch {
-	case c.Action == run.Tune && fired:
+	case c.Action == run.Tune && fired && (whole || fromGit):
 		return ""
-	case c.Metric.Kind == forced || c.Action == run.Tune:
+	case c.Metric.Kind == forced || c.Action == run.Tune && !fired:
 		return "no signal stands behind it, so only `dissonance settle` can say how it went"
-	case f.settings.Signals.Mutes(string(c.Metric.Kind), c.Metric.Subject):
+	case c.Action != run.Tune && f.settings.Signals.Mutes(string(c.Metric.Kind), c.Metric.Subject):
 		return "its signal is muted"
 	case !whole && !fromGit: // commits are never pruned
-		return "events of its review period were pruned"
+		return "events of its review period, or of the weeks that it is compared with, were pruned"
 	}
 	return ""
 }

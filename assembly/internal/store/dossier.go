@@ -36,31 +36,29 @@ func IDs(ctx context.Context, board *blackboard.Board) (ids []string, err error)
 	return ids, err
 }
 
-// DossierOf reads all of a run.
-func DossierOf(ctx context.Context, board *blackboard.Board, id string) (d Dossier, err error) {
-	err = board.Read(ctx, func(tx *sql.Tx) error {
-		if d.Run, err = GetIn(ctx, tx, id); err != nil {
-			return err
-		}
-		if d.Calls, err = callsIn(ctx, tx, id); err != nil {
-			return err
-		}
-		if d.TextHash, err = StoredHash(ctx, tx, id); err != nil {
-			return err
-		}
-		const followed = "SELECT package FROM settlements WHERE run_id = ?1 UNION SELECT package FROM applications WHERE run_id = ?1"
-		if d.FollowedUp, err = column[int](ctx, tx, followed, id); err != nil {
-			return err
-		}
-		if err = tx.QueryRowContext(ctx, "SELECT coalesce(max(hash), '') FROM decisions WHERE run_id = ?", id).Scan(&d.DecidedHash); err != nil {
-			return err
-		}
-		return blackboard.Each(ctx, tx, "SELECT name, value FROM steps WHERE run_id = ? ORDER BY rowid", []any{id}, func(rows *sql.Rows) error {
-			var step Step
-			err := rows.Scan(&step.Name, (*[]byte)(&step.Value))
-			d.Steps = append(d.Steps, step)
-			return err
-		})
+// DossierIn reads all of a run.
+func DossierIn(ctx context.Context, tx *sql.Tx, id string) (d Dossier, err error) {
+	if d.Run, err = GetIn(ctx, tx, id); err != nil {
+		return d, err
+	}
+	if d.Calls, err = callsIn(ctx, tx, id); err != nil {
+		return d, err
+	}
+	if d.TextHash, err = StoredHash(ctx, tx, id); err != nil {
+		return d, err
+	}
+	const followed = "SELECT package FROM settlements WHERE run_id = ?1 UNION SELECT package FROM applications WHERE run_id = ?1"
+	if d.FollowedUp, err = column[int](ctx, tx, followed, id); err != nil {
+		return d, err
+	}
+	if err = tx.QueryRowContext(ctx, "SELECT coalesce(max(hash), '') FROM decisions WHERE run_id = ?", id).Scan(&d.DecidedHash); err != nil {
+		return d, err
+	}
+	err = blackboard.Each(ctx, tx, "SELECT name, value FROM steps WHERE run_id = ? ORDER BY rowid", []any{id}, func(rows *sql.Rows) error {
+		var step Step
+		err := rows.Scan(&step.Name, (*[]byte)(&step.Value))
+		d.Steps = append(d.Steps, step)
+		return err
 	})
 	return d, err
 }

@@ -26,6 +26,9 @@ import (
 const selectRuns = `
 SELECT r.id, r.protocol, p.root, r.status, r.reason, r.created, r.seed, r.hash, r.result, r.progress,
        r.pid, r.expires, r.wall_ms, r.due, r.cancel, d.decision,
+       (SELECT json_group_array(json_object('time', strftime('%%FT%%H:%%M:%%fZ', time / 1000.0, 'unixepoch'), 'cause', cause,
+                                            'old_hash', old_hash, 'new_hash', new_hash) ORDER BY seq)
+        FROM removals WHERE run_id = r.id HAVING count(*) > 0),
        count(c.seq), total(c.prompt_tokens), total(c.output_tokens), total(c.seconds), total(c.dollars)
 FROM runs r
 JOIN projects p ON p.id = r.project_id
@@ -106,9 +109,11 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		cancelled                  bool
 		sent, written              float64
 		result, progress, decision []byte
+		removals                   []byte
 	)
 	err := rows.Scan(&r.ID, &r.Protocol, &r.Root, &r.Status, &r.Reason, &created, &r.Seed, &r.Hash, &result, &progress,
-		&owner.pid, &owner.expires, &wall, &due, &cancelled, &decision, &r.Usage.Calls, &sent, &written, &r.Usage.ModelSeconds, &r.Usage.Dollars)
+		&owner.pid, &owner.expires, &wall, &due, &cancelled, &decision, &removals,
+		&r.Usage.Calls, &sent, &written, &r.Usage.ModelSeconds, &r.Usage.Dollars)
 	if err != nil {
 		return r, err
 	}
@@ -133,6 +138,9 @@ func scan(rows *sql.Rows) (run.Run, error) {
 	}
 	if decision != nil {
 		err = errors.Join(err, json.Unmarshal(decision, &r.Decision))
+	}
+	if removals != nil {
+		err = errors.Join(err, json.Unmarshal(removals, &r.Removals))
 	}
 	return r, damaged(r.ID, err)
 }

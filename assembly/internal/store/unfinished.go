@@ -3,8 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"errors"
 
 	"dissonance/assembly/run"
+	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
 
@@ -24,4 +27,21 @@ func Unfinished(ctx context.Context, board *blackboard.Board, project int64, pro
 		return err
 	})
 	return id, err
+}
+
+// Undecided lists the windows of a project's assemblies that await a decision or may come to. One that
+// stopped short is left out once a later window has had a run, as a pending one would have been superseded.
+func Undecided(ctx context.Context, board *blackboard.Board, project int64) (windows []telemetry.Window, err error) {
+	const query = `SELECT spec -> 'window' FROM runs r WHERE project_id = ?1 AND protocol = 'assembly' AND (
+		status IN ('pending', 'queued', 'running') OR status IN ('interrupted', 'seat-unfilled', 'failed') AND NOT EXISTS (
+			SELECT 1 FROM runs WHERE project_id = ?1 AND protocol = 'assembly' AND status != 'cancelled' AND seq > r.seq AND until > r.until))`
+	err = board.Read(ctx, func(tx *sql.Tx) error {
+		texts, err := column[[]byte](ctx, tx, query, project)
+		windows = make([]telemetry.Window, len(texts))
+		for i, text := range texts {
+			err = errors.Join(err, json.Unmarshal(text, &windows[i]))
+		}
+		return err
+	})
+	return windows, err
 }

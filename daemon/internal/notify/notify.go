@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -52,8 +53,35 @@ func newsOf(r run.Run) (news, bool) {
 	default:
 		return news{}, false
 	}
+	r = withoutQuotations(r)
 	text := "Project " + plain(r.Project) + ": " + what + r.ID
 	return news{Status: r.Status, Text: text, Reason: telemetry.Redact(r.Reason), Due: r.Due, Run: r.Summary()}, true
+}
+
+// withoutQuotations clears whatever in a run's news could repeat a conversation: the title of a package
+// that rests on one, and the account of a model's failure, which may show some of its reply.
+func withoutQuotations(r run.Run) run.Run {
+	if r.Evidence == nil || !slices.ContainsFunc(r.Evidence.Retrospective.Signals, quotesConversation) {
+		return r
+	}
+	const failed = "gave no valid reply"
+	if before, _, found := strings.Cut(r.Reason, failed); found {
+		r.Reason = before + failed
+	}
+	r.Seat.Replaced, r.Packages = slices.Clone(r.Seat.Replaced), slices.Clone(r.Packages)
+	for i := range r.Seat.Replaced {
+		r.Seat.Replaced[i].Reason = "it " + failed
+	}
+	for i, p := range r.Packages {
+		if slices.ContainsFunc(p.Cases, func(c telemetry.Case) bool { return c.Conversation != "" }) {
+			r.Packages[i].Title, r.Packages[i].Unsupported = fmt.Sprintf("A finding in conversations (%s)", p.Metric.Kind), nil
+		}
+	}
+	return r
+}
+
+func quotesConversation(s telemetry.Signal) bool {
+	return slices.ContainsFunc(s.Examples, func(e telemetry.Example) bool { return e.Conversation != "" })
 }
 
 func plain(name string) string {

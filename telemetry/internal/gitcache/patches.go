@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"dissonance/telemetry/internal/erase"
 	"dissonance/telemetry/internal/project"
 )
 
@@ -49,10 +50,10 @@ func UsePatches(ctx context.Context, tx *sql.Tx, projectID int64, since, until, 
 }
 
 // PutPatch stores a patch that has been redacted and cut. Stock is empty unless the clone lacked some of its files.
-func PutPatch(ctx context.Context, tx *sql.Tx, projectID int64, patch project.Patch, stock string, now time.Time) error {
+func PutPatch(ctx context.Context, tx *sql.Tx, eraser *erase.Eraser, projectID int64, patch project.Patch, stock string, now time.Time) error {
 	encoded, err := json.Marshal(patch)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO patches VALUES (?, ?, ?, ?, ?)", projectID, patch.Commit, now.UnixMilli(), stock, string(encoded))
+		_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO patches VALUES (?, ?, ?, ?, ?)", projectID, patch.Commit, now.UnixMilli(), stock, eraser.JSON(string(encoded)))
 	}
 	return err
 }

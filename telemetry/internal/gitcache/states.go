@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/erase"
 	"dissonance/telemetry/internal/project"
 )
 
@@ -86,7 +87,7 @@ type Line struct {
 }
 
 // PutLine stores a line in the place of what was read for its period before.
-func PutLine(ctx context.Context, tx *sql.Tx, projectID int64, line Line, now time.Time) error {
+func PutLine(ctx context.Context, tx *sql.Tx, eraser *erase.Eraser, projectID int64, line Line, now time.Time) error {
 	encoded, err := json.Marshal(line.Revisions)
 	exec := func(query string, args ...any) {
 		if err == nil {
@@ -98,10 +99,10 @@ func PutLine(ctx context.Context, tx *sql.Tx, projectID int64, line Line, now ti
 		exec("DELETE FROM main_lines WHERE project = ? AND present AND used < ?", now.Add(-time.Minute).UnixMilli())
 	}
 	exec(`INSERT INTO main_lines VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET used = excluded.used, present = excluded.present,
-		revisions = excluded.revisions WHERE revisions != excluded.revisions OR used < ?`, since, until, used, line.Present, string(encoded), stale)
+		revisions = excluded.revisions WHERE revisions != excluded.revisions OR used < ?`, since, until, used, line.Present, eraser.JSON(string(encoded)), stale)
 	exec("UPDATE file_texts SET used = ?3"+namedTexts+" AND used < ?4", idsOf(line.Revisions), used, stale)
 	for _, id := range slices.Sorted(maps.Keys(line.Texts)) {
-		exec("INSERT OR IGNORE INTO file_texts VALUES (?, ?, ?, ?)", id, used, line.Texts[id])
+		exec("INSERT OR IGNORE INTO file_texts VALUES (?, ?, ?, ?)", id, used, eraser.Text(line.Texts[id]))
 	}
 	return err
 }

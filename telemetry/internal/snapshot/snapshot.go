@@ -66,12 +66,12 @@ func (s *Snapshot) role(ctx context.Context, agent string) (string, error) {
 	return s.roles[agent], nil
 }
 
-// Scan reads a row of Columns.
-func Scan(rows *sql.Rows) (e telemetry.Event, err error) {
+// Scan reads a row of Columns, and any that follow them into more.
+func Scan(rows *sql.Rows, more ...any) (e telemetry.Event, err error) {
 	var millis int64
 	var files string
-	err = rows.Scan(&e.ID, &millis, (*string)(&e.Kind), &e.Source, &e.Agent, &e.Model, &e.Task, &e.Subject, (*string)(&e.Outcome),
-		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch, &e.Conversation)
+	err = rows.Scan(append([]any{&e.ID, &millis, (*string)(&e.Kind), &e.Source, &e.Agent, &e.Model, &e.Task, &e.Subject, (*string)(&e.Outcome),
+		&e.InputTokens, &e.OutputTokens, &e.Detail, &e.Commit, &files, &e.Size, &e.Ref, &e.Author, &e.Delegate, &e.Batch, &e.Conversation}, more...)...)
 	e.Time, e.Files = time.UnixMilli(millis).UTC(), splitFiles(files)
 	return e, err
 }

@@ -51,8 +51,15 @@ func (w *Writer) Put(ctx context.Context, project int64, origin string, part Par
 		return err
 	}
 	part, err := w.unexpired(ctx, project, part)
-	if err != nil || len(part.Steps) == 0 {
+	if err != nil {
 		return err
+	}
+	return w.store(ctx, project, part, w.now.UnixMilli())
+}
+
+func (w *Writer) store(ctx context.Context, project int64, part Part, imported int64) error {
+	if len(part.Steps) == 0 {
+		return nil
 	}
 	opening := part.Steps[0].ID
 	var stored string
@@ -68,7 +75,23 @@ func (w *Writer) Put(ctx context.Context, project int64, origin string, part Par
 		part.Steps = merge(part.Steps, earlier)
 		part = NewPart(part.Conversation)
 	}
-	_, err = w.put.ExecContext(ctx, project, part.ID, opening, part.Source, part.Start().UnixMilli(), part.End().UnixMilli(), w.now.UnixMilli(), part.encoded)
+	_, err := w.put.ExecContext(ctx, project, part.ID, opening, part.Source, part.Start().UnixMilli(), part.End().UnixMilli(), imported, part.encoded)
+	return err
+}
+
+// Replace stores rows in the place of those that they were read from. Each expires when it would have.
+func Replace(ctx context.Context, tx *sql.Tx, rows []Row) error {
+	w, err := NewWriter(ctx, tx, time.Time{})
+	for _, row := range rows {
+		if err == nil {
+			_, err = tx.ExecContext(ctx, "DELETE FROM conversations WHERE seq = ?", row.seq)
+		}
+	}
+	for _, row := range rows {
+		if err == nil {
+			err = w.store(ctx, row.project, NewPart(row.Conversation), row.imported)
+		}
+	}
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"dissonance/telemetry/internal/conversation"
@@ -14,30 +15,50 @@ import (
 // Load returns, whole, each conversation of a project that has a step from since until until.
 func Load(ctx context.Context, tx *sql.Tx, project int64, since, until time.Time) ([]conversation.Conversation, error) {
 	const where = "project = ?1 AND id IN (SELECT id FROM conversations WHERE project = ?1 AND until >= ?2 AND since < ?3) ORDER BY id, opening"
+	eraser, err := Eraser(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
 	var parts []conversation.Conversation
-	err := eachPart(ctx, tx, where, []any{project, since.UnixMilli(), until.UnixMilli()}, func(part conversation.Conversation) error {
-		parts = append(parts, part)
+	err = eachRow(ctx, tx, where, []any{project, since.UnixMilli(), until.UnixMilli()}, func(row Row) error {
+		// A copy that was imported before the forgotten conversation itself has its steps until the next sweep.
+		row.Steps = slices.DeleteFunc(row.Steps, func(step conversation.Step) bool { return eraser.Forgot(step.ID) })
+		parts = append(parts, row.Conversation)
 		return nil
 	})
 	return conversation.Join(parts), err
 }
 
-// Parts passes on all of a project's parts as they are stored, oldest first.
+// Parts passes on all of a project's parts as they are stored, in the order that they ended.
 func Parts(ctx context.Context, tx *sql.Tx, project int64, take func(conversation.Conversation) error) error {
-	return eachPart(ctx, tx, "project = ? ORDER BY until, since, id, opening", []any{project}, take)
+	return eachRow(ctx, tx, "project = ? ORDER BY until, since, id, opening", []any{project}, func(row Row) error { return take(row.Conversation) })
 }
 
-func eachPart(ctx context.Context, tx *sql.Tx, where string, args []any, take func(conversation.Conversation) error) error {
-	return each(ctx, tx, "SELECT id, source, steps FROM conversations WHERE "+where, args, func(rows *sql.Rows) error {
-		var part conversation.Conversation
+// A Row is a part as it is stored.
+type Row struct {
+	conversation.Conversation
+	seq, project, imported int64
+}
+
+// Rows passes on the rows, of any project, from one seq to another.
+func Rows(ctx context.Context, tx *sql.Tx, first, last int64, take func(Row)) error {
+	return eachRow(ctx, tx, "seq BETWEEN ? AND ?", []any{first, last}, func(row Row) error {
+		take(row)
+		return nil
+	})
+}
+
+func eachRow(ctx context.Context, tx *sql.Tx, where string, args []any, take func(Row) error) error {
+	return each(ctx, tx, "SELECT seq, project, imported, id, source, steps FROM conversations WHERE "+where, args, func(rows *sql.Rows) error {
+		var row Row
 		var stored []byte
-		if err := rows.Scan(&part.ID, &part.Source, &stored); err != nil {
+		if err := rows.Scan(&row.seq, &row.project, &row.imported, &row.ID, &row.Source, &stored); err != nil {
 			return err
 		}
-		if err := json.Unmarshal(stored, &part.Steps); err != nil {
+		if err := json.Unmarshal(stored, &row.Steps); err != nil {
 			return err
 		}
-		return take(part)
+		return take(row)
 	})
 }
 
