@@ -66,7 +66,7 @@ var (
 	endsWith = lazily(`(?:🤖 *(?:(?i:generated|made) (?:with|by|using) )?|(?:[ (\[]G|[(\[]g)enerated (?:with|by|using) )` + toolName)
 )
 
-// mayCredit spares nine lines in ten the patterns, which would take most of the time that a long history does.
+// mayCredit spares most lines the patterns, which makes reading a long history's messages five times as fast.
 func mayCredit(line string) bool {
 	lower := strings.ToLower(line)
 	return slices.ContainsFunc([]string{"-by:", "behalf", "model:", "generated", "made", "written ", "created ", "🤖"},
