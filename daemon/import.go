@@ -35,7 +35,7 @@ func (d *daemon) importAll(ctx context.Context) error {
 	for _, e := range entries {
 		projects = append(projects, e.Project)
 	}
-	transcripts, failure := ingest.SyncEach(ctx, d.board, projects, d.settings(), func(project blackboard.Project, report ingest.Report, failure error) {
+	look, failure := ingest.SyncEach(ctx, d.board, projects, d.settings(), func(project blackboard.Project, report ingest.Report, failure error) {
 		if failure == nil {
 			_, failure = assembly.FollowUp(ctx, d.board, project, d.settings(), time.Now())
 		}
@@ -44,7 +44,7 @@ func (d *daemon) importAll(ctx context.Context) error {
 		}
 		logImport(d.Log.With("project", project.Root), report)
 	})
-	logImport(d.Log, transcripts)
+	logImport(d.Log, look)
 	_, uncleaned := assembly.Clean(ctx, d.board)
 	return errors.Join(err, failure, uncleaned)
 }

@@ -59,11 +59,20 @@ func under(path, dir string) bool {
 // discover imports the transcripts in the harnesses' own folders, each into the project that it was written in.
 // If it is given only some roots, it leaves those of every other project alone.
 func (im *importer) discover(ctx context.Context, only ...string) error {
+	jobs, err := im.find(ctx, only)
+	if err != nil {
+		return err
+	}
+	return im.run(ctx, jobs)
+}
+
+// find lists those of the transcripts that have changed.
+func (im *importer) find(ctx context.Context, only []string) ([]job, error) {
 	wants := func(root string) bool { return len(only) == 0 || slices.Contains(only, root) }
 	const prefix = "found:"
 	projects, err := im.board.Projects(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	byID, byRoot := map[int64]blackboard.Project{}, map[string]blackboard.Project{}
 	for _, p := range projects {
@@ -94,7 +103,7 @@ func (im *importer) discover(ctx context.Context, only ...string) error {
 	}
 	former, err := formerRoots(ctx, im.board)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var wanted []job
 	missing := lost(projects)
@@ -104,13 +113,13 @@ func (im *importer) discover(ctx context.Context, only ...string) error {
 		}
 		if _, known := byRoot[root]; !known {
 			if byRoot[root], err = newProject(ctx, im.board, root, missing); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		jobs[i].project = byRoot[root]
 		wanted = append(wanted, jobs[i])
 	}
-	return im.run(ctx, wanted)
+	return wanted, nil
 }
 
 // rootsOf gives the root of each job's project, or nothing for a file that names no working directory.

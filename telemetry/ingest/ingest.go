@@ -73,32 +73,32 @@ func syncOne(ctx context.Context, board *blackboard.Board, project blackboard.Pr
 	return im, project, errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.discover(ctx, project.Root))
 }
 
-// SyncEach is [Sync] for several projects, with one look through the harnesses' folders for them all, of which it
-// returns the report. It then imports each project's other sources, and tells done how that went.
+// SyncEach is [Sync] for several projects, and tells done how each went. It looks through the harnesses'
+// folders once for them all, and returns the report of that look.
 func SyncEach(ctx context.Context, board *blackboard.Board, projects []blackboard.Project, settings configs.Settings, done func(blackboard.Project, Report, error)) (Report, error) {
-	known, err := followAll(ctx, board)
-	projects = slices.DeleteFunc(known, func(p blackboard.Project) bool {
-		return !slices.ContainsFunc(projects, func(wanted blackboard.Project) bool { return homeOf(wanted.Root) == p.Root })
-	})
-	if err != nil || len(projects) == 0 {
+	var roots []string
+	for _, project := range projects {
+		roots = append(roots, homeOf(project.Root))
+	}
+	projects, err := followAll(ctx, board)
+	if err != nil || len(roots) == 0 {
 		return Report{}, err
 	}
 	im, err := newImporter(ctx, board, settings)
 	if err != nil {
 		return Report{}, err
 	}
-	var roots []string
+	found, err := im.find(ctx, roots)
+	look := im.report
 	for _, project := range projects {
-		roots, err = append(roots, project.Root), errors.Join(err, im.readAgain(ctx, project))
+		if slices.Contains(roots, project.Root) {
+			im.report = Report{Warnings: []string{}}
+			own := slices.DeleteFunc(slices.Clone(found), func(j job) bool { return j.project.ID != project.ID })
+			failure := errors.Join(im.readAgain(ctx, project), im.syncSources(ctx, project), im.run(ctx, own))
+			done(project, im.report, failure)
+		}
 	}
-	err = errors.Join(err, im.discover(ctx, roots...))
-	transcripts := im.report
-	for _, project := range projects {
-		im.report = Report{Warnings: []string{}}
-		failure := im.syncSources(ctx, project)
-		done(project, im.report, failure)
-	}
-	return transcripts, err
+	return look, err
 }
 
 // Discover is [Sync], but it also gives every other transcript that it finds to the project that it was written in.

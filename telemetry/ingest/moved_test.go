@@ -146,13 +146,12 @@ func TestSeveralProjectsShareOneLookForTranscripts(t *testing.T) {
 		projects = append(projects, b.in(c.dir).project)
 	}
 	added := map[string]int{}
-	transcripts, err := SyncEach(t.Context(), b.board, projects[:2], b.settings, func(p blackboard.Project, report Report, err error) {
+	_, err := SyncEach(t.Context(), b.board, projects[:2], b.settings, func(p blackboard.Project, report Report, err error) {
 		check(t, err)
-		added[p.Name] = report.Added + report.Files + report.Unchanged
+		added[p.Name] = report.Added
 	})
 	check(t, err)
-	same(t, 2, transcripts.Files)
-	same(t, map[string]int{"a": 1, "b": 1}, added)
+	same(t, map[string]int{"a": 3, "b": 3}, added) // a commit, a turn and a call
 	b.in(projects[1].Root).wantsOperations(1)
 	b.in(projects[2].Root).wantsOperations(0)
 }
