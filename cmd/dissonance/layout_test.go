@@ -111,8 +111,14 @@ func TestPackagesImportDownwards(t *testing.T) {
 // Whatever serves agents, or calls models, must have no way to decide.
 func TestOnlyAPersonsFrontEndsReachRatify(t *testing.T) {
 	imports := ownImports(t)
+	known := map[string]bool{"assembly/ratify": true} // the chains of imports are too many to walk each
 	var reaches func(pkg string) bool
-	reaches = func(pkg string) bool { return pkg == "assembly/ratify" || slices.ContainsFunc(imports[pkg], reaches) }
+	reaches = func(pkg string) bool {
+		if _, walked := known[pkg]; !walked {
+			known[pkg] = slices.ContainsFunc(imports[pkg], reaches)
+		}
+		return known[pkg]
+	}
 	allowed := []string{"assembly/ratify", "daemon/internal/web", "daemon", "cmd/dissonance"}
 	for pkg := range imports {
 		if reaches(pkg) && !slices.Contains(allowed, pkg) {
