@@ -28,6 +28,9 @@ const layers = `
 	telemetry/internal/check/tasks
 	telemetry/internal/check
 	telemetry/internal/rules
+	telemetry/internal/layout
+	telemetry/internal/misstep
+	telemetry/internal/remark
 	telemetry/internal/history
 	telemetry/internal/detect
 	telemetry

@@ -27,8 +27,7 @@ type remedy struct {
 	Kind   telemetry.SignalKind `toml:"kind"`
 	Name   string               `toml:"name"`
 	Action run.Action           `toml:"action"`
-	// Match, if set, must be found in the signal's subject. Needs may be "file".
-	Match     string            `toml:"match"`
+	// Needs may be "file".
 	Needs     string            `toml:"needs"`
 	Title     string            `toml:"title"`
 	Change    string            `toml:"change"`
@@ -81,8 +80,7 @@ type Draft struct {
 }
 
 func (r remedy) suits(signal telemetry.Signal) bool {
-	matches, err := regexp.MatchString("(?i)"+r.Match, signal.Subject)
-	return r.Kind == signal.Kind && matches && err == nil && (r.Needs != "file" || len(signal.Files) > 0)
+	return r.Kind == signal.Kind && (r.Needs != "file" || len(signal.Files) > 0)
 }
 
 func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft, error) {
@@ -149,14 +147,6 @@ func (f fields) Refs() string {
 func (f fields) File() string     { return f.Files[0] }
 func (f fields) FileList() string { return list(f.Files) }
 func (f fields) Lineage() string  { return selector.Title(f.Subject) }
-
-// ToolOr names the tool, where the cases share one.
-func (f fields) ToolOr() string {
-	if f.Tool == "" {
-		return "a tool call"
-	}
-	return "a call of " + f.Tool
-}
 
 var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
 

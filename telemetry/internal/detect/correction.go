@@ -10,12 +10,18 @@ import (
 	"dissonance/telemetry/internal/history"
 )
 
-// corrections finds the times that a person stopped an agent.
+// corrections finds the times that a person stopped an agent. What they keep saying then is for other detectors to cure.
 func corrections() Detector {
 	return Detector{
 		Kind: "correction", MinCases: 2, Cost: costOfInterruption, Reads: Rejections, Work: history.Operations,
 		Cases: rejectedCalls, Find: findCorrections,
 	}
+}
+
+// steering reports whether a tool only puts a plan or a question to the person. To turn one down corrects no mistake.
+func steering(tool string) bool {
+	return slices.Contains([]string{"exitplanmode", "enterplanmode", "askuserquestion", "askuser", "requestuserinput", "updateplan"},
+		strings.ReplaceAll(strings.ToLower(tool), "_", ""))
 }
 
 // rejectedCalls makes one case of calls that were rejected together. Its quotation is what the person said, if they did.
@@ -24,7 +30,7 @@ func rejectedCalls(h *history.History, w history.Window) (cases []Case) {
 	for _, e := range h.Rejections {
 		i, seen := batches[e.Batch]
 		switch {
-		case !w.Contains(e.Time):
+		case !w.Contains(e.Time) || steering(e.Subject):
 		case seen && e.Batch != "":
 			cases[i].Quote, cases[i].Events = cmp.Or(cases[i].Quote, e.Detail), append(cases[i].Events, e)
 		default:
@@ -39,6 +45,7 @@ func findCorrections(s *Survey) []Finding {
 		return nil
 	}
 	f := s.finding("", "tool calls that a person rejected")
+	f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 	tools, said := map[string]int{}, map[string]int{}
 	for _, c := range f.Cases {
 		tools[c.Events[0].Subject]++

@@ -37,16 +37,22 @@ var knownErrors = sync.OnceValue(func() (classes [][]string) {
 // echoClass is the errors that only repeat another call's failure.
 const echoClass = "sibling call failed"
 
+// knownClass is the class of a message in lower case, or nothing.
+func knownClass(message string) string {
+	for _, class := range knownErrors() {
+		if slices.ContainsFunc(class[1:], func(phrase string) bool { return strings.Contains(message, phrase) }) {
+			return class[0]
+		}
+	}
+	return ""
+}
+
 // classOf names an error by a known class, or else by its first words less paths, numbers and quotations.
 // An error that says nothing, or only an exit code, has no class.
 func classOf(e *history.Event) string {
 	message := strings.ToLower(e.Detail)
-	for _, class := range knownErrors() {
-		for _, phrase := range class[1:] {
-			if strings.Contains(message, phrase) {
-				return class[0]
-			}
-		}
+	if class := knownClass(message); class != "" {
+		return class
 	}
 	const classWords = 8
 	var words []string
@@ -93,7 +99,7 @@ func findRecurringErrors(s *Survey) (findings []Finding) {
 	weight := func(f Finding) float64 {
 		return float64(f.Count) - 0.75*min(float64(f.Count), *cmp.Or(f.Earlier, new(0.0)))
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(weight(b), weight(a)) })
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(len(b.Cures)-len(a.Cures), cmp.Compare(weight(b), weight(a))) })
 	return findings
 }
 
@@ -123,6 +129,9 @@ func describeErrors(s *Survey, class string, calls int) Finding {
 	}
 	if share := float64(f.Count) / float64(calls); share < 0.02 {
 		f.Against = append(f.Against, Example{Ref: class, Text: fmt.Sprintf("they are %s of %s", count.Percent(share), count.Of(calls, "tool call"))})
+	}
+	if f.Cures = s.cureErrors(class, f.Cases); len(f.Cures) == 0 {
+		f.Cost = costWithoutCure(costOfCall, f.Cases)
 	}
 	return f
 }

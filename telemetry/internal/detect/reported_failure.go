@@ -3,9 +3,7 @@ package detect
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"dissonance/telemetry/internal/check"
 	"dissonance/telemetry/internal/check/shell"
@@ -13,6 +11,8 @@ import (
 	"dissonance/telemetry/internal/conversation"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
+	"dissonance/telemetry/internal/layout"
+	"dissonance/telemetry/internal/remark"
 )
 
 // reportedFailures finds people who keep having to say that the lint, the tests or the build fail.
@@ -24,19 +24,11 @@ func reportedFailures() Detector {
 }
 
 func failureReports(h *history.History, w history.Window) (cases []Case) {
-	for _, c := range h.Conversations {
-		previous := ""
-		for _, step := range c.Steps {
-			if step.Kind != conversation.Typed || !w.Contains(step.Time) || step.Text == previous { // a message that is sent again is one
-				continue
-			}
-			if quote, _ := reportedIn(step.Text); quote != "" {
-				cases = append(cases, stepCase("", c, step, quote))
-			}
-			previous = step.Text
+	for _, m := range messagesIn(h, w) {
+		if reports := m.Failures(); len(reports) > 0 {
+			cases = append(cases, m.caseOf("", reports[0].Quote))
 		}
 	}
-	slices.SortStableFunc(cases, func(a, b Case) int { return a.Time.Compare(b.Time) })
 	return cases
 }
 
@@ -45,99 +37,138 @@ func findReportedFailures(s *Survey) []Finding {
 		return nil
 	}
 	f := s.finding("", "reports of a failing check")
-	byPurpose := map[string][]Case{}
-	for _, c := range f.Cases {
-		_, purposes := reportedIn(c.Quote)
-		for _, purpose := range purposes {
-			byPurpose[purpose] = append(byPurpose[purpose], c)
+	reports, failing := s.messagesBehind(f.Cases), poll{}
+	for _, m := range reports {
+		for _, report := range m.Failures() {
+			failing.add(report.Name, m.in.ID)
 		}
-	}
-	conversations := map[string]int{}
-	for purpose, cases := range byPurpose {
-		conversations[purpose] = occurrences(cases)
 	}
 	var parts, commands []string
-	for i, purpose := range count.Commonest(conversations, 3) {
-		n := fmt.Sprint(conversations[purpose])
+	for i, name := range count.First(failing.agreed(1), 3) {
+		n := fmt.Sprint(len(failing[name]))
 		if i == 0 {
-			n = count.Of(conversations[purpose], "conversation")
+			n = count.Of(len(failing[name]), "conversation")
 		}
-		parts = append(parts, cmp.Or(failing()[purpose], "failing "+purpose)+" in "+n)
-		if command := ownCommand(s, tasks.Purpose(purpose), byPurpose[purpose]); command != "" && (i == 0 || conversations[purpose] > 1) {
-			commands = append(commands, command)
+		parts = append(parts, failingCheck(name)+" in "+n)
+		if name != remark.CI && name != remark.EndToEnd && len(failing[name]) > 1 {
+			commands = append(commands, s.commandFor(tasks.Purpose(name), reports))
 		}
 	}
+	if len(commands) == 0 && len(failing[remark.CI]) > len(failing[remark.EndToEnd])+1 {
+		commands = s.commandsRunAfter(reports)
+	}
 	f.Summary = fmt.Sprintf("People reported %s: %s%s.", count.Series(parts), count.Of(f.Count, "report"), s.before(f.Earlier))
-	f.Examples = quotations(f.Cases)
-	if len(commands) > 0 {
-		f.Cures = []Cure{runBeforeCommit(slices.Compact(commands), editedKinds(s, f.Cases))}
+	f.Examples, f.Cures = quotations(f.Cases), s.runFirst(commands, f.Cases)
+	if len(f.Cures) == 0 {
+		f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 	}
 	return []Finding{f}
 }
 
-func failing() map[string]string {
-	return map[string]string{"format": "failing format checks", "types": "failing type checks", "build": "a failing build", "ci": "failing CI"}
+func failingCheck(name string) string {
+	return cmp.Or(map[string]string{
+		"format": "failing format checks", "types": "failing type checks", "build": "a failing build",
+		remark.CI: "failing CI", remark.EndToEnd: "failing end-to-end tests",
+	}[name], "failing "+name)
 }
 
-// ownCommand is the project's command for a purpose, or else the one that agents most often ran, in two conversations at least, once they were told.
-func ownCommand(s *Survey, purpose tasks.Purpose, cases []Case) string {
-	set := s.TasksAt(s.Window.Until)
-	if command, ok := set.Own(purpose); ok {
+// commandFor is the project's command for a purpose, or else the one that agents ran in two conversations at least, once they were told.
+func (s *Survey) commandFor(purpose tasks.Purpose, told []message) string {
+	if command, ok := s.TasksAt(s.Window.Until).Own(purpose); ok {
 		return command
 	}
-	ran := map[string]int{}
-	for _, c := range s.Conversations {
-		i := slices.IndexFunc(cases, func(report Case) bool { return report.Conversation == c.ID })
-		if i < 0 {
-			continue
+	return cmp.Or(s.ranFor(purpose, told).agreed(2)...)
+}
+
+// commandsRunAfter gives the project's commands for the purposes that agents turned to, in two conversations at least, once they were told.
+func (s *Survey) commandsRunAfter(told []message) (commands []string) {
+	for _, purpose := range []tasks.Purpose{tasks.Format, tasks.Lint, tasks.Types, tasks.Tests} {
+		anyCommand := poll{}
+		for _, conversations := range s.ranFor(purpose, told) {
+			for id := range conversations {
+				anyCommand.add(string(purpose), id)
+			}
 		}
-		seen := map[string]bool{}
-		for _, step := range c.Steps {
-			if step.Kind != conversation.Command || step.Outcome != conversation.OK || step.Time.Before(cases[i].Time) {
+		if len(anyCommand.agreed(2)) > 0 {
+			commands = append(commands, s.commandFor(purpose, told))
+		}
+	}
+	return commands
+}
+
+// ranFor counts the commands for a purpose that passed at the project's root in answer to messages.
+func (s *Survey) ranFor(purpose tasks.Purpose, told []message) poll {
+	set, ran := s.TasksAt(s.Window.Until), poll{}
+	for _, m := range told {
+		for _, step := range m.answer() {
+			if step.Kind != conversation.Command || step.Outcome != conversation.OK {
 				continue
 			}
-			for _, command := range shell.Parse(step.Text, step.Dir) {
-				line, whole := shell.Join(slices.Concat(slices.Concat(command.Via...), command.Words)...)
-				if whole && command.Dir == "" && !seen[line] && slices.Contains(set.Purposes(command), purpose) {
-					seen[line] = true
-					ran[line]++
+			for _, c := range shell.Parse(step.Text, step.Dir) {
+				if line := wholeLine(c); c.Dir == "" && line != "" && slices.Contains(set.Purposes(c), purpose) {
+					ran.add(line, m.in.ID)
 				}
 			}
 		}
 	}
-	if most := count.Commonest(ran, 1); len(most) == 1 && ran[most[0]] > 1 {
-		return most[0]
+	return ran
+}
+
+// wholeLine is a command with its wrappers, or nothing if it cannot be written whole.
+func wholeLine(c shell.Command) string {
+	if line, whole := shell.Join(slices.Concat(slices.Concat(c.Via...), c.Words)...); whole && showable(line) {
+		return line
 	}
 	return ""
 }
 
-// editedKinds gives globs for the kinds of source file that make up most of what was edited in the cases' conversations.
-func editedKinds(s *Survey, cases []Case) (globs []string) {
-	edits, all := map[string]int{}, 0
-	for _, c := range s.Conversations {
-		if !slices.ContainsFunc(cases, func(report Case) bool { return report.Conversation == c.ID }) {
-			continue
-		}
-		for _, step := range c.Steps {
-			if kind := path.Ext(step.Path); step.Kind == conversation.Edit && shell.Inside(step.Path) && !slices.Contains([]string{"", ".md", ".mdx", ".txt", ".rst"}, kind) {
-				edits[kind]++
-				all++
-			}
+// runFirst is the cure for trouble that a project's own commands would have shown. It leaves out a command that another includes.
+func (s *Survey) runFirst(candidates []string, cases []Case) []Cure {
+	var commands []string
+	includes := func(a, b string) bool { return a == b || s.TasksAt(s.Window.Until).Covers(shell.Parse(a, ""), b) }
+	for _, command := range candidates {
+		if command != "" && !slices.ContainsFunc(commands, func(other string) bool { return includes(other, command) }) {
+			commands = append(slices.DeleteFunc(commands, func(other string) bool { return includes(command, other) }), command)
 		}
 	}
-	for _, kind := range count.Commonest(edits, 4) {
-		if 10*edits[kind] >= all {
-			globs = append(globs, "**/*"+kind)
-		}
+	if len(commands) == 0 {
+		return nil
+	}
+	return []Cure{runBeforeCommit(commands, editedKinds(s, cases))}
+}
+
+// editedKinds gives globs for the kinds of source file that make up most of what was edited in the cases' conversations.
+func editedKinds(s *Survey, cases []Case) (globs []string) {
+	for _, kind := range layout.Kinds(s.editedIn(cases)) {
+		globs = append(globs, "**/*"+kind)
 	}
 	return globs
 }
 
-// runBeforeCommit is the cure for trouble that a project's own commands would have shown.
+// editedIn gives the project's files that were edited in the cases' conversations, each once for each of them.
+func (s *Survey) editedIn(cases []Case) (files []string) {
+	for _, c := range s.Conversations {
+		if slices.ContainsFunc(cases, func(one Case) bool { return one.Conversation == c.ID }) {
+			files = append(files, editedBy(c.Steps)...)
+		}
+	}
+	return files
+}
+
+func editedBy(steps []conversation.Step) (files []string) {
+	for _, step := range steps {
+		if step.Kind == conversation.Edit && step.Outcome == conversation.OK && shell.Inside(step.Path) && showable(step.Path) {
+			files = append(files, step.Path)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files)))
+}
+
+// runBeforeCommit is the cure of running commands before each commit that follows an edit to some paths.
 func runBeforeCommit(commands, paths []string) Cure {
-	named, edit := "`"+strings.Join(commands, "` and `")+"`", "edit"
+	named, edit := spans(commands, "and"), "edit"
 	if len(paths) > 0 {
-		edit += " to `" + strings.Join(paths, "` or `") + "`"
+		edit += " to " + spans(paths, "or")
 	}
 	rule := fmt.Sprintf("After your last %s, run %s before you commit. Mend what fails first, and do not take a narrower run for the whole.", edit, named)
 	return Cure{

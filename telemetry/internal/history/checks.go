@@ -38,7 +38,7 @@ func (h *History) TasksAt(t time.Time) *tasks.Set {
 	sets := Once(h, func() map[time.Time]*tasks.Set { return map[time.Time]*tasks.Set{} })
 	state := h.States.At(t)
 	if sets[state.Since] == nil {
-		sets[state.Since] = tasks.Read(state.Files)
+		sets[state.Since] = tasks.Read(state.Files, state.Paths...)
 	}
 	return sets[state.Since]
 }
