@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"dissonance/configs"
+	"dissonance/telemetry/checks"
 )
 
 // manual returns the text of each page by its path.
@@ -38,7 +39,7 @@ func blocksIn(page, language string) (blocks []string) {
 
 // agreeing answers yes where a command would ask at a terminal.
 const agreeing = `dissonance() {
-	case $1 in ratify | reject | connect | setup) set -- "$@" --yes ;; esac
+	case $1 in ratify | reject | connect | trust | waive | setup) set -- "$@" --yes ;; esac
 	command dissonance "$@"
 }
 `
@@ -122,6 +123,12 @@ func TestTheDocsNameRealCommandsAndFlags(t *testing.T) {
 func TestTheDocsSettingsLoad(t *testing.T) {
 	for path, page := range manual(t) {
 		for _, block := range blocksIn(page, "toml") {
+			if strings.Contains(block, "[[check]]") {
+				if _, err := checks.Parse([]byte(block)); err != nil {
+					t.Errorf("%s: %v", path, err)
+				}
+				continue
+			}
 			file := filepath.Join(t.TempDir(), "settings.toml")
 			if err := os.WriteFile(file, []byte(block), 0o600); err != nil {
 				t.Fatal(err)

@@ -25,6 +25,7 @@ func doctorCommand(a *app) *cobra.Command {
 				Import: func(ctx context.Context, settings configs.Settings, board *blackboard.Board) (setup.Sources, error) {
 					return a.readTeam(ctx, settings, board, window)
 				},
+				Enforcement: a.enforcement,
 				Heard: func(c setup.Check) {
 					if !a.json {
 						_ = a.out.Print(term.DoctorCheck(c.Name, string(c.Status), c.Detail, c.Fix, a.out.Width()))

@@ -7,7 +7,7 @@ import (
 )
 
 func agentCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{connectCommand(a), mcpCommand(a), hookCommand(a), guardCommand(a)}
+	return []*cobra.Command{connectCommand(a), mcpCommand(a), hookCommand(a), guardCommand(a), replayCommand(a), trustCommand(a), waiveCommand(a), verifyCommand(a)}
 }
 
 func (a *app) paths() agent.Paths {

@@ -41,6 +41,7 @@ const layers = `
 	telemetry/internal/analysis
 	telemetry/blackboard
 	telemetry/ingest
+	telemetry/checks
 	assembly/run
 	assembly/guard
 	assembly/internal/llm

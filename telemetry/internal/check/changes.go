@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dissonance/telemetry/internal/project"
+	"dissonance/telemetry/internal/redact"
 )
 
 // A finding is what a check makes of a set of changes. Why is empty if it lets them pass.
@@ -85,6 +86,7 @@ func (c Check) judgeLines(changes []project.Change, banned func(string) bool) (f
 				moved = c.removed(changes)
 			}
 			if moved[strings.TrimSpace(line)]--; moved[strings.TrimSpace(line)] < 0 {
+				line = redact.Text(line) // the pattern may be that of a secret
 				return finding{true, fmt.Sprintf("it adds %s to %s", code(opening(line)), code(change.Path)), opening(line)}
 			}
 		}
@@ -135,9 +137,18 @@ func (c Check) judgeCompanions(changes []project.Change) (f finding) {
 }
 
 func (c Check) judgeSize(changes []project.Change) finding {
-	paths := c.concerned(changes)
-	slices.Sort(paths)
-	n := len(slices.Compact(paths))
+	paths, n := map[string]bool{}, 0
+	for _, change := range changes {
+		if c.concerns(change) {
+			paths[change.Path] = true
+		} else if change.Path == "" && len(c.Paths) == 0 { // past the end of a large commit's list
+			n++
+		}
+	}
+	for _, change := range changes {
+		delete(paths, change.From) // a file that is moved is one file
+	}
+	n += len(paths)
 	if n > c.Max {
 		return finding{relevant: true, why: fmt.Sprintf("the %s changes %s, and the most is %d", cmp.Or(c.Per, PerCommit), files(n), c.Max)}
 	}

@@ -55,13 +55,20 @@ func parseDiffs(out *bufio.Reader, patches []*project.Patch) error {
 		case len(patches) > 0 && string(line) == patches[0].Commit:
 			d.finish()
 			d, patches = diffReader{patch: patches[0], change: &project.Change{}}, patches[1:]
-		case d.inHunk && bytes.HasPrefix(line, []byte("+")):
-			d.take(line[1:], &d.change.Plus, &d.change.Added, &d.added)
-		case d.inHunk && bytes.HasPrefix(line, []byte("-")):
-			d.take(line[1:], &d.change.Minus, &d.change.Removed, &d.removed)
 		default:
-			d.readHeader(string(line))
+			d.read(line)
 		}
+	}
+}
+
+func (d *diffReader) read(line []byte) {
+	switch {
+	case d.inHunk && bytes.HasPrefix(line, []byte("+")):
+		d.take(line[1:], &d.change.Plus, &d.change.Added, &d.added)
+	case d.inHunk && bytes.HasPrefix(line, []byte("-")):
+		d.take(line[1:], &d.change.Minus, &d.change.Removed, &d.removed)
+	default:
+		d.readHeader(string(line))
 	}
 }
 
@@ -85,6 +92,8 @@ type diffReader struct {
 	inHunk bool
 	// added and removed count the lines kept.
 	added, removed int
+	// whole is set where the lines are only to be judged, and so are all taken as they are.
+	whole bool
 }
 
 func (d *diffReader) readHeader(line string) {
@@ -119,6 +128,10 @@ func unquoted(path string) string {
 }
 
 func (d *diffReader) take(line []byte, count *int, lines *[]string, kept *int) {
+	if d.whole {
+		*count, *lines = *count+1, append(*lines, string(line))
+		return
+	}
 	// Redaction sees well past the cut, so that a secret is never halved and then missed.
 	const margin, headLines = 2000, 3
 	line = line[:min(len(line), longestLine+margin)]

@@ -94,8 +94,14 @@ func (r Repository) feed(ctx context.Context, lines []string, parse func(*bufio.
 		return nil
 	}
 	cmd := r.command(ctx, args...)
+	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+	return r.parse(ctx, cmd, parse)
+}
+
+// parse runs a command of git, and has parse read what it prints.
+func (r Repository) parse(ctx context.Context, cmd *exec.Cmd, parse func(*bufio.Reader) error) error {
 	var complaint bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(lines, "\n")+"\n"), &complaint
+	cmd.Stderr = &complaint
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -21,6 +21,8 @@ type Paths struct{ DB, Config, Project string }
 type payload struct {
 	Event string `json:"hook_event_name"`
 
+	Session            string          `json:"session_id"`
+	Call               string          `json:"tool_use_id"`
 	Transcript         string          `json:"transcript_path"`
 	SubagentTranscript string          `json:"agent_transcript_path"`
 	Dir                string          `json:"cwd"`

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,9 +17,9 @@ import (
 	"dissonance/telemetry"
 )
 
-// Guard reads a PreToolUse payload, and returns nil only if the call may go ahead.
-// Settings that cannot be read allow nothing.
-func Guard(in io.Reader, paths Paths) (err error) {
+// Guard reads a PreToolUse payload, and returns nil only if the call may go ahead. Settings that cannot
+// be read allow nothing. The project's checks come second, and what they only warn of is written to out.
+func Guard(ctx context.Context, in io.Reader, out io.Writer, paths Paths) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("denied, because the guard failed: %v", failure)
@@ -35,7 +37,7 @@ func Guard(in io.Reader, paths Paths) (err error) {
 	policy := paths.policy(p, settings.Guard)
 	denial, denied := policy.Check(action)
 	if !denied {
-		return nil
+		return paths.enforce(ctx, p, action, policy.Dir, out)
 	}
 	_ = paths.record(p, denial) // the verdict stands without its record
 	return errors.Join(explain(denial), unread, policy.Validate())
@@ -89,12 +91,18 @@ func explain(d guard.Denial) error {
 
 // record keeps a denial as a note. The transcript already holds the failed call, which must not count twice.
 func (paths Paths) record(p payload, d guard.Denial) error {
-	line, err := json.Marshal(telemetry.Event{
+	return paths.note(p, telemetry.Event{
 		Time: time.Now(), Kind: telemetry.Note,
 		Subject: "guard denied " + d.Rule, Detail: fmt.Sprintf("%.40s: %.1000s", p.Tool, d.Text),
 	})
-	if err != nil {
-		return err
+}
+
+func (paths Paths) note(p payload, notes ...telemetry.Event) error {
+	var lines bytes.Buffer
+	for _, note := range notes {
+		if err := json.NewEncoder(&lines).Encode(note); err != nil {
+			return err
+		}
 	}
-	return paths.detach(p, append(line, '\n'), "record")
+	return paths.detach(p, lines.Bytes(), "record")
 }

@@ -73,13 +73,13 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// A greeting is shown to the user and given to the model.
-type greeting struct {
-	Message string `json:"systemMessage"`
+// A reply has a message that is shown to the user, and context that is given to the model. It grants no permission.
+type reply struct {
+	Message string `json:"systemMessage,omitempty"`
 	Output  struct {
 		Event   string `json:"hookEventName"`
 		Context string `json:"additionalContext"`
-	} `json:"hookSpecificOutput"`
+	} `json:"hookSpecificOutput,omitzero"`
 }
 
 // greet only reads: it makes no blackboard and adds no project, and so never waits for a writer.
@@ -99,7 +99,7 @@ func (paths Paths) greet(ctx context.Context, p payload, out io.Writer) error {
 		return err
 	}
 	backlog, err := assembly.Backlog(ctx, board, projects[i])
-	g := greeting{Message: mention(backlog)}
+	g := reply{Message: mention(backlog)}
 	if err != nil || g.Message == "" {
 		return err
 	}

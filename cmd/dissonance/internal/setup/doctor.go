@@ -51,6 +51,8 @@ type Doctor struct {
 	Import func(context.Context, configs.Settings, *blackboard.Board) (Sources, error)
 	// NextSlot reads the schedule as the daemon does.
 	NextSlot func(configs.Schedule, time.Time) (time.Time, error)
+	// Enforcement says whether agents are held to the project's checks.
+	Enforcement func() (status Status, detail, fix string)
 	// Heard is told of each check as it ends, and Calling of each model before its slow call.
 	Heard   func(Check)
 	Calling func(model string)
@@ -64,6 +66,8 @@ type Doctor struct {
 func (d *Doctor) Examine(ctx context.Context) ([]Check, error) {
 	settings := d.settings()
 	d.schedule(settings.Schedule)
+	status, detail, fix := d.Enforcement()
+	d.add("checks", status, detail, fix)
 	if board := d.database(ctx); board == nil {
 		d.add("the rest", Skipped, "it needs the database", "")
 	} else {

@@ -251,7 +251,7 @@ func (r *reader) variable(p *syntax.ParamExp) string {
 		return "~"
 	case p.Param.Value == "PWD":
 		return r.here()
-	case p.Param.Value == "CLAUDE_PROJECT_DIR":
+	case p.Param.Value == "CLAUDE_PROJECT_DIR" || p.Param.Value == "PROJECT": // a kept command has the second for the root
 		return root
 	}
 	return Unknown

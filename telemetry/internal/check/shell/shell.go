@@ -138,8 +138,7 @@ func Resolve(dir, file string) string {
 	case dir == Unknown:
 		return Unknown
 	default:
-		file = path.Join(".", file)
-		file = path.Join(dir, file)
+		file = path.Join(dir, ".", file)
 	}
 	if file == "." {
 		return ""
