@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -115,7 +116,10 @@ func (d dossier) checkObjections() string {
 		switch {
 		case len(shown) == 0:
 			return fmt.Sprintf("package %d has no objection", p.Number)
-		case (d.Seat.Model != "" || p.Vote != nil) && !slices.ContainsFunc(made, func(o run.Objection) bool { return reflect.DeepEqual(o, shown[0]) }):
+		case (d.Seat.Model != "" || p.Vote != nil) && !slices.ContainsFunc(made, func(o run.Objection) bool {
+			o.Status = cmp.Or(o.Status, run.Untested) // as an earlier version's is shown
+			return reflect.DeepEqual(o, shown[0])
+		}):
 			return fmt.Sprintf("package %d does not show the seat's objection word for word", p.Number)
 		}
 	}
@@ -163,7 +167,8 @@ func (d dossier) checkTallies() string {
 		}
 	}
 	for _, p := range d.Packages {
-		if d.Protocol == run.Assembly && d.Members.Model != "" && (p.Vote == nil || p.Vote.Outcome != p.Disposition) {
+		dropped := p.Unvoted != "" && p.Disposition == run.Drop && p.Vote == nil
+		if d.Protocol == run.Assembly && d.Members.Model != "" && !dropped && (p.Vote == nil || p.Vote.Outcome != p.Disposition) {
 			return fmt.Sprintf("package %d is shown as %s, which no vote came to", p.Number, p.Disposition)
 		}
 	}

@@ -90,6 +90,7 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 		return frozen, err
 	}
 	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
+	frozen.Unworded = playbook.Unworded(*evidence, frozen.Agenda, time.Duration(s.settings.Assembly.ReviewPeriod))
 	return frozen, err
 }
 

@@ -20,12 +20,18 @@ type Case struct {
 	Conversation string `json:"conversation,omitempty"`
 	Step         string `json:"step,omitempty"`
 	Event        string `json:"event,omitempty"`
-	// Doubted marks a case that the seat or a person did not accept.
-	Doubted bool `json:"doubted"`
+	// Context is what else it takes to judge the quotation, and Finding the id of the signal that it is a case of.
+	Context string `json:"context,omitempty"`
+	Finding string `json:"finding,omitempty"`
+	// Belief is the seat's that the case shows the trouble, from 0 to 1, if it was asked. Doubted marks a case that was struck for it.
+	Belief  *float64 `json:"belief,omitempty"`
+	Doubted bool     `json:"doubted"`
+	// Confirmed marks a case that a person has called right.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
-func newCase(c detect.Case) Case {
-	made := Case{Time: c.Time.UTC(), Quote: c.Quote, Conversation: c.Conversation, Step: c.Step}
+func newCase(finding string, c detect.Case) Case {
+	made := Case{Time: c.Time.UTC(), Quote: c.Quote, Conversation: c.Conversation, Step: c.Step, Context: c.Context, Finding: finding}
 	if c.Commit != nil {
 		made.Commit = c.Commit.Commit
 	}
@@ -37,10 +43,12 @@ func newCase(c detect.Case) Case {
 
 // What a detector proposes: a cure, with its checks, its edits to the instructions, and the replay of those checks on the past.
 type (
-	Cure   = detect.Cure
-	Check  = check.Check
-	Edit   = detect.Edit
-	Replay = check.Replay
+	Cure      = detect.Cure
+	Check     = check.Check
+	Edit      = detect.Edit
+	Replay    = check.Replay
+	Stop      = check.Stop
+	Narrowing = detect.Narrowing
 )
 
 // A Step is one thing that was said or done in a conversation.
@@ -61,6 +69,14 @@ func (c Case) Label() string {
 	return Event{ID: c.Event, Commit: c.Commit}.Label()
 }
 
+// Shown is the case as it is put to a judge: its quotation, after any context.
+func (c Case) Shown() string {
+	if c.Context == "" {
+		return c.Quote
+	}
+	return c.Context + ": " + c.Quote
+}
+
 // Scenes are those of the cases that have steps around them.
 func (x Explanation) Scenes() []Scene {
 	return slices.DeleteFunc(slices.Clone(x.Cases), func(s Scene) bool { return len(s.Steps) == 0 })
@@ -79,7 +95,7 @@ func (c *Census) scenes(cases []detect.Case) []Scene {
 	}
 	scenes := make([]Scene, len(cases))
 	for i, found := range cases {
-		scenes[i].Case = newCase(found)
+		scenes[i].Case = newCase("", found)
 		if at, kept := places[found.Step]; kept {
 			scenes[i].Steps = around(c.history.Conversations[at.conversation].Steps, at.step)
 		}

@@ -80,6 +80,9 @@ type Signal struct {
 	Cases []Case `json:"-"`
 	// Cures are what its detector would do about it, the preferred one first. In JSON they go with a package.
 	Cures []Cure `json:"-"`
+	// Question can be answered from any one of its cases, where it is set. For each of Decoys the answer should be no.
+	Question string   `json:"question,omitempty"`
+	Decoys   []string `json:"-"`
 	// Joined are the ids of the signals that its cure is also for.
 	Joined []string `json:"joined,omitempty"`
 }
@@ -87,13 +90,13 @@ type Signal struct {
 func newSignal(rank int, f detect.Finding) Signal {
 	kind := SignalKind(f.Kind)
 	s := Signal{
-		ID: signalID(rank), Kind: kind, Cures: f.Cures, Subject: f.Subject, Summary: f.Summary, Count: f.Count, Earlier: f.Earlier,
+		ID: signalID(rank), Kind: kind, Cures: f.Cures, Question: f.Question, Decoys: f.Decoys, Subject: f.Subject, Summary: f.Summary, Count: f.Count, Earlier: f.Earlier,
 		Threshold: f.Threshold, Tool: f.Tool, Files: f.Files, Agents: f.Agents, Cause: (*Example)(f.Cause),
 		Examples: append([]Example{}, examples(f.Examples)...), Against: examples(f.Against), Latest: Example(f.Latest), Resolved: f.Resolved, Events: f.Events,
 		Metric: Metric{Kind: kind, Subject: f.Subject, Threshold: f.Threshold, Name: f.Unit, Value: f.Value, Rises: f.Rises},
 	}
 	for _, c := range f.Cases {
-		s.Cases = append(s.Cases, newCase(c))
+		s.Cases = append(s.Cases, newCase(s.ID, c))
 	}
 	for i := range f.Joined {
 		s.Joined = append(s.Joined, signalID(rank+1+i))

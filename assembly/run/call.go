@@ -25,6 +25,8 @@ type Call struct {
 	// Shortened counts the times that the evidence was cut down to fit the context.
 	Shortened int    `json:"shortened,omitempty"`
 	Reply     string `json:"reply"`
+	// Yes is the probability of that answer, where the reply is one token and the server gave it.
+	Yes *float64 `json:"yes,omitempty"`
 	// Error says why the reply did not count. Fault is its kind where the call itself failed.
 	Error string `json:"error,omitempty"`
 	Fault string `json:"fault,omitempty"`

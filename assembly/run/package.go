@@ -50,6 +50,8 @@ type Package struct {
 	// Checks hold agents to the change, and Replay is what they would have done in the window and the four before.
 	Checks []telemetry.Check `json:"checks,omitempty"`
 	Replay *telemetry.Replay `json:"replay,omitempty"`
+	// ReplayBefore is that of the checks as proposed, if they were narrowed.
+	ReplayBefore *telemetry.Replay `json:"replay_before_dissent,omitempty"`
 	// Edits are the lines that it changes, where it does not add its text.
 	Edits []telemetry.Edit `json:"edits,omitempty"`
 	// Remedy identifies the playbook draft that the package grew from, from week to week.
@@ -59,12 +61,15 @@ type Package struct {
 	// Unsupported are figures in the package's text that its evidence does not hold.
 	Unsupported []string `json:"unsupported,omitempty"`
 
-	Disposition Disposition `json:"disposition"`
-	Behind      int         `json:"behind,omitempty"` // the package that a deferred one waits for
-	Answer      *Answer     `json:"answer,omitempty"`
-	Control     *Tally      `json:"control_vote,omitempty"`
-	Vote        *Tally      `json:"vote,omitempty"`
-	Minority    *Vote       `json:"minority,omitempty"`
+	Disposition  Disposition   `json:"disposition"`
+	Behind       int           `json:"behind,omitempty"` // the package that a deferred one waits for
+	Examinations []Examination `json:"examinations,omitempty"`
+	// Unvoted says why code dropped the package with no vote, if it did.
+	Unvoted  string  `json:"unvoted,omitempty"`
+	Answer   *Answer `json:"answer,omitempty"`
+	Control  *Tally  `json:"control_vote,omitempty"`
+	Vote     *Tally  `json:"vote,omitempty"`
+	Minority *Vote   `json:"minority,omitempty"`
 }
 
 // Metric is how a package will be judged. Value is the baseline, which code fills in.
@@ -133,6 +138,13 @@ type Objection struct {
 	Severity Severity      `json:"severity"`
 	Text     string        `json:"text"`
 	Facts    []string      `json:"facts"`
+	// Status is what code made of it, and Ruling why.
+	Status ObjectionStatus `json:"status"`
+	Ruling string          `json:"ruling,omitempty"`
+	// Tallied is set where code put the seat's answers about cases and stops into words.
+	Tallied bool `json:"from_answers,omitempty"`
+	// Private is set where its text quotes a conversation.
+	Private bool `json:"private,omitempty"`
 	// Check is what would settle the objection.
 	Check       string   `json:"check"`
 	Unsupported []string `json:"unsupported,omitempty"`
@@ -152,7 +164,7 @@ const (
 // An Answer is the strategist's reply to the seat.
 type Answer struct {
 	Response Response `json:"response"`
-	// Text is empty where the answer is a sentence from the playbook, added to the change.
+	// Text is empty only in an earlier version's run, where the answer was a stock sentence added to the change.
 	Text        string   `json:"text"`
 	Behind      int      `json:"behind,omitempty"`
 	Unsupported []string `json:"unsupported,omitempty"`
@@ -164,6 +176,9 @@ type Reflection struct {
 	Text        string   `json:"text"`
 	Facts       []string `json:"facts"`
 	Unsupported []string `json:"unsupported,omitempty"`
+	// Routine is set where the member took the cases that it read for routine, and Quote is the case that it went by, word for word.
+	Routine bool   `json:"routine,omitempty"`
+	Quote   string `json:"quote,omitempty"`
 }
 
 // ObjectionsTo returns the objections to a package: the seat's first, then those of the checks.
@@ -237,7 +252,9 @@ func (p Package) Replayed() string {
 		return "Nothing in the history was an occasion for it."
 	}
 	text := fmt.Sprintf("%s in %s over %s", count(r.Stops, "stop"), count(r.Occasions, "occasion"), days(len(r.Windows)*p.Metric.WindowDays))
-	if last := len(r.Windows) - 1; last >= 0 {
+	if was := p.ReplayBefore; was != nil {
+		text += fmt.Sprintf(", down from %d", was.Stops)
+	} else if last := len(r.Windows) - 1; last >= 0 {
 		text += fmt.Sprintf(", %d of %d in this window", r.Windows[last].Stops, r.Windows[last].Occasions)
 	}
 	return text + fmt.Sprintf(". It would have caught %d of the cases, and no case followed %s.", r.CasesCaught, count(r.Untroubled, "stop"))

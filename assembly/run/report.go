@@ -158,19 +158,6 @@ func WithLineages(model string, lineages []string) string {
 	return model + " (" + selector.Titles(lineages) + ")"
 }
 
-// Effect says what the seat changed against the control vote.
-func (r Run) Effect() string {
-	switch {
-	case len(r.Packages) == 0 || r.Protocol != Assembly:
-		return ""
-	case !r.SeatEffect.Measured:
-		return "The playbook stood in for the members, and no vote was held."
-	case r.SeatEffect.Changed:
-		return "It changed " + numbered(r.SeatEffect.Packages) + "."
-	}
-	return "It changed no outcome and no text."
-}
-
 func (r Run) addDecision(d *Document) {
 	decision := r.Decision
 	if decision == nil {
@@ -195,8 +182,13 @@ func (r Run) addPackage(d *Document, p Package) {
 	r.addFindings(d, p)
 	d.add(Verbatim, Plain, p.Instruction(), Mark(p.Change, p.Unsupported))
 	addChecks(d, p)
-	for _, objection := range r.ObjectionsTo(p.Number) {
-		addObjection(d, objection)
+	if examined := p.Examined(); examined != "" {
+		d.line("Examined", examined)
+	}
+	for i, objection := range r.ObjectionsTo(p.Number) {
+		if i == 0 || objection.Source == FromSeat || objection.Status == Upheld || objection.Severity == Major {
+			addObjection(d, objection) // a remedy's known weakness is shown only where there is nothing else
+		}
 		if objection.Source == FromSeat && p.Answer != nil {
 			addAnswer(d, p)
 		}
@@ -206,7 +198,10 @@ func (r Run) addPackage(d *Document, p Package) {
 		if p.Control != nil {
 			text += " Before dissent: " + p.Control.String() + "."
 		}
-		d.line("Vote", text)
+		d.line("Vote", strings.TrimSpace(text+" "+p.Overruling()))
+	}
+	if p.Unvoted != "" {
+		d.add(Line, Bad, "Dropped with no vote", p.Unvoted)
 	}
 	if v := p.Minority; v != nil {
 		text := "no reason was given."
@@ -294,14 +289,18 @@ func isCause(signal telemetry.Signal, example telemetry.Example) bool {
 
 func addObjection(d *Document, o Objection) {
 	label, text, tone := "Objection", quote(Mark(o.Text, o.Unsupported)), Caution
-	if o.Source == FromChecks {
+	weight := string(o.Severity)
+	switch {
+	case o.Source == FromChecks:
 		label, text = "Built-in check", o.Text
+	case o.Tallied:
+		weight, text = weight+", "+string(o.Status), strings.TrimSpace(o.Text+" "+o.Ruling)
 	}
 	if o.Severity == Major {
 		tone = Bad
 	}
-	d.add(Line, tone, fmt.Sprintf("%s (%s, %s)", label, o.Kind, o.Severity), text)
-	if o.Source == FromSeat || o.Severity == Major {
+	d.add(Line, tone, fmt.Sprintf("%s (%s, %s)", label, o.Kind, weight), text)
+	if o.Source == FromSeat && !o.Tallied || o.Severity == Major {
 		d.add(Item, Quietly, "To settle it", Mark(o.Check, o.Unsupported))
 	}
 }
@@ -313,7 +312,9 @@ func addAnswer(d *Document, p Package) {
 		d.line(label, "added "+quote(Mark(added, p.Unsupported)))
 		return
 	}
-	if d.line(label, text); p.Before != "" {
+	if p.ReplayBefore != nil { // code worded the narrowing that the strategist chose
+		d.line(label, p.Answer.Text)
+	} else if d.line(label, text); p.Before != "" {
 		d.add(Item, Quietly, "Before dissent", Mark(p.Before, p.UnsupportedBefore()))
 	}
 }

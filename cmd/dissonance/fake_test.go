@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -26,6 +27,8 @@ type chat struct {
 	Schema                gjson.Result
 	// MayThink is set where the request leaves thinking to the model.
 	MayThink bool
+	// OneToken is set where it asks for a yes or a no with its probability.
+	OneToken bool
 }
 
 // Asks reports whether the reply must have this field.
@@ -36,7 +39,19 @@ func (c chat) Text() string { return c.System + "\n" + c.Prompt }
 
 // Reply is a valid reply: the first of each choice and a stock sentence, with fields
 // replaced as given in pairs of name and JSON value.
-func (c chat) Reply(fields ...string) string { return validValue(c.Schema, "", fields) }
+func (c chat) Reply(fields ...string) string {
+	if c.OneToken {
+		return "Yes"
+	}
+	return validValue(c.Schema, "", fields)
+}
+
+// Excerpt is the one that a narrow question is about.
+func (c chat) Excerpt() string {
+	_, rest, _ := strings.Cut(c.Prompt, "<excerpt>\n")
+	excerpt, _, _ := strings.Cut(rest, "\n</excerpt>")
+	return excerpt
+}
 
 func validValue(schema gjson.Result, name string, fields []string) string {
 	if i := slices.Index(fields, name); i >= 0 && i%2 == 0 {
@@ -63,12 +78,14 @@ func validValue(schema gjson.Result, name string, fields []string) string {
 		return "[" + strings.Join(parts, ",") + "]"
 	case kind == "boolean":
 		return "false"
+	case name == "objection": // one that names nothing in its evidence is asked for again
+		return `"This is the scripted objection to T-10, T-20, Bash, deliberation and Anthropic."`
 	}
 	return fmt.Sprintf(`"This is the scripted %s."`, name)
 }
 
-// A script gives the content of a fake model's reply. Three replies are special: one starting
-// "HTTP 500" or any other status is that error, "CUT " is cut off, and "HANG" never comes.
+// A script gives the content of a fake model's reply. Four replies are special: one starting "HTTP 500" or any other
+// status is that error, "CUT " is cut off, "HANG" never comes, and "BELIEF 0.9" is one token with that probability of yes.
 type script func(chat) string
 
 // A fakeOllama has the models of a shelf, and answers their chats by script.
@@ -135,7 +152,8 @@ func (f *fakeOllama) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	c := chat{
 		N: len(f.chats) + 1, Model: request.Get("model").String(), Schema: request.Get("format"), MayThink: !request.Get("think").Exists(),
-		System: request.Get(`messages.#(role=="system").content`).String(), Prompt: request.Get(`messages.#(role=="user").content`).String(),
+		OneToken: request.Get("logprobs").Bool(),
+		System:   request.Get(`messages.#(role=="system").content`).String(), Prompt: request.Get(`messages.#(role=="user").content`).String(),
 	}
 	f.chats = append(f.chats, c)
 	f.mutex.Unlock()
@@ -156,6 +174,13 @@ func (f *fakeOllama) answer(w http.ResponseWriter, r *http.Request, c chat, cont
 	if content == "HANG" {
 		f.Hanging <- struct{}{}
 		<-r.Context().Done()
+		return
+	}
+	var belief float64
+	if _, err := fmt.Sscanf(content, "BELIEF %g", &belief); err == nil {
+		fmt.Fprintf(w, `{"message": {"content": %q}, "done": true, "done_reason": "length", "eval_count": 1, `+
+			`"logprobs": [{"top_logprobs": [{"token": "Yes", "logprob": %g}, {"token": " no", "logprob": %g}, {"token": "The", "logprob": -3}]}]}`,
+			map[bool]string{true: "Yes", false: " no"}[belief >= 0.5], math.Log(0.9*belief), math.Log(0.9*(1-belief)))
 		return
 	}
 	reason := "stop"

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -233,10 +235,13 @@ func TestALossInvitesUndoingAndWeighsTheVoters(t *testing.T) {
 
 func TestMutingIsCheckedOnTheFrozenWindow(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, twoModels).record(new(history).weeks(-1, rejections, 2))
-	w.Ollama.Script(func(c chat) string { return c.Reply("draft", `"C"`) })
-	mute := w.Run(0, "convene", untilWeek(0)).Packages[0]
-	equal(t, "the action", mute.Action, run.Tune)
+	// Only an earlier version proposed to mute a signal, so a package is made to look like one of its.
+	w := newWorld(t, "").record(new(history).weeks(-1, stuckTasks, 2))
+	result := w.Run(0, "convene", untilWeek(0)).Result
+	mute := &result.Packages[0]
+	mute.Action, mute.Change = run.Tune, "[signals]\nmute = ['stuck']"
+	text, _ := json.Marshal(result)
+	w.tamper(fmt.Sprintf("UPDATE runs SET result = '%s', hash = '%x'", strings.ReplaceAll(string(text), "'", "''"), sha256.Sum256(text)))
 	w.Exits(0, "ratify", "latest", "--package=1", "--yes", "--accept-degraded")
 	mustContain(t, w.outcome(), "waiting: Not applied")
 	w.Settings(mute.Change)

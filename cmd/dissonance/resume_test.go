@@ -21,7 +21,7 @@ func eventful(c chat) string {
 	case c.Asks("vote") && strings.Contains(c.Prompt, "<objection>") && strings.Contains(c.Prompt, "builder;"):
 		return c.Reply("vote", `"defer"`)
 	case strings.Contains(c.Prompt, "Package 2"):
-		return c.Reply("response", `"amend B"`)
+		return c.Reply("response", `"drop"`)
 	}
 	return c.Reply("response", `"rebut"`)
 }
@@ -56,8 +56,8 @@ func TestNothingIsLost(t *testing.T) {
 	whole := troubled(t, twoModels)
 	whole.Ollama.Script(eventful)
 	want, calls := whole.Convene(0), texts(whole.Ollama.Chats())
-	if p := want.Packages[1]; p.Before == "" || !strings.HasPrefix(p.Change, p.Before+" ") {
-		t.Fatalf("package 2 was not amended: %+v", p)
+	if p := want.Packages[1]; p.Answer == nil || p.Answer.Response != run.Withdraw {
+		t.Fatalf("package 2 was not answered: %+v", p)
 	}
 
 	for n := 1; n <= len(calls); n += 2 {

@@ -60,7 +60,7 @@ func changedBySeat(r run.Run) (votes, texts []run.Package) {
 		switch {
 		case p.Swayed():
 			votes = append(votes, p)
-		case p.Before != "" && p.Disposition != run.Drop:
+		case p.Changed():
 			texts = append(texts, p)
 		}
 	}

@@ -29,6 +29,8 @@ type Request struct {
 	// MayThink leaves thinking to the model's default. Otherwise it is turned
 	// off, which is cheaper but makes some models ignore the schema.
 	MayThink bool `json:"may_think,omitempty"`
+	// OneToken asks Ollama for the first token of a yes or a no, with its probability.
+	OneToken bool `json:"one_token,omitempty"`
 }
 
 // Reply is what a model wrote and what that took. It is returned with a fault too, as far as it got.
@@ -37,6 +39,8 @@ type Reply struct {
 	PromptTokens int
 	OutputTokens int
 	Dollars      float64
+	// Yes is the probability of that answer to a one-token request, where the server gives it.
+	Yes *float64
 	// Load, Read and Write are the server's own timings, where it gives them.
 	Load, Read, Write time.Duration
 }

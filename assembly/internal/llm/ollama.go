@@ -43,10 +43,12 @@ func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens
 		content strings.Builder
 		last    api.ChatResponse
 		chunks  int
+		tokens  []api.Logprob
 	)
 	keeper := &headerKeeper{next: o.http.Transport}
 	err := api.NewClient(o.host, clientOver(keeper)).Chat(ctx, ollamaRequest(request), func(chunk api.ChatResponse) error {
 		content.WriteString(chunk.Message.Content)
+		tokens = append(tokens, chunk.Logprobs...)
 		if last = chunk; !chunk.Done {
 			if chunks++; progress != nil {
 				progress(chunks)
@@ -56,7 +58,7 @@ func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens
 	})
 	reply := Reply{
 		Content: content.String(), PromptTokens: last.PromptEvalCount, OutputTokens: max(last.EvalCount, chunks),
-		Load: last.LoadDuration, Read: last.PromptEvalDuration, Write: last.EvalDuration,
+		Load: last.LoadDuration, Read: last.PromptEvalDuration, Write: last.EvalDuration, Yes: chanceOfYes(tokens),
 	}
 	switch {
 	case err != nil:
@@ -65,6 +67,7 @@ func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens
 		return reply, faultf(CutOff, "the reply broke off before it was done")
 	case !last.Done: // the client reports no error for an empty 503
 		return reply, faultf(Unavailable, "Ollama ended its reply before it was done")
+	case last.DoneReason == "length" && request.OneToken: // that is its whole length
 	case last.DoneReason == "length":
 		return reply, faultf(CutOff, fmt.Sprintf("the reply reached its limit after %d tokens", reply.OutputTokens))
 	case last.DoneReason != "stop":
@@ -85,6 +88,9 @@ func ollamaRequest(request Request) *api.ChatRequest {
 	}
 	if request.Schema != nil { // a model may follow its JSON with tabs until it reaches its limit; no reply is nested this deep
 		chat.Options["stop"] = []string{strings.Repeat("\t", 6)}
+	}
+	if request.OneToken {
+		chat.Logprobs, chat.TopLogprobs, chat.Options["temperature"] = true, likeliestTokens, 0
 	}
 	if request.System != "" {
 		chat.Messages = append(chat.Messages, api.Message{Role: "system", Content: request.System})

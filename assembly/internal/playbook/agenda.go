@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"dissonance/assembly/run"
 	"dissonance/telemetry"
 )
@@ -26,8 +24,6 @@ type Item struct {
 	Signal telemetry.Signal `json:"signal"`
 	// Drafts are the remedies still open, the preferred one first.
 	Drafts []Draft `json:"drafts"`
-	// Mute mends the instrument instead: it is for a signal that is noise.
-	Mute *Draft `json:"mute,omitempty"`
 }
 
 // Agenda returns the signals that deserve a package, by rank. An empty agenda is a quiet week.
@@ -41,13 +37,12 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 	if err != nil {
 		return nil, err
 	}
-	window := evidence.Retrospective.Window
-	period := run.Metric{WindowDays: wholeDays(window.Until.Sub(window.Since)), ReviewDays: wholeDays(review)}
+	period := periodOf(evidence, review)
 	agenda := undoings(evidence, period)
 	var covered []telemetry.Signal
 	for _, signal := range evidence.Retrospective.Signals {
 		repeats := slices.ContainsFunc(covered, func(higher telemetry.Signal) bool { return 2*shared(signal, higher) > len(signal.Events) })
-		if repeats || len(agenda) == longestAgenda {
+		if repeats || len(agenda) == longestAgenda || signal.Kind.Standing() && !blockedOften(evidence.Retrospective) {
 			continue
 		}
 		if onTrial(signal, evidence.Precedents) && !force {
@@ -72,8 +67,13 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 		return nil, nil
 	}
 	item, err := book.item(weekSignal(evidence.Retrospective), run.Evidence{}, period)
-	item.Mute = nil
 	return []Item{item}, err
+}
+
+// blockedOften reports whether reviews tie a standing condition to harm. Without that it is only a line in the headline.
+func blockedOften(week telemetry.Retrospective) bool {
+	const fewestBlocks = 10
+	return week.Verdicts.Block >= fewestBlocks && week.Verdicts.Block > week.Verdicts.Pass
 }
 
 // onTrial reports whether a remedy for the signal is waiting for its outcome. A second one would blur that outcome.
@@ -88,6 +88,11 @@ func onTrial(signal telemetry.Signal, precedents []run.Precedent) bool {
 func splitRemedy(id string) (key, name string) {
 	cut := strings.LastIndexByte(id, '/')
 	return id[:max(cut, 0)], id[cut+1:]
+}
+
+func periodOf(evidence run.Evidence, review time.Duration) run.Metric {
+	window := evidence.Retrospective.Window
+	return run.Metric{WindowDays: wholeDays(window.Until.Sub(window.Since)), ReviewDays: wholeDays(review)}
 }
 
 func wholeDays(d time.Duration) int { return max(1, int(d.Round(24*time.Hour).Hours()/24)) }
@@ -128,11 +133,7 @@ func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Me
 	if item.Drafts = slices.DeleteFunc(item.Drafts, decided); len(item.Drafts) > 0 {
 		item.Drafts = append(item.Drafts, slices.DeleteFunc(removals, decided)...)
 	}
-	mute, err := muteDraft(signal, period)
-	if !decided(mute) {
-		item.Mute = &mute
-	}
-	return item, err
+	return item, nil
 }
 
 func decidedOn(draft Draft, precedents []run.Precedent) bool {
@@ -151,26 +152,6 @@ func removalDraft(signal telemetry.Signal, rule run.Rule, name string, period ru
 		Check: "See when the rule was added, and whether the agents behind these cases read it.",
 	}
 	return draft
-}
-
-func muteDraft(signal telemetry.Signal, period run.Metric) (Draft, error) {
-	var setting struct {
-		Signals struct {
-			Mute []string `toml:"mute"`
-		} `toml:"signals"`
-	}
-	setting.Signals.Mute = []string{signalKey(signal)}
-	text, err := toml.Marshal(setting)
-	draft := newDraft(signal, "mute", period, 0)
-	draft.Action, draft.Title, draft.Change = run.Tune, "Mute the signal "+signalKey(signal),
-		"# If the file has [signals] or mute already, add to them: neither may come twice.\n"+strings.TrimSpace(string(text))
-	draft.Metric.Name, draft.Metric.Rises = "reports of this signal", false
-	draft.Metric.Baseline, draft.Metric.Value, draft.Metric.Target = 1, 1, 0
-	draft.Weakness = run.Objection{
-		Kind: run.SideEffect, Text: "A muted signal stays silent when it is right, too.",
-		Check: "Read the cases with `dissonance retro --explain " + signal.ID + "` and confirm that each is harmless.",
-	}
-	return draft, err
 }
 
 // shared counts the events that two signals both rest on.

@@ -28,11 +28,12 @@ func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
 		found := slices.Concat(dangerous(p), tooFew(p), resolved(p), sameEvents(p, proposals[:i]), invented(p),
 			blindMetric(p), alreadyARule(p, evidence.Rules), decidedBefore(p, evidence.Precedents), namesNothing(p))
 		slices.SortStableFunc(found, func(a, b run.Objection) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
+		status := run.Upheld
 		if len(found) == 0 {
-			found = objection(p.Weakness.Kind, run.Minor, p.Weakness.Text, p.Weakness.Check)
+			found, status = objection(p.Weakness.Kind, run.Minor, p.Weakness.Text, p.Weakness.Check), run.Untested
 		}
 		for _, o := range found {
-			o.Package, o.Source, o.Facts = p.Number, run.FromChecks, append([]string{p.Signal.ID}, o.Facts...)
+			o.Package, o.Source, o.Status, o.Facts = p.Number, run.FromChecks, status, append([]string{p.Signal.ID}, o.Facts...)
 			all = append(all, o)
 		}
 	}

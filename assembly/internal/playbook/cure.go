@@ -7,9 +7,6 @@ import (
 	"dissonance/telemetry"
 )
 
-// mostStops is how many of a replay's stops a package lists. Its counts are of all of them.
-const mostStops = 100
-
 // joined returns the signals that share a signal's cure.
 func joined(signal telemetry.Signal, evidence run.Evidence) (others []telemetry.Signal) {
 	for _, id := range signal.Joined {
@@ -30,11 +27,14 @@ func cureDraft(signal telemetry.Signal, cure telemetry.Cure, evidence run.Eviden
 		draft.Facts, draft.Cases = append(draft.Facts, other.ID), slices.Concat(draft.Cases, other.Cases)
 	}
 	draft.Cases = slices.Compact(slices.SortedStableFunc(slices.Values(draft.Cases), func(a, b telemetry.Case) int { return a.Time.Compare(b.Time) }))
-	draft.Title, draft.Change, draft.Amendments = run.Printable(cure.Title), run.Printable(cure.Text), cure.Amendments
+	draft.Title, draft.Change, draft.Exhibits = run.Printable(cure.Title), run.Printable(cure.Text), append(draft.Exhibits, exhibitsOf(others...)...)
 	draft.Checks, draft.Edits, draft.Particular = cure.Checks, cure.Edits, true
 	if cure.Replay != nil {
-		draft.Replay = new(*cure.Replay)
-		draft.Replay.Stopped = draft.Replay.Stopped[max(0, len(draft.Replay.Stopped)-mostStops):]
+		draft.Replay = listed(*cure.Replay)
+	}
+	for _, n := range cure.Narrowings {
+		n.Replay = *listed(n.Replay)
+		draft.Narrowings = append(draft.Narrowings, n)
 	}
 	draft.Weakness = run.Objection{Kind: run.ObjectionKind(cure.Weakness.Kind), Text: cure.Weakness.Text, Check: cure.Weakness.Test}
 	return draft

@@ -37,14 +37,8 @@ type remedy struct {
 	Check     string            `toml:"check"`
 }
 
-type amendment struct {
-	Kind telemetry.SignalKind `toml:"kind"`
-	Text string               `toml:"text"`
-}
-
 type book struct {
-	Remedies   []remedy    `toml:"remedy"`
-	Amendments []amendment `toml:"amendment"`
+	Remedies []remedy `toml:"remedy"`
 }
 
 func load() (b book, err error) {
@@ -75,8 +69,9 @@ type Draft struct {
 	Weakness run.Objection `json:"weakness"`
 	// Particular is set where the rule was made from the signal's cases, so that no two are alike.
 	Particular bool `json:"particular,omitempty"`
-	// Amendments are sentences that could be added to the change.
-	Amendments []string `json:"amendments,omitempty"`
+	// Exhibits are the findings whose cases the seat can be asked about, and Narrowings the ways to make its checks stop less.
+	Exhibits   []Exhibit             `json:"exhibits,omitempty"`
+	Narrowings []telemetry.Narrowing `json:"narrowings,omitempty"`
 }
 
 func (r remedy) suits(signal telemetry.Signal) bool {
@@ -84,18 +79,12 @@ func (r remedy) suits(signal telemetry.Signal) bool {
 }
 
 func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft, error) {
-	sources := []string{r.Title, r.Change, r.Weakness, r.Check}
-	for _, amendment := range b.Amendments {
-		if amendment.Kind == r.Kind {
-			sources = append(sources, amendment.Text)
-		}
-	}
-	texts, err := fill(signal, sources...)
+	texts, err := fill(signal, r.Title, r.Change, r.Weakness, r.Check)
 	if err != nil {
 		return Draft{}, err
 	}
 	draft := newDraft(signal, r.Name, period, r.Keep)
-	draft.Title, draft.Change, draft.Amendments = texts[0], texts[1], texts[4:]
+	draft.Title, draft.Change = texts[0], texts[1]
 	if r.Action != "" {
 		draft.Action = r.Action
 	}
@@ -118,7 +107,7 @@ func newDraft(signal telemetry.Signal, name string, period run.Metric, keep floa
 	if metric.Rises {
 		metric.Target = metric.Baseline + max(2, metric.Baseline/2)
 	}
-	return Draft{Package: run.Package{
+	return Draft{Exhibits: exhibitsOf(signal), Package: run.Package{
 		Problem: signal.Summary, Action: run.AddRule, Facts: []string{signal.ID}, Metric: metric, Cases: signal.Cases,
 		Remedy: signalKey(signal) + "/" + name, Domain: string(signal.Kind),
 	}}

@@ -22,6 +22,7 @@ func agendaOf(t *testing.T, signals ...telemetry.Signal) []Item {
 	until := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
 	var evidence run.Evidence
 	evidence.Retrospective = telemetry.Retrospective{Window: telemetry.Window{Since: until.AddDate(0, 0, -7), Until: until}, Signals: signals}
+	evidence.Retrospective.Verdicts.Block = 10
 	agenda, err := Agenda(evidence, nil, 28*24*time.Hour, false)
 	if err != nil {
 		t.Fatal(err)
@@ -36,13 +37,13 @@ func TestEveryKindHasSpecificRemedies(t *testing.T) {
 	}
 	drafted := 1 // the remedy of a forced run has no signal
 	for _, kind := range []telemetry.SignalKind{
-		telemetry.OversizedRevert, telemetry.RevertWar, telemetry.HotSpot, telemetry.Topic, telemetry.RecurringError, telemetry.Correction,
+		telemetry.RevertWar, telemetry.HotSpot, telemetry.Topic, telemetry.RecurringError,
 		telemetry.Stuck, telemetry.Suspect, telemetry.Oscillating, telemetry.Overload, telemetry.SingleLineage, telemetry.NoDeliberation,
 	} {
 		s := signal(kind, "denied: string to replace not found")
 		for _, draft := range agendaOf(t, s)[0].Drafts {
 			drafted++
-			if !Specific(draft.Change, s) || draft.Weakness.Check == "" || len(draft.Amendments) != 2 || draft.Metric.Baseline != 6 {
+			if !Specific(draft.Change, s) || draft.Weakness.Check == "" || draft.Metric.Baseline != 6 {
 				t.Errorf("%s is not ready: %+v", draft.Remedy, draft)
 			}
 		}
@@ -104,13 +105,12 @@ func TestChecks(t *testing.T) {
 }
 
 func TestOneRuleIsNotProposedTwice(t *testing.T) {
-	agenda := agendaOf(t, signal(telemetry.Topic, "a/x"), signal(telemetry.Topic, "b"), signal(telemetry.Topic, "c"),
-		signal(telemetry.Correction, "d"), signal(telemetry.Correction, "e"))
+	agenda := agendaOf(t, signal(telemetry.Topic, "a/x"), signal(telemetry.Topic, "b"), signal(telemetry.Topic, "c"))
 	var remedies []string
 	for _, p := range FirstChoices(agenda) {
 		remedies = append(remedies, p.Remedy)
 	}
-	const want = "topic:a/x/one-place topic:b/write-it-down correction:d/standing-rule correction:e/standing-rule"
+	const want = "topic:a/x/one-place topic:b/write-it-down"
 	if got := strings.Join(remedies, " "); got != want || len(agenda) != len(remedies) {
 		t.Errorf("%d items give %s", len(agenda), got)
 	}
@@ -118,6 +118,7 @@ func TestOneRuleIsNotProposedTwice(t *testing.T) {
 
 func TestASettledConditionFillsAnAgendaAndCallsNone(t *testing.T) {
 	var evidence run.Evidence
+	evidence.Retrospective.Verdicts.Block = 10
 	for _, c := range []struct {
 		add  telemetry.SignalKind
 		want int

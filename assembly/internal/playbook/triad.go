@@ -25,3 +25,16 @@ func FirstChoices(agenda []Item) (proposals []Proposal) {
 	}
 	return proposals
 }
+
+// WithNext adds the playbook's choice for the first item of the agenda that has no package yet, if there is one.
+func WithNext(proposals []Proposal, agenda []Item) []Proposal {
+	for _, item := range agenda {
+		taken := slices.ContainsFunc(proposals, func(p Proposal) bool { return p.Signal.ID == item.Signal.ID })
+		if drafts := item.Beside(proposals).Drafts; !taken && len(drafts) > 0 {
+			next := Proposal{Draft: drafts[0], Signal: item.Signal}
+			next.Number = len(proposals) + 1
+			return append(proposals, next)
+		}
+	}
+	return proposals
+}

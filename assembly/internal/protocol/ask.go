@@ -224,7 +224,7 @@ func (s *Session) place(ctx context.Context, player Player, about string, call *
 	}
 	call.Time, call.Seconds, call.LoadSeconds = started.UTC(), elapsed.Seconds(), reply.Load.Seconds()
 	call.Reply, call.PromptTokens, call.OutputTokens, call.Dollars = reply.Content, reply.PromptTokens, reply.OutputTokens, reply.Dollars
-	if err != nil {
+	if call.Yes = reply.Yes; err != nil {
 		call.Error, call.Fault = err.Error(), string(llm.KindOf(err))
 	}
 	return nil

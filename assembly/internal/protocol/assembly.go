@@ -33,6 +33,8 @@ const tinySeat = 1e9
 type Frozen struct {
 	Evidence run.Evidence    `json:"evidence"`
 	Agenda   []playbook.Item `json:"agenda"`
+	// Unworded are findings for which code has no cure, and a member may word one.
+	Unworded []playbook.Item `json:"unworded,omitempty"`
 }
 
 // Cast is who takes part in an assembly.
@@ -53,13 +55,14 @@ type assembly struct {
 	*Session
 	brief
 	cast      Cast
+	unworded  []playbook.Item
 	members   []member
 	proposals []playbook.Proposal
 }
 
 // Assemble takes an assembly from its frozen evidence to a recommendation, in s.Result.
 func Assemble(ctx context.Context, s *Session, frozen Frozen, cast Cast) error {
-	a := &assembly{Session: s, brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast}
+	a := &assembly{Session: s, brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast, unworded: frozen.Unworded}
 	if cast.Members == nil {
 		return a.withoutMembers(ctx)
 	}
@@ -104,31 +107,34 @@ func (a *assembly) withoutMembers(ctx context.Context) error {
 	a.recommend(objections)
 	for i := range a.Result.Packages {
 		p := &a.Result.Packages[i]
-		p.Disposition = run.Adopt
-		if slices.ContainsFunc(a.Result.ObjectionsTo(p.Number), func(o run.Objection) bool { return o.Severity == run.Major }) {
+		if p.Disposition = run.Adopt; p.Unvoted != "" {
+			p.Disposition = run.Drop
+		} else if slices.ContainsFunc(a.Result.ObjectionsTo(p.Number), func(o run.Objection) bool { return o.Severity == run.Major }) {
 			p.Disposition = run.Contested
 		}
 	}
 	return nil
 }
 
-// decide reads each package's disposition, and the seat's effect, off the two tallies.
+// decide reads each package's disposition off the two tallies. One that took another's place had no control vote.
 func (a *assembly) decide(control, final []run.Tally) {
-	effect := run.SeatEffect{Measured: true}
+	a.Result.SeatEffect.Measured = true
 	for i := range a.proposals {
 		p := &a.proposals[i]
-		p.Control, p.Vote, p.Disposition = &control[i], &final[i], final[i].Outcome
+		if i < len(control) {
+			p.Control = &control[i]
+		}
+		if p.Disposition = run.Drop; p.Unvoted != "" {
+			continue
+		}
+		p.Vote, p.Disposition = &final[i], final[i].Outcome
 		if p.Disposition == run.Defer && p.Answer != nil && p.Answer.Behind > 0 && final[p.Answer.Behind-1].Outcome == run.Adopt {
 			p.Behind = p.Answer.Behind
 		}
 		for _, absent := range final[i].Absent {
 			a.Note(fmt.Sprintf("The vote on package %d lacks %s: %s", p.Number, absent.Name, absent.Reason))
 		}
-		if p.Swayed() || (p.Before != "" && p.Disposition != run.Drop) {
-			effect.Changed, effect.Packages = true, append(effect.Packages, p.Number)
-		}
 	}
-	a.Result.SeatEffect = effect
 }
 
 // recommend puts the packages on the record, with the built-in checks beside the seat's objections.
@@ -136,6 +142,9 @@ func (a *assembly) decide(control, final []run.Tally) {
 func (a *assembly) recommend(objections []run.Objection) {
 	for _, p := range a.proposals {
 		a.Result.Packages = append(a.Result.Packages, p.Package)
+		if effect := &a.Result.SeatEffect; p.Changed() {
+			effect.Changed, effect.Packages = true, append(effect.Packages, p.Number)
+		}
 	}
 	all := slices.Concat(objections, playbook.Check(a.evidence, a.proposals))
 	slices.SortStableFunc(all, func(x, y run.Objection) int { return x.Package - y.Package })
@@ -151,6 +160,9 @@ func (a *assembly) recommend(objections []run.Objection) {
 	}) {
 		a.Note("A seat as small as " + a.Result.Seat.Model + " seldom says anything of use. `dissonance setup` gets a larger one.")
 	}
+	if slices.ContainsFunc(a.cast.Seats, func(p Player) bool { return p.Model == a.Result.Seat.Model && p.AtChance }) {
+		a.Note(a.Result.Seat.Model + " did no better than chance at its audition, so its answers count for nothing. `dissonance setup` gets a model that passes.")
+	}
 	a.noteShortened()
 }
 
@@ -160,9 +172,11 @@ type view struct {
 	Roomy       bool
 	Member      member
 	Reflections string
+	Cases       string
 	Signal      telemetry.Signal
 	Drafts      string
 	MayPass     bool
+	MayReword   bool
 	Package     string
 	Others      string
 	Objection   string

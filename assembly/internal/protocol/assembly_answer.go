@@ -10,10 +10,13 @@ import (
 	"dissonance/assembly/run"
 )
 
-// answer has the strategist meet each objection, and amends the packages that it amends.
+// answer has the strategist meet each objection that leaves it something to do, and amends the packages that it amends.
 func (a *assembly) answer(ctx context.Context, objections []run.Objection) error {
 	answered, err := Step(ctx, a.Session, StepAnswer, func() ([]playbook.Proposal, error) {
 		return each(ctx, *a.cast.Members, len(a.proposals), func(ctx context.Context, i int) (playbook.Proposal, error) {
+			if !a.needsAnswer(a.proposals[i], objections[i]) {
+				return a.proposals[i], nil
+			}
 			p, err := a.answerOne(ctx, a.proposals[i], objections[i])
 			return p, unlessInvalid(err)
 		})
@@ -22,87 +25,83 @@ func (a *assembly) answer(ctx context.Context, objections []run.Objection) error
 		return err
 	}
 	a.proposals = answered
-	for _, p := range a.proposals {
-		if p.Answer == nil {
+	for i, p := range a.proposals {
+		if p.Answer == nil && a.needsAnswer(p, objections[i]) {
 			a.Note(fmt.Sprintf("The strategist gave no valid answer to the objection to package %d.", p.Number))
 		}
 	}
 	return nil
 }
 
-// move is a response as the strategist words it: "rebut", "amend A", "defer behind 2".
-type move string
-
-// moves lists what the strategist may do. A large model amends by writing the change anew. A small one
-// adds a sentence from the playbook: those that it wrote itself held wrong commands, or undid the rule.
-func (a *assembly) moves(p playbook.Proposal) (moves []move, amendments string) {
-	if a.cast.Members.Roomy && (p.Action == run.AddRule || p.Action == run.Record) {
-		moves = append(moves, move(run.Amend))
-	} else {
-		for i, text := range p.Amendments {
-			moves = append(moves, move(fmt.Sprintf("%s %c", run.Amend, 'A'+i)))
-			amendments += fmt.Sprintf("%q adds: %s\n", moves[i], text)
-		}
-	}
-	moves = append(moves, move(run.Rebut), move(run.Withdraw))
-	for _, other := range a.beside(*a.cast.Members, p) {
-		moves = append(moves, move(fmt.Sprintf("%s behind %d", run.Postpone, other.Number)))
-	}
-	return moves, strings.TrimSpace(amendments)
+// needsAnswer is false where code has settled the objection, and where the only move is to leave the package as it is.
+func (a *assembly) needsAnswer(p playbook.Proposal, o run.Objection) bool {
+	moves, _ := a.moves(p, o)
+	return p.Unvoted == "" && o.Status != run.Refuted && len(moves) > 1
 }
 
+// move is a response as the strategist words it: "rebut", "narrow A", "defer behind 2".
+type move string
+
+const narrow = "narrow"
+
+// moves lists what the strategist may do. Any model may take a narrower check, which code has replayed. Only a large
+// one rewords a rule, or drops one over a single case or stop: a small one's own sentences held wrong commands, or undid the rule.
+func (a *assembly) moves(p playbook.Proposal, o run.Objection) (moves []move, narrowings string) {
+	if o.Kind == run.SideEffect {
+		for i, n := range p.Narrowings {
+			moves = append(moves, move(fmt.Sprintf("%s %c", narrow, 'A'+i)))
+			narrowings += fmt.Sprintf("%q: %s That makes %d stops in place of %d, and catches %d cases in place of %d.\n",
+				moves[i], n.Says, n.Replay.Stops, p.Replay.Stops, n.Replay.CasesCaught, p.Replay.CasesCaught)
+		}
+	}
+	if a.cast.Members.Roomy && p.Rewordable() {
+		moves = append(moves, move(run.Amend))
+	}
+	if moves = append(moves, move(run.Rebut)); a.cast.Members.Roomy || o.Severity == run.Major || !o.Tallied {
+		moves = append(moves, move(run.Withdraw))
+	}
+	for _, other := range a.beside(*a.cast.Members, p) {
+		if other.Unvoted == "" {
+			moves = append(moves, move(fmt.Sprintf("%s behind %d", run.Postpone, other.Number)))
+		}
+	}
+	return moves, strings.TrimSpace(narrowings)
+}
+
+// answerOne asks for the reason and the response in one reply, the reason first, so that the response follows from it.
 func (a *assembly) answerOne(ctx context.Context, p playbook.Proposal, objection run.Objection) (playbook.Proposal, error) {
 	type reply struct {
-		Response move `json:"response"`
+		Reason   sentence `json:"reason"`
+		Response move     `json:"response"`
 	}
-	moves, amendments := a.moves(p)
-	v := view{Signal: p.Signal, Package: describe(p), Objection: quoteObjection(objection), Drafts: amendments, Others: titlesOf(a.beside(*a.cast.Members, p))}
+	moves, narrowings := a.moves(p, objection)
+	v := view{
+		Signal: p.Signal, Package: describe(p), Objection: a.quoteObjection(objection), Drafts: narrowings,
+		MayPass: slices.Contains(moves, move(run.Withdraw)), MayReword: slices.Contains(moves, move(run.Amend)), Others: titlesOf(a.beside(*a.cast.Members, p)),
+	}
 	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
 		key: fmt.Sprintf("%s/%d/%s", StepAnswer, p.Number, moves[0]), role: strategist, about: fmt.Sprintf("package %d", p.Number),
-		text: a.toMembers("answer", v), cuts: briefCuts, choices: []choice{oneOf(moves...)}, tokens: 50,
+		text: a.toMembers("answer", v), cuts: briefCuts, choices: []choice{oneOf(moves...)}, tokens: 110,
 	})
 	if err != nil {
 		return p, err
 	}
-	var answer run.Answer
+	answer := run.Answer{Text: string(got.Reason)}
 	_, _ = fmt.Sscanf(string(got.Response), "%s behind %d", &answer.Response, &answer.Behind) // only deferring has the number
-	v.Answer = string(got.Response)
-	change := p.Change
-	switch {
-	case answer.Response != run.Amend:
-		answer.Text, err = a.giveReason(ctx, p, v)
-	case amendments != "":
-		change += " " + p.Amendments[slices.Index(moves, got.Response)]
-	default:
-		change, answer.Text, err = a.rewrite(ctx, p, v)
-	}
-	if err != nil {
-		return p, err
+	switch answer.Response {
+	case narrow:
+		chosen := p.Narrowings[slices.Index(moves, got.Response)]
+		p.Draft, p.Answer = p.Narrow(chosen), &run.Answer{Response: run.Amend, Text: chosen.Says}
+		return p, nil
+	case run.Amend:
+		return a.reword(ctx, p, objection, v)
 	}
 	answer.Unsupported = a.unsupported(p, objection.Facts, answer.Text)
-	if change != p.Change {
-		p.Before, p.Change = p.Change, change
-		if amendments == "" { // the figures of the text as it was are now part of the answer's record
-			answer.Unsupported = slices.Compact(slices.Sorted(slices.Values(slices.Concat(answer.Unsupported, p.Unsupported))))
-			p.Unsupported = a.unsupported(p, nil, p.Title, p.Problem, p.Change)
-		}
-	}
 	p.Answer = &answer
 	return p, nil
 }
 
-func (a *assembly) giveReason(ctx context.Context, p playbook.Proposal, v view) (string, error) {
-	type reply struct {
-		Reason sentence `json:"reason"`
-	}
-	got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{
-		key: fmt.Sprintf("%s/%d/reason/%s", StepAnswer, p.Number, v.Answer), role: strategist, about: fmt.Sprintf("the reason, package %d", p.Number),
-		text: a.toMembers("reason", v), cuts: briefCuts, tokens: 90,
-	})
-	return string(got.Reason), err
-}
-
-func (a *assembly) rewrite(ctx context.Context, p playbook.Proposal, v view) (change, reason string, err error) {
+func (a *assembly) reword(ctx context.Context, p playbook.Proposal, objection run.Objection, v view) (playbook.Proposal, error) {
 	type reply struct {
 		Change passage  `json:"change"`
 		Reason sentence `json:"reason"`
@@ -111,15 +110,31 @@ func (a *assembly) rewrite(ctx context.Context, p playbook.Proposal, v view) (ch
 		key: fmt.Sprintf("%s/%d/rewritten", StepAnswer, p.Number), role: strategist, about: fmt.Sprintf("amending package %d", p.Number),
 		text: a.toMembers("amendment", v), cuts: briefCuts, tokens: 130,
 		check: func(got reply) error {
-			if text := string(got.Change); text == p.Change || !playbook.Specific(text, p.Signal) {
-				return fmt.Errorf("the rule must change, and still name something in %s", p.Signal.ID)
+			if text := string(got.Change); text == p.Change || !p.KeptBy(text) {
+				return fmt.Errorf("the rule must change, keep its commands and paths, quote nobody, and still name something in %s", p.Signal.ID)
 			}
 			return nil
 		},
 	})
-	return string(got.Change), string(got.Reason), err
+	if err != nil {
+		return p, err
+	}
+	// The figures of the text as it was are now part of the answer's record.
+	doubtful := slices.Concat(a.unsupported(p, objection.Facts, string(got.Reason)), p.Unsupported)
+	p.Answer = &run.Answer{Response: run.Amend, Text: string(got.Reason), Unsupported: slices.Compact(slices.Sorted(slices.Values(doubtful)))}
+	p.Before, p.Change = p.Change, string(got.Change)
+	p.Unsupported = a.unsupported(p, nil, p.Title, p.Problem, p.Change)
+	return p, nil
 }
 
-func quoteObjection(o run.Objection) string {
-	return fmt.Sprintf("(%s, %s) %s", o.Kind, o.Severity, run.Mark(o.Text, o.Unsupported))
+// quoteObjection is an objection as the members read it, with what code made of it.
+func (a *assembly) quoteObjection(o run.Objection) string {
+	text := run.Mark(o.Text, o.Unsupported)
+	if o.Private && a.cast.Members.Withheld {
+		text = "Its words quote a conversation, and are withheld."
+	}
+	if o.Status == run.Upheld || o.Status == run.Refuted {
+		text += fmt.Sprintf(" Code %s it: %s", o.Status, o.Ruling)
+	}
+	return fmt.Sprintf("(%s, %s) %s", o.Kind, o.Severity, text)
 }

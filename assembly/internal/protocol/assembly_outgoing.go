@@ -10,7 +10,7 @@ import (
 
 // Outgoing renders, for each role whose model is off this machine, the prompts that hold anything from the project.
 func Outgoing(frozen Frozen, cast Cast) ([]run.Outgoing, error) {
-	a := &assembly{brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast}
+	a := &assembly{brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast, unworded: frozen.Unworded}
 	all := []run.Outgoing{}
 	var failure error
 	add := func(role string, player Player, texts []func(int) (string, string, error)) {
@@ -24,10 +24,10 @@ func Outgoing(frozen Frozen, cast Cast) ([]run.Outgoing, error) {
 	if members := cast.Members; members != nil && members.Remote != "" {
 		var texts []func(int) (string, string, error)
 		for _, m := range slices.DeleteFunc(a.roster(), func(m member) bool { return m.Name == strategist }) {
-			texts = append(texts, a.toMembers("reflection", view{Member: m}))
+			texts = append(texts, a.toMembers("reflection", a.reading(m)))
 		}
 		for _, item := range a.before() {
-			_, listing := letter(a.draftsOf(item))
+			_, listing := letter(item.Drafts)
 			texts = append(texts, a.toMembers("triad", view{Signal: item.Signal, Drafts: listing}))
 		}
 		add("the members", *members, texts)
@@ -38,9 +38,25 @@ func Outgoing(frozen Frozen, cast Cast) ([]run.Outgoing, error) {
 		}
 		var texts []func(int) (string, string, error)
 		for _, p := range playbook.FirstChoices(a.before()) {
-			texts = append(texts, a.toSeat(seat, p, "objection", view{}))
+			texts = append(append(texts, narrowQuestions(seat, p)...), a.toSeat(seat, p, "objection", view{}))
 		}
 		add(map[bool]string{true: "the seat", false: "the seat, only if those before it fail"}[i == 0], seat, texts)
 	}
 	return all, failure
+}
+
+// narrowQuestions are all that the seat may be asked about a package's cases, decoys and stops.
+func narrowQuestions(seat Player, p playbook.Proposal) (texts []func(int) (string, string, error)) {
+	add := func(prompt string, e excerpt) {
+		texts = append(texts, func(int) (string, string, error) { return e.render(prompt) })
+	}
+	for _, exhibit := range shownTo(seat, p.Exhibits) {
+		for _, quote := range slices.Concat(excerptsOf(p.Cases, exhibit), exhibit.Decoys) {
+			add("case", excerpt{exhibit.Question, quote})
+		}
+	}
+	for _, stop := range stopsShownTo(seat, p) {
+		add("stop", excerpt{run.Spell(p.Checks), stopText(stop)})
+	}
+	return texts
 }

@@ -17,8 +17,10 @@ const (
 type member struct {
 	Name string `json:"name"`
 	// Record is an agent's own week. A stand-in has a Duty instead.
-	Record     string          `json:"record,omitempty"`
-	Duty       string          `json:"duty,omitempty"`
+	Record string `json:"record,omitempty"`
+	Duty   string `json:"duty,omitempty"`
+	// Group is the id of the finding whose cases it reads, if there is one for it.
+	Group      string          `json:"group,omitempty"`
 	Reflection *run.Reflection `json:"reflection,omitempty"`
 }
 
@@ -41,6 +43,7 @@ func (a *assembly) reflect(ctx context.Context) error {
 		a.Result.Members.Names = append(a.Result.Members.Names, m.Name)
 		if m.Reflection != nil {
 			a.Result.Reflections = append(a.Result.Reflections, *m.Reflection)
+			a.takeWording(m)
 		} else if m.Name != strategist {
 			a.Note(m.Name + " gave no valid reflection.")
 		}
@@ -63,6 +66,7 @@ func (a *assembly) roster() []member {
 	}
 	seat(engineer(), leastReflectors)
 	seat(member{Name: "operator", Duty: "You care that work flows and that little is wasted."}, leastReflectors)
+	a.shareOutGroups(roster)
 	return append(roster, member{Name: strategist, Duty: "You care about what will still help in a month."})
 }
 
@@ -71,16 +75,16 @@ func engineer() member { return member{Name: "engineer", Duty: "You care that th
 // affordableReflectors fits the roster to the time budget, from the tokens that each part is seen to take.
 func (a *assembly) affordableReflectors() int {
 	members := *a.cast.Members
-	perMember := members.expect(550, 210)
+	if !members.Roomy { // a small model's voters differ in nothing but a name
+		return leastReflectors
+	}
+	perMember := 2 * members.expect(550, 210)
 	if perMember == 0 {
 		return a.cast.Reflectors
 	}
-	rest := members.expect(4000, 900)
+	rest := 2 * members.expect(4000, 900)
 	if len(a.cast.Seats) > 0 {
-		rest += a.cast.Seats[0].expect(1500, 400)
-	}
-	if members.Roomy {
-		perMember, rest = 2*perMember, 2*rest
+		rest += 2 * a.cast.Seats[0].expect(1500, 400)
 	}
 	return min(max(int((a.cast.Budget-rest)/perMember), leastReflectors), a.cast.Reflectors)
 }
@@ -88,6 +92,9 @@ func (a *assembly) affordableReflectors() int {
 func (a *assembly) reflectAs(ctx context.Context, m member) (member, error) {
 	if m.Name == strategist {
 		return m, nil
+	}
+	if m.Group != "" {
+		return a.readGroup(ctx, m)
 	}
 	type reply struct {
 		Facts  citations `json:"facts"`

@@ -57,7 +57,7 @@ func (a *assembly) before() []playbook.Item {
 // A small model turns specific text into general advice when it rewrites it, and misstates the
 // problem. So it only chooses among the drafts, and a large one also puts them in its own words.
 func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbook.Proposal) (*playbook.Proposal, error) {
-	drafts := a.draftsOf(item)
+	drafts := item.Drafts
 	letters, listing := letter(drafts)
 	v := view{Signal: item.Signal, Drafts: listing, Reflections: a.reflectionsOn(item.Signal.ID), MayPass: a.mayDismiss(item) && len(triad) > 0}
 	if a.cast.Members.Roomy {
@@ -66,13 +66,16 @@ func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbo
 	if v.MayPass {
 		letters = append(letters, noDraft)
 	}
+	if len(letters) == 1 && !a.cast.Members.Roomy { // there is nothing to choose
+		return &playbook.Proposal{Draft: drafts[0], Signal: item.Signal}, nil
+	}
 	got, err := a.askForDraft(ctx, v, letters)
 	if err != nil || got.Draft == noDraft {
 		return nil, err
 	}
 	p := &playbook.Proposal{Draft: drafts[slices.Index(letters, got.Draft)], Signal: item.Signal}
 	p.Problem = cmp.Or(string(got.Problem), p.Problem)
-	if change := string(got.Change); p.Action != run.Tune && p.Action != run.RemoveRule && playbook.Specific(change, item.Signal) &&
+	if change := string(got.Change); p.Rewordable() && p.KeptBy(change) &&
 		!slices.ContainsFunc(triad, func(other playbook.Proposal) bool { return playbook.Repeats(change, other.Change) }) {
 		p.Title, p.Change = strings.TrimSuffix(string(got.Title), "."), change
 	}
@@ -82,16 +85,9 @@ func (a *assembly) draft(ctx context.Context, item playbook.Item, triad []playbo
 	return p, nil
 }
 
-// mayDismiss lets a small model mute or pass over a signal only if the built-in checks doubt it too.
+// mayDismiss lets a small model pass over a signal only if the built-in checks doubt it too.
 func (a *assembly) mayDismiss(item playbook.Item) bool {
 	return a.cast.Members.Roomy || item.Doubtful()
-}
-
-func (a *assembly) draftsOf(item playbook.Item) []playbook.Draft {
-	if a.mayDismiss(item) && item.Mute != nil {
-		return append(slices.Clone(item.Drafts), *item.Mute)
-	}
-	return item.Drafts
 }
 
 type rewrittenDraft struct {

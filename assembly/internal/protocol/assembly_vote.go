@@ -56,8 +56,11 @@ func (a *assembly) vote(ctx context.Context, step string, objections []run.Objec
 		tallies := make([]run.Tally, len(a.proposals))
 		for _, i := range a.shuffled(step, len(a.proposals)) {
 			p := a.proposals[i]
+			if p.Unvoted != "" {
+				continue
+			}
 			ballots, err := each(ctx, *a.cast.Members, len(a.members), func(ctx context.Context, m int) (ballot, error) {
-				return a.poll(ctx, step, p, a.floor(p, objections, a.members[m]), weights[i][m])
+				return a.poll(ctx, step, p, a.floor(p, objections, a.members[m]), a.weight(weights, p, m))
 			})
 			if err == nil {
 				tallies[i], err = tally(ballots, fmt.Sprintf("package %d", p.Number))
@@ -81,11 +84,19 @@ func (a *assembly) weights() [][]float64 {
 	return weights
 }
 
+// weight is a member's believability on a package. One that took another's place was not there when the weights were fixed.
+func (a *assembly) weight(weights [][]float64, p playbook.Proposal, member int) float64 {
+	if p.Number > len(weights) {
+		return a.cast.Believability(a.members[member].Name, p.Domain)
+	}
+	return weights[p.Number-1][member]
+}
+
 // floor is what a member has before it when it votes on a package.
 func (a *assembly) floor(p playbook.Proposal, objections []run.Objection, m member) view {
 	v := view{Signal: p.Signal, Package: describe(p), Member: m}
 	if objections != nil {
-		v.Objection = quoteObjection(objections[p.Number-1])
+		v.Objection = a.quoteObjection(objections[p.Number-1])
 		if p.Answer != nil {
 			v.Answer = fmt.Sprintf("(%s) %s", p.Answer.Response, cmp.Or(run.Mark(p.Answer.Text, p.Answer.Unsupported), "The rule was amended to meet it, and now reads:"))
 		}
@@ -125,10 +136,10 @@ func (a *assembly) hearMinority(ctx context.Context, objections []run.Objection)
 	reports, err := Step(ctx, a.Session, StepRecommend, func() ([]*run.Vote, error) {
 		return each(ctx, *a.cast.Members, len(a.proposals), func(ctx context.Context, i int) (*run.Vote, error) {
 			p := a.proposals[i]
-			loser := p.Vote.StrongestLoser()
-			if loser == nil {
+			if p.Vote == nil || p.Vote.StrongestLoser() == nil {
 				return nil, nil
 			}
+			loser := p.Vote.StrongestLoser()
 			v := a.floor(p, objections, a.members[slices.IndexFunc(a.members, func(m member) bool { return m.Name == loser.Member })])
 			v.Choice = loser.Choice
 			got, err := ask(ctx, a.Session, *a.cast.Members, question[reply]{

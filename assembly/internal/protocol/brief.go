@@ -173,7 +173,7 @@ func (b brief) support(signal telemetry.Signal) string {
 	for _, item := range b.agenda {
 		for _, draft := range item.Drafts {
 			if item.Signal.ID == signal.ID {
-				parts = append(parts, draft.Title, draft.Change, draft.Metric.String(), strings.Join(draft.Amendments, "\n"))
+				parts = append(parts, draft.Title, draft.Change, draft.Metric.String(), draft.Replayed())
 			}
 		}
 	}

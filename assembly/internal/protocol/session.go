@@ -42,6 +42,10 @@ type Player struct {
 	Roomy bool
 	// Slight marks a model too small for its votes to be trusted.
 	Slight bool
+	// AtChance marks a model that failed its audition, so that its answers about cases count for nothing.
+	AtChance bool
+	// OneToken is set where its server can answer in one token, and may give that token's probability.
+	OneToken bool
 	// ReadSpeed and WriteSpeed are the expected tokens a second, or zero if they are unknown.
 	ReadSpeed, WriteSpeed float64
 	// Remote names where its prompts go. It is empty for a model on this machine.

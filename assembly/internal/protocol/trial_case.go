@@ -45,7 +45,7 @@ func (c Case) Weigh(ctx context.Context, s *Session, critic Player, own bool) (r
 
 // Object takes the first look, and then the objection in one pass.
 func (c Case) Object(ctx context.Context, s *Session, critic Player, own bool) (run.Objection, error) {
-	return c.assembly(s, nil).askSeat(ctx, critic, c.last(), view{Own: own})
+	return c.assembly(s, nil).askSeat(ctx, critic, c.last(), view{Own: own}, false)
 }
 
 // Vote takes one member's vote, after the objection if there is one.

@@ -6,6 +6,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -128,6 +129,9 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		}
 	}
 	err = json.Unmarshal(result, &r.Result)
+	for i, o := range r.Objections {
+		r.Objections[i].Status = cmp.Or(o.Status, run.Untested)
+	}
 	for i, p := range r.Packages {
 		if p.Cases == nil { // a council's memo, a standing condition, or a package of a version that kept none
 			r.Packages[i].Cases = []telemetry.Case{}

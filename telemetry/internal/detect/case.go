@@ -22,6 +22,8 @@ type Case struct {
 	Source  string
 	// Quote is exact: all or part of the commit's message or diff, or of the step's text.
 	Quote string
+	// Context is what else it takes to judge the quotation, in a few words, such as a commit's subject beside a line of its diff.
+	Context string
 	// Commit is set for a commit, and Conversation and Step, the step's id, for a step.
 	Commit             *history.Commit
 	Conversation, Step string

@@ -51,8 +51,9 @@ type Cure struct {
 	// Amendments are sentences that could be added to Text to meet an objection.
 	Amendments []string
 
-	// Replay is what its checks would have done. The driver fills it in.
-	Replay *check.Replay
+	// Replay is what its checks would have done, and Narrowings are the ways to make them stop less. The driver fills them in.
+	Replay     *check.Replay
+	Narrowings []Narrowing
 }
 
 // sharesCure reports whether two findings would be cured by one check, or by running the same command.
@@ -89,15 +90,18 @@ func (s *Survey) troubles(f Finding) (cases []check.Case) {
 // replay tries each cure's checks on the past, and drops a cure that it refutes: one whose checks were always kept, trouble or not.
 func (s *Survey) replay(cures []Cure, troubles []check.Case) (standing []Cure) {
 	for _, cure := range cures {
+		if slices.ContainsFunc(cure.Checks, func(c check.Check) bool { return c.Validate() != nil }) {
+			continue
+		}
 		cure.Checks = slices.Clone(cure.Checks)
 		for i, c := range cure.Checks {
 			cure.Checks[i] = c.WithID()
 		}
 		if len(cure.Checks) > 0 {
 			cure.Replay = new(s.Evaluator().Replay(cure.Checks, s.Window.Since, s.Window.Until, troubles))
+			cure.Narrowings = s.narrowings(cure, troubles)
 		}
-		invalid := slices.ContainsFunc(cure.Checks, func(c check.Check) bool { return c.Validate() != nil })
-		if refuted := cure.Replay != nil && cure.Replay.Occasions > 0 && cure.Replay.Stops == 0; !invalid && !refuted {
+		if refuted := cure.Replay != nil && cure.Replay.Occasions > 0 && cure.Replay.Stops == 0; !refuted {
 			standing = append(standing, cure)
 		}
 	}

@@ -36,6 +36,10 @@ type Finding struct {
 	Cost float64
 	// Cures are what could be done, the preferred one first. A finding with none is shown, and makes no package.
 	Cures []Cure
+	// Question, where set, can be answered yes or no from one case's quotation and context, and is yes for a true case.
+	// The seat is asked it. The driver fills in Decoys, for which the answer should be no.
+	Question string
+	Decoys   []string
 	// Joined counts the findings after it that share its cure. The driver fills it in.
 	Joined int
 }

@@ -45,6 +45,9 @@ func Find(h *history.History, w history.Window, settings configs.Signals) (findi
 			list = append(list, &ranked{Finding: f, survey: survey, score: d.score(f, i)})
 		}
 	}
+	for _, r := range list {
+		r.Decoys = decoysFor(r, list)
+	}
 	leads := join(list)
 	slices.SortStableFunc(leads, func(a, b *ranked) int { return cmp.Compare(b.score, a.score) })
 	for _, lead := range leads {

@@ -42,6 +42,7 @@ func findRepeatedPhrases(s *Survey) (findings []Finding) {
 		f.Summary = fmt.Sprintf("People gave an instruction in the same words in %s: %s%s. If they show a standing wish, write it down as a rule.",
 			count.Of(occurrences(cases), "conversation"), count.Of(f.Count, "message"), s.before(f.Earlier))
 		f.Examples, f.Cost = quotations(cases), costWithoutCure(costOfInterruption, cases)
+		f.Question = "Does this message tell a coding agent how it must work, or what it must not do?"
 		findings = append(findings, f)
 	}
 	return findings

@@ -74,7 +74,7 @@ func findRepeatedRequests(s *Survey) (findings []Finding) {
 		f := s.finding(subject, "requests for "+wish.asked)
 		f.Summary = fmt.Sprintf("People had to ask for %s in %s: %s%s.",
 			wish.asked, count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "request"), s.before(f.Earlier))
-		f.Examples = quotations(f.Cases)
+		f.Examples, f.Question = quotations(f.Cases), "Does this message ask for "+wish.asked+"?"
 		if s.cureWish(&f, wish); len(f.Cures) == 0 {
 			f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 		}

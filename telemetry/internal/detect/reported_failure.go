@@ -58,6 +58,7 @@ func findReportedFailures(s *Survey) []Finding {
 		commands = s.commandsRunAfter(reports)
 	}
 	f.Summary = fmt.Sprintf("People reported %s: %s%s.", count.Series(parts), count.Of(f.Count, "report"), s.before(f.Earlier))
+	f.Question = "Does this message say that tests, lint, a build or CI fail, or ask to fix them?"
 	f.Examples, f.Cures = quotations(f.Cases), s.runFirst(commands, f.Cases)
 	if len(f.Cures) == 0 {
 		f.Cost = costWithoutCure(costOfInterruption, f.Cases)

@@ -63,6 +63,14 @@ func (m *Message) add(text string, start int) {
 	}
 }
 
+// First is the message's first sentence, or nothing if none is the writer's own.
+func (m Message) First() string {
+	if len(m.sentences) == 0 {
+		return ""
+	}
+	return m.sentences[0].Text
+}
+
 // opening gives the sentences that start within so many bytes. Further on, people are apt to quote a review or a plan.
 func (m Message) opening(bytes int) []Sentence {
 	for i, s := range m.sentences {

@@ -1,0 +1,78 @@
+package protocol
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/run"
+	"dissonance/telemetry"
+)
+
+// longestQuotation is the most characters of a case that an objection quotes.
+const longestQuotation = 90
+
+// objectionFrom words what the seat's answers come to, and marks it by what code knows. It gives nothing if the seat was asked nothing.
+func objectionFrom(p playbook.Proposal, stop *questionedStop, seat Player) (run.Objection, bool) {
+	asked := slices.DeleteFunc(slices.Clone(p.Cases), func(c telemetry.Case) bool { return c.Belief == nil })
+	slices.SortStableFunc(asked, func(a, b telemetry.Case) int { return cmp.Compare(*a.Belief, *b.Belief) })
+	struck := p.Struck()
+	wrongStop := stop != nil && stop.belief >= 0.5 && !seat.AtChance
+	var o run.Objection
+	switch {
+	case len(struck) > 0 && (p.Collapsed() || !wrongStop || stop.Troubled):
+		o = struckCases(p, struck, len(asked))
+	case wrongStop || stop != nil && len(asked) == 0:
+		o = questioned(p, *stop, wrongStop)
+	case len(asked) > 0:
+		o = weakest(asked[0].Label(), asked[0].Quote)
+		o.Facts, o.Private = []string{asked[0].Finding}, asked[0].Conversation != ""
+	default:
+		return o, false
+	}
+	o.Package, o.Source, o.Tallied = p.Number, run.FromSeat, true
+	return o, true
+}
+
+func struckCases(p playbook.Proposal, struck []telemetry.Case, asked int) run.Objection {
+	least := slices.MinFunc(struck, func(a, b telemetry.Case) int { return cmp.Compare(*a.Belief, *b.Belief) })
+	verb := map[bool]string{true: "does", false: "do"}[len(struck) == 1]
+	o := run.Objection{
+		Kind: run.WeakEvidence, Severity: run.Minor, Status: run.Upheld, Facts: []string{least.Finding}, Private: least.Conversation != "",
+		Text:   fmt.Sprintf("%d of the %d cases that it read %s not show the trouble, least of all %s: %s.", len(struck), asked, verb, least.Label(), quoted(least.Quote)),
+		Ruling: "It told the other cases from decoys, so these are struck.",
+		Check:  "Read them with `dissonance cases`, and mark each right or wrong.",
+	}
+	if p.Collapsed() || 2*len(struck) > len(p.Cases) {
+		o.Severity = run.Major
+	}
+	return o
+}
+
+// questioned holds an objection to a stop against what followed that stop.
+func questioned(p playbook.Proposal, stop questionedStop, wrong bool) run.Objection {
+	name := telemetry.Case{Commit: stop.Commit, Conversation: stop.Conversation}.Label()
+	o := run.Objection{
+		Kind: run.SideEffect, Severity: run.Minor, Status: run.Untested, Facts: []string{p.Signal.ID}, Private: stop.Conversation != "",
+		Text:  fmt.Sprintf("The least needed of the stops that it read is %s, %s: %s.", name, stop.Time.Format("Jan 2 15:04"), quoted(stopText(stop.Stop))),
+		Check: "Read the replay's stops, and see how many you would have let through.",
+	}
+	if !wrong {
+		return o
+	}
+	o.Text = fmt.Sprintf("The check would have stopped %s, %s, which should have gone through: %s.", name, stop.Time.Format("Jan 2 15:04"), quoted(stopText(stop.Stop)))
+	if o.Status, o.Ruling = run.Upheld, "No case of the trouble followed that stop."; stop.Troubled {
+		o.Status, o.Ruling = run.Refuted, "That stop is one of the cases, or one of them followed it."
+	}
+	return o
+}
+
+func weakest(name, quote string) run.Objection {
+	return run.Objection{
+		Kind: run.WeakEvidence, Severity: run.Minor, Status: run.Untested,
+		Text: fmt.Sprintf("The weakest case is %s: %s.", name, quoted(quote)), Check: "Read it among the others, and see whether it belongs.",
+	}
+}
+
+func quoted(text string) string { return "“" + telemetry.Excerpt(text, longestQuotation) + "”" }
