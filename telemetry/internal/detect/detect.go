@@ -23,6 +23,13 @@ func All() []Detector {
 		revertWars(),
 		hotSpots(),
 		topics(),
+		catchUps(),
+		ciChains(),
+		flakyTests(),
+		reworks(),
+		sameBugs(),
+		reviewLoops(),
+		patchReleases(),
 		recurringErrors(),
 		corrections(),
 		reportedFailures(),
@@ -92,6 +99,8 @@ type Detector struct {
 	// Find picks the subjects that deserve a finding, the strongest first, and words them.
 	// A retired detector has none: it only measures the packages that were ratified for it.
 	Find func(*Survey) []Finding
+	// Off says why it cannot see in a window, as a clause, or nothing if it can.
+	Off func(h *history.History, w history.Window) (why string)
 }
 
 // Min is the number of cases that a finding needs.

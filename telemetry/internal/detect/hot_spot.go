@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dissonance/telemetry/internal/check"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
 )
@@ -19,7 +20,7 @@ const (
 
 // hotSpots finds files and folders whose fixes rose sharply.
 func hotSpots() Detector {
-	return Detector{Kind: "hot-spot", MinCases: 5, Cost: costOfCommit / 2.0, Reads: Commits, Work: history.Commits, Cases: fixesByPlace, Find: findHotSpots}
+	return Detector{Kind: "hot-spot", MinCases: 5, Cost: costOfCommit / 2.0, Reads: Commits, Work: history.Commits, Cases: fixesByPlace, Find: findHotSpots, Off: needsBaseline}
 }
 
 // fixesByPlace files a fix under each file that it touches, and under its folder, whose name ends in a slash.
@@ -52,7 +53,7 @@ func findHotSpots(s *Survey) (findings []Finding) {
 	for name, cases := range s.Now {
 		t := &trend{name: name, now: commitsOf(cases)}
 		n, expected := float64(len(cases)), usual.expected(s.Earlier(name))
-		if n >= minRise*expected && n-expected >= minSurprise*math.Sqrt(expected+1) && troubled(s, t, worked[name]) {
+		if n >= minRise*expected && n-expected >= minSurprise*math.Sqrt(expected+1) && troubled(s, t, worked[name]) && !ridesAlong(s, t) {
 			// The log-likelihood ratio of a Poisson count, which weighs both the size of a rise and its steepness.
 			level := usual.level(s.Earlier(name)) + 0.5
 			t.surprise = n*math.Log(n/level) - (n - level)
@@ -81,6 +82,35 @@ func troubled(s *Survey, t *trend, established bool) bool {
 		}
 	}
 	return len(changes) >= s.Min && (established || count.Last(t.now).Time.Sub(t.now[0].Time) >= history.Day)
+}
+
+// ridesAlong reports whether a place is only touched by fixes that are about others, as a registry or a version stamp is.
+func ridesAlong(s *Survey, t *trend) bool {
+	about := 0
+	for _, k := range t.now {
+		if place := s.Place(k); place == "" || place == t.name || path.Dir(place)+"/" == t.name {
+			about++
+		}
+	}
+	return 5*about < 2*len(t.now)
+}
+
+// testEachFix ties a file to its own test, where it has one and most of its fixes left the tests alone.
+func testEachFix(s *Survey, t *trend, tested int) []Cure {
+	test := s.testOf(t.name)
+	if test == "" || 2*tested >= len(t.now) || !showable(t.name) || !s.exists(t.name) {
+		return nil
+	}
+	rule := fmt.Sprintf("A change to `%s` comes with a case in `%s` that fails without it.", t.name, test)
+	return []Cure{{
+		Name: "with-its-test", Action: AddRule, Title: fmt.Sprintf("A change to `%s` comes with a case in `%s`", path.Base(t.name), path.Base(test)), Text: rule, Keep: 0.5,
+		Checks: []check.Check{{Kind: check.ChangeTogether, Paths: literals([]string{t.name}), With: literals([]string{test}), Rule: rule}},
+		Weakness: Weakness{
+			"faulty instrument", "Fixes are counted from commit subjects. New work on " + t.name + " raises that count too, and such a peak falls by itself.",
+			fmt.Sprintf("Read the %d fixes and count those that repair an earlier one.", len(t.now)),
+		},
+		Amendments: []string{"An urgent fix, or a change that alters no behaviour, is exempt if its commit message says so."},
+	}}
 }
 
 // workedOnBefore is the files, and their folders, that any commit before the window touched.
@@ -114,11 +144,11 @@ func describeHotSpot(s *Survey, t *trend, steepest bool) Finding {
 		if k.Size > 5 {
 			wide++
 		}
-		if slices.ContainsFunc(k.Files, func(file string) bool { return strings.Contains(strings.ToLower(file), "test") }) {
+		if len(s.FilesOf(k, history.Test, history.Snapshot)) > 0 {
 			tested++
 		}
 	}
-	if 3*tested >= f.Count {
+	if f.Cures = testEachFix(s, t, tested); 3*tested >= f.Count {
 		f.Against = append(f.Against, Example{Ref: t.name, Text: fmt.Sprintf("%d of the %d fixes already changed a test", tested, f.Count)})
 	}
 	if 4*wide >= f.Count {

@@ -50,7 +50,7 @@ func Find(h *history.History, w history.Window, settings configs.Signals) (findi
 	}
 	leads := join(list)
 	slices.SortStableFunc(leads, func(a, b *ranked) int { return cmp.Compare(b.score, a.score) })
-	for _, lead := range leads {
+	for _, lead := range withoutEchoes(leads) {
 		lead.Cures, lead.Joined = lead.survey.replay(lead.Cures, lead.troubles()), len(lead.joined)
 		findings = append(findings, lead.Finding)
 		for _, other := range lead.joined {

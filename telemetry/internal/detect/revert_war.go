@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dissonance/telemetry/internal/check/shell"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
 	"dissonance/telemetry/internal/redact"
@@ -42,10 +43,33 @@ func revertChains(h *history.History, w history.Window) (cases []Case) {
 
 func findWars(s *Survey) (findings []Finding) {
 	for _, subject := range count.Keys(s.Now) {
-		findings = append(findings, describeWar(s.finding(subject, "reverts of a change that goes back and forth")))
+		f := describeWar(s.finding(subject, "reverts of a change that goes back and forth"))
+		f.Cures = []Cure{askBeforeUndoing(s, commitsOf(f.Cases))}
+		findings = append(findings, f)
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Count - a.Count })
 	return findings
+}
+
+func askBeforeUndoing(s *Survey, chain []*history.Commit) Cure {
+	change, _ := count.Last(chain).Origin()
+	rule := fmt.Sprintf("Never revert a revert, or land a reverted change again, without a person's written go-ahead on the pull request. %s went back and forth in %s.",
+		change.Name(), count.Of(len(chain), "revert"))
+	files := s.existing(commonFiles(s.History, chain, 2, history.Source, history.CI))
+	if search, whole := shell.Join(append([]string{"git", "log", "-i", "--grep=revert", "--"}, files...)...); whole && len(files) > 0 {
+		rule += " Before you touch its files, read why with `" + search + "`."
+	}
+	return Cure{
+		Name: "one-revert", Action: AddRule, Title: "A person decides before a revert is undone", Text: rule,
+		Weakness: Weakness{
+			"symptom not cause", "The rule stops the back and forth, but not the disagreement or the early merge that set it off.",
+			"Read " + chain[0].Label() + " and the reverts after it, and see who merged first, and whether they were entitled to.",
+		},
+		Amendments: []string{
+			"A first revert that repairs a broken main branch may go ahead at once, with its reason in the commit message.",
+			"After any revert, write on the original pull request what must be true before the change may land again.",
+		},
+	}
 }
 
 func describeWar(f Finding) Finding {

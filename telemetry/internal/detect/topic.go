@@ -14,7 +14,7 @@ import (
 
 // topics finds rare names that recur in the subjects of fixes and reverts.
 func topics() Detector {
-	return Detector{Kind: "topic", MinCases: 4, Cost: costOfCommit, Reads: Commits, Work: history.Commits, Cases: commitsByTerm, Find: findTopics}
+	return Detector{Kind: "topic", MinCases: 4, Cost: costOfCommit, Reads: Commits, Work: history.Commits, Cases: commitsByTerm, Find: findTopics, Off: needsBaseline}
 }
 
 // codeName is a word that names something in the code: SOME_NAME, someName, --a-flag or file.ext.
@@ -26,7 +26,7 @@ var codeName = sync.OnceValue(func() *regexp.Regexp {
 func commitsByTerm(h *history.History, w history.Window) (cases []Case) {
 	for _, k := range h.Log.In(w) {
 		for _, term := range termsOf(k.Title()) {
-			if k.Kind != history.Merge && codeName().MatchString(term) {
+			if k.Kind != history.Merge && !k.ByBot() && codeName().MatchString(term) {
 				cases = append(cases, commitCase(term, k))
 			}
 		}
@@ -97,6 +97,7 @@ func describeTopic(s *Survey, t *trend) Finding {
 	slices.Reverse(latest)
 	f.Examples, f.Cause = subjectExamples(latest), bestReason(reverts)
 	f.Resolved = s.quietSince(f.Latest, "commit")
+	f.Cures = mendEveryPlace(s, "`"+t.name+"`", slices.DeleteFunc(latest, func(k *history.Commit) bool { return !k.Fix }), []string{t.name})
 	if f.Cause != nil && len(reverts) == 1 {
 		f.Against = append(f.Against, example(&reverts[0].Event, "only this one revert gives a cause"))
 	}

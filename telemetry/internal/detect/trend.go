@@ -56,3 +56,22 @@ func distinct(trends []*trend) []*trend {
 		return false
 	})
 }
+
+// withoutEchoes drops a finding on commits that mostly has those of a higher one, unless it brings a cure where that has none.
+func withoutEchoes(leads []*ranked) (kept []*ranked) {
+	for _, r := range leads {
+		echoes := func(higher *ranked) bool {
+			commits, shared := commitsOf(higher.Cases), 0
+			for _, c := range r.Cases {
+				if c.Commit != nil && slices.Contains(commits, c.Commit) {
+					shared++
+				}
+			}
+			return float64(shared) > maxSharedCases*float64(len(r.Cases)) && (len(higher.Cures) > 0 || len(r.Cures) == 0)
+		}
+		if len(r.joined) > 0 || r.survey.detector.Reads&^Patches != Commits || !slices.ContainsFunc(kept, echoes) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}

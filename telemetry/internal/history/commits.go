@@ -12,7 +12,6 @@ import (
 var (
 	revertSubject = regexp.MustCompile(`(?i)^(?:(?:[\w-]+(?:\([^)]*\))?!?: *)?revert(?:s|ed|ing)?(?:$|[^\w-])|reapply ")`)
 	fixSubject    = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|[^\w\s]+ *)?(?:(?:bug|hot)?fix(?:e[sd]|ing)?\b|bug[:(]|[\w/.-]+: fix(?:e[sd])?\b)`)
-	cosmeticFix   = regexp.MustCompile(`(?i)^(?:style|docs?|chore)\b|\b(?:lint\w*|errcheck|gofmt|prettier|clippy|flake8|[EFW]\d{3}|typos?|spelling|whitespace|docstrings?|comments?|line length|formatting|unused (?:\w+ )?(?:imports?|variables?)|f-strings?|indentation)\b|: format\b`)
 	pullNumber    = regexp.MustCompile(`#\d+\b`)
 	pullSuffix    = regexp.MustCompile(`(?: *\(#\d+\))+$`)
 	mergedPull    = regexp.MustCompile(`(?i)^merge (?:pull request|pr) (#\d+)`)
@@ -26,6 +25,8 @@ type Commit struct {
 	Event
 	// Patch is empty where the commit was not read from git.
 	Patch project.Patch
+	// Words are those of its subject.
+	Words Words
 	// Fix is set where its subject says that it is one.
 	Fix      bool
 	Target   *Commit // what a revert undoes, if that was found
@@ -41,7 +42,8 @@ type Log struct {
 }
 
 func newCommit(e Event) *Commit {
-	return &Commit{Event: e, Fix: e.Kind == Committed && fixSubject.MatchString(e.Title())}
+	words := Read(e.Title())
+	return &Commit{Event: e, Words: words, Fix: e.Kind == Committed && words.Fixes()}
 }
 
 func (l *Log) link() {
@@ -101,7 +103,9 @@ func (c *Commit) pulls() []string {
 }
 
 // Cosmetic reports whether the commit mends form rather than behaviour.
-func (c *Commit) Cosmetic() bool { return cosmeticFix.MatchString(c.Title()) }
+func (c *Commit) Cosmetic() bool {
+	return c.Words.Is("style", "doc", "docs", "chore") || c.Words.Says("lint", "format", "cosmetic")
+}
 
 // Name is what the team calls the commit: its pull request, or else its hash.
 func (c *Commit) Name() string {

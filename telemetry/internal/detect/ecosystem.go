@@ -1,0 +1,40 @@
+package detect
+
+import (
+	_ "embed"
+	"path"
+	"slices"
+	"sync"
+
+	"dissonance/telemetry/internal/check/tasks"
+	"dissonance/telemetry/internal/table"
+)
+
+//go:embed data/ecosystems.tsv
+var ecosystemsTable string
+
+var ecosystems = sync.OnceValue(func() [][]string { return table.Rows(ecosystemsTable) })
+
+// commandFor is the project's own command for a purpose, or else that of its language's tools. It is empty if neither is known.
+func (s *Survey) commandFor(purpose tasks.Purpose) string {
+	if command, ok := s.TasksAt(s.Window.Until).Own(purpose); ok {
+		return command
+	}
+	paths := s.States.At(s.Window.Until).Paths
+	for _, row := range ecosystems() {
+		if _, found := slices.BinarySearch(paths, row[1]); found && row[0] == string(purpose) {
+			return row[2]
+		}
+	}
+	return ""
+}
+
+// lockedBy gives the command that refreshes a lock file, and the name of the manifest that it follows.
+func lockedBy(lock string) (command, manifest string) {
+	for _, row := range ecosystems() {
+		if row[0] == "lock" && row[1] == path.Base(lock) {
+			return row[2], row[3]
+		}
+	}
+	return "", ""
+}
