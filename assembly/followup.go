@@ -10,6 +10,7 @@ import (
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/configs"
+	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/ingest"
 )
@@ -47,8 +48,15 @@ func Ledger(ctx context.Context, board *blackboard.Board, settings configs.Setti
 // catchUp imports a project's events before anything is measured, and only if something is waiting to be.
 func catchUp(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) error {
 	book, err := ledger.Read(ctx, board, project.ID, now)
-	if err == nil && slices.ContainsFunc(book.Outcomes, func(e run.Entry) bool { return e.Result == run.Waiting && !e.Due.After(now) }) {
-		_, err = ingest.Sync(ctx, board, project, settings)
+	due := slices.DeleteFunc(book.Outcomes, func(e run.Entry) bool { return e.Result != run.Waiting || e.Due.After(now) })
+	var reviews []telemetry.Window
+	for _, e := range due {
+		if e.Metric.Kind.OfCommits() && !e.Applied.IsZero() {
+			reviews = append(reviews, telemetry.Window{Since: e.Applied, Until: e.Due})
+		}
+	}
+	if err == nil && len(due) > 0 {
+		_, err = ingest.SyncDiffs(ctx, board, project, settings, reviews)
 	}
 	if err == nil {
 		_, err = ledger.Follow(ctx, board, project, settings, now)

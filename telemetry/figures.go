@@ -44,6 +44,9 @@ func (c *Census) Retrospective() Retrospective {
 		r.Coverage = append(r.Coverage, *c.coverage[source])
 	}
 	c.markMeasured(&r)
+	for _, gap := range detect.Gaps(c.history, history.Window(c.window), c.settings.Signals) {
+		r.NotLookedFor = append(r.NotLookedFor, Gap(gap))
+	}
 	c.findings = detect.Find(c.history, history.Window(c.window), c.settings.Signals)
 	for rank, finding := range c.findings {
 		r.Signals = append(r.Signals, newSignal(rank, finding))

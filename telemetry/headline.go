@@ -27,6 +27,18 @@ func (r Retrospective) Headline() []string {
 	return append(lines, "Not measured: "+count.Series(missing)+".")
 }
 
+// Gaps says in one line what could not be looked for. It has none if all could.
+func (r Retrospective) Gaps() []string {
+	var parts []string
+	for _, gap := range r.NotLookedFor {
+		parts = append(parts, count.Series(gap.Kinds)+" ("+gap.Why+")")
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []string{"Not looked for: " + strings.Join(parts, "; ") + "."}
+}
+
 func (r Retrospective) mainFigures() []string {
 	var parts []string
 	var previous Counts

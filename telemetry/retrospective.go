@@ -35,6 +35,8 @@ type Retrospective struct {
 	Days        []Day        `json:"days"`
 	Coverage    []Coverage   `json:"coverage"`
 	NotMeasured []Unmeasured `json:"not_measured"`
+	// NotLookedFor has the kinds of signal that this window cannot show, for want of history or of diffs.
+	NotLookedFor []Gap `json:"not_looked_for,omitempty"`
 }
 
 // Hash identifies the retrospective by its content.
@@ -130,6 +132,12 @@ type Coverage struct {
 type Unmeasured struct {
 	Figure string `json:"figure"`
 	How    string `json:"how"`
+}
+
+// A Gap is some kinds of signal that could not be looked for, and why.
+type Gap struct {
+	Kinds []string `json:"kinds"`
+	Why   string   `json:"why"`
 }
 
 // Agent is one agent's work in the window. People and dependency bots are not agents.

@@ -157,7 +157,17 @@ func (t *Trace) Series() Series {
 	if silent := t.silentSources(); len(silent) > 0 {
 		s.Gap = "the events from " + count.Series(silent) + " stop before the review period ends"
 	}
+	if t.detector.Reads.Any(detect.Patches) && t.lacksDiffs() {
+		s.After, s.Gap = nil, "the diffs of its review period have not been read"
+	}
 	return s
+}
+
+// lacksDiffs reports whether a commit of the review period is from git and its diff was never asked for. Its cases would then pass for none.
+func (t *Trace) lacksDiffs() bool {
+	return slices.ContainsFunc(t.history.Log.In(history.Window(t.probe.Review)), func(k *history.Commit) bool {
+		return k.Source == history.Git && k.Kind != history.Merge && k.Patch.Commit == ""
+	})
 }
 
 // sources weighs those that the peak's cases came from. It is empty for a metric that should rise, to which any source may add.

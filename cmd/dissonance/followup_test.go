@@ -87,7 +87,7 @@ func TestAHalvedRateWins(t *testing.T) {
 		{failures(notFound), []int{20, 20, 20, 20, 45}, 1},
 		{rejections, []int{20, 20}, 1},
 		{stuckTasks, []int{20, 20, 20}, 4},
-		{commitsOf("fix totals", "cart/total.go"), []int{20, 20, 20, 20, 120}, 4},
+		{seldomTestedFixes, []int{20, 20, 20, 20, 120}, 4},
 		{oversizedReverts, []int{20, 20, 20}, 1},
 	}
 	const seeds = 2

@@ -64,6 +64,14 @@ func commitsOf(subject, file string) maker {
 	}
 }
 
+func seldomTestedFixes(n int) []string {
+	fix := commitsOf("fix totals", "cart/total.go")(n)
+	if n%5 == 0 {
+		fix[0] = strings.TrimSuffix(fix[0], "]") + `,"cart/total_test.go"]`
+	}
+	return fix
+}
+
 // weeks adds so many cases to each week from the first on, evenly spaced.
 func (h *history) weeks(first int, cases maker, counts ...int) *history {
 	for week, count := range counts {

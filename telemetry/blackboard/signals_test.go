@@ -70,8 +70,8 @@ func TestHotSpots(t *testing.T) {
 	team.settings.Signals.MinCases, team.settings.Signals.Mute = nil, []string{"hot-spot:cart/cart.go"}
 	team.wants("")
 	team.settings.Signals.Mute = nil
-	team.steady().did(fixes(12, "fix: lint error ", "cart/cart.go")...).wants("")
-	team.steady().did(fixes(12, "fix: lost order ", "CHANGELOG.md")...).wants("")
+	team.steady().did(fixes(12, "fix: lint error ", "cart/cart.go")...).wants("catch-up:checks=5")
+	team.steady().did(fixes(12, "fix: lost order ", "AGENTS.md")...).wants("")
 	team.steady().did(fixes(1, "fix: lost order ", "cart/new.go")...).wants("")
 	team.steady().did(times(6, func(i int) telemetry.Event {
 		return commit(float64(60+12*i), fmt.Sprint("fix: step ", i), fmt.Sprintf("db/%d.sql", i%3))

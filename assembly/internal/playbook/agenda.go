@@ -116,7 +116,7 @@ func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Me
 	})
 	var removals []Draft
 	for _, remedy := range b.Remedies {
-		if !remedy.suits(signal) {
+		if remedy.Kind != signal.Kind {
 			continue
 		}
 		draft, err := b.draft(remedy, signal, period)

@@ -24,17 +24,15 @@ import (
 var remediesFile []byte
 
 type remedy struct {
-	Kind   telemetry.SignalKind `toml:"kind"`
-	Name   string               `toml:"name"`
-	Action run.Action           `toml:"action"`
-	// Needs may be "file".
-	Needs     string            `toml:"needs"`
-	Title     string            `toml:"title"`
-	Change    string            `toml:"change"`
-	Keep      float64           `toml:"keep"`
-	Objection run.ObjectionKind `toml:"objection"`
-	Weakness  string            `toml:"weakness"`
-	Check     string            `toml:"check"`
+	Kind      telemetry.SignalKind `toml:"kind"`
+	Name      string               `toml:"name"`
+	Action    run.Action           `toml:"action"`
+	Title     string               `toml:"title"`
+	Change    string               `toml:"change"`
+	Keep      float64              `toml:"keep"`
+	Objection run.ObjectionKind    `toml:"objection"`
+	Weakness  string               `toml:"weakness"`
+	Check     string               `toml:"check"`
 }
 
 type book struct {
@@ -72,10 +70,6 @@ type Draft struct {
 	// Exhibits are the findings whose cases the seat can be asked about, and Narrowings the ways to make its checks stop less.
 	Exhibits   []Exhibit             `json:"exhibits,omitempty"`
 	Narrowings []telemetry.Narrowing `json:"narrowings,omitempty"`
-}
-
-func (r remedy) suits(signal telemetry.Signal) bool {
-	return r.Kind == signal.Kind && (r.Needs != "file" || len(signal.Files) > 0)
 }
 
 func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft, error) {
@@ -133,19 +127,7 @@ func (f fields) Refs() string {
 	return list(refs)
 }
 
-func (f fields) File() string     { return f.Files[0] }
-func (f fields) FileList() string { return list(f.Files) }
-func (f fields) Lineage() string  { return selector.Title(f.Subject) }
-
-var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
-
-// ShellSubject is the subject as one shell word: commit subjects and paths are anyone's text.
-func (f fields) ShellSubject() string {
-	if plainWord.MatchString(f.Subject) {
-		return f.Subject
-	}
-	return "'" + strings.NewReplacer("'", `'\''`, "`", "").Replace(f.Subject) + "'"
-}
+func (f fields) Lineage() string { return selector.Title(f.Subject) }
 
 func list(words []string) string {
 	if len(words) < 2 {

@@ -17,6 +17,11 @@ func signal(kind telemetry.SignalKind, subject string, events ...string) telemet
 	}
 }
 
+func cured(s telemetry.Signal) telemetry.Signal {
+	s.Cures = []telemetry.Cure{{Name: "every-place", Action: "add-rule", Text: "Mend " + s.Subject + " everywhere."}}
+	return s
+}
+
 func agendaOf(t *testing.T, signals ...telemetry.Signal) []Item {
 	t.Helper()
 	until := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
@@ -37,10 +42,9 @@ func TestEveryKindHasSpecificRemedies(t *testing.T) {
 	}
 	drafted := 1 // the remedy of a forced run has no signal
 	for _, kind := range []telemetry.SignalKind{
-		telemetry.RevertWar, telemetry.HotSpot, telemetry.Topic, telemetry.RecurringError,
 		telemetry.Stuck, telemetry.Suspect, telemetry.Oscillating, telemetry.Overload, telemetry.SingleLineage, telemetry.NoDeliberation,
 	} {
-		s := signal(kind, "denied: string to replace not found")
+		s := signal(kind, "builder")
 		for _, draft := range agendaOf(t, s)[0].Drafts {
 			drafted++
 			if !Specific(draft.Change, s) || draft.Weakness.Check == "" || draft.Metric.Baseline != 6 {
@@ -57,17 +61,10 @@ func TestEveryKindHasSpecificRemedies(t *testing.T) {
 	}
 }
 
-func TestAPathStaysOneWordInACommand(t *testing.T) {
-	change := agendaOf(t, signal(telemetry.HotSpot, "a b/$(it's).go"))[0].Drafts[0].Change
-	if !strings.Contains(change, `-- 'a b/$(it'\''s).go'`) {
-		t.Error(change)
-	}
-}
-
 func TestAgendaLeavesOutRepeatsAndWhatIsOver(t *testing.T) {
-	spot, topic, over := signal(telemetry.HotSpot, "a.go", "1", "2", "3"), signal(telemetry.Topic, "TAX", "2", "3", "4"), signal(telemetry.Topic, "VAT")
+	stuck, suspect, over := signal(telemetry.Stuck, "", "1", "2", "3"), signal(telemetry.Suspect, "", "2", "3", "4"), signal(telemetry.Oscillating, "")
 	over.Resolved = "None since Monday."
-	if agenda := agendaOf(t, spot, topic); len(agenda) != 1 {
+	if agenda := agendaOf(t, stuck, suspect); len(agenda) != 1 {
 		t.Errorf("a signal on the same events stayed: %d items", len(agenda))
 	}
 	if agenda := agendaOf(t, over); agenda != nil {
@@ -81,21 +78,23 @@ func TestChecks(t *testing.T) {
 		p.Number = number
 		return p
 	}
-	other := proposal(1, signal(telemetry.Topic, "TAX_RATE", "1", "2", "3", "4"))
+	other := proposal(1, signal(telemetry.Stuck, "TAX_RATE", "1", "2", "3", "4"))
 	for want, spoil := range map[string]func(*Proposal, *run.Evidence){
-		"minor: Fixes are counted":      func(*Proposal, *run.Evidence) {},
+		"minor: Operations count":       func(*Proposal, *run.Evidence) {},
 		"major: This rests on a single": func(p *Proposal, _ *run.Evidence) { p.Signal.Count = 1 },
 		"major: The problem may be":     func(p *Proposal, _ *run.Evidence) { p.Signal.Resolved = "None since Monday." },
 		"major: F1 and F1 have 2":       func(p *Proposal, _ *run.Evidence) { p.Signal.Events = []string{"1", "2", "9"} },
 		"major: The evidence does not":  func(p *Proposal, _ *run.Evidence) { p.Unsupported = []string{"73%"} },
 		"major: A fall in cases":        func(p *Proposal, _ *run.Evidence) { p.Metric.Target = 6 },
 		"major: The change names no":    func(p *Proposal, _ *run.Evidence) { p.Change = "Add code review." },
-		"major: AGENTS.md already":      func(p *Proposal, e *run.Evidence) { e.Rules = AppendRules(nil, "AGENTS.md", "* "+p.Change[:200]) },
-		"minor: Fixes are counted from": func(p *Proposal, e *run.Evidence) {
+		"major: AGENTS.md already": func(p *Proposal, e *run.Evidence) {
+			e.Rules = AppendRules(nil, "AGENTS.md", "* "+p.Change[:len(p.Change)-10])
+		},
+		"minor: Operations count calls": func(p *Proposal, e *run.Evidence) {
 			e.Rules = AppendRules(nil, "AGENTS.md", strings.ReplaceAll(p.Change, "cart/total.go", "cart/tax.go"))
 		},
 	} {
-		p, evidence := proposal(2, signal(telemetry.HotSpot, "cart/total.go")), run.Evidence{}
+		p, evidence := proposal(2, signal(telemetry.Overload, "cart/total.go")), run.Evidence{}
 		spoil(&p, &evidence)
 		found := run.Result{Objections: Check(evidence, []Proposal{other, p})}.ObjectionsTo(2)
 		if len(found) != 1 || !strings.HasPrefix(string(found[0].Severity)+": "+found[0].Text, want) {
@@ -105,12 +104,13 @@ func TestChecks(t *testing.T) {
 }
 
 func TestOneRuleIsNotProposedTwice(t *testing.T) {
-	agenda := agendaOf(t, signal(telemetry.Topic, "a/x"), signal(telemetry.Topic, "b"), signal(telemetry.Topic, "c"))
+	agenda := agendaOf(t, signal(telemetry.Stuck, "a/x"), signal(telemetry.Stuck, "b"), signal(telemetry.Stuck, "c"),
+		cured(signal(telemetry.Topic, "d")), cured(signal(telemetry.Topic, "e")), signal(telemetry.Topic, "f"))
 	var remedies []string
 	for _, p := range FirstChoices(agenda) {
 		remedies = append(remedies, p.Remedy)
 	}
-	const want = "topic:a/x/one-place topic:b/write-it-down"
+	const want = "stuck:a/x/escalate stuck:b/complete-review topic:d/every-place topic:e/every-place"
 	if got := strings.Join(remedies, " "); got != want || len(agenda) != len(remedies) {
 		t.Errorf("%d items give %s", len(agenda), got)
 	}
@@ -122,7 +122,7 @@ func TestASettledConditionFillsAnAgendaAndCallsNone(t *testing.T) {
 	for _, c := range []struct {
 		add  telemetry.SignalKind
 		want int
-	}{{telemetry.SingleLineage, 0}, {telemetry.HotSpot, 2}} {
+	}{{telemetry.SingleLineage, 0}, {telemetry.Stuck, 2}} {
 		evidence.Retrospective.Signals = append(evidence.Retrospective.Signals, signal(c.add, "anthropic"))
 		if agenda, err := Agenda(evidence, []telemetry.SignalKind{telemetry.SingleLineage}, time.Hour, false); err != nil || len(agenda) != c.want {
 			t.Errorf("with %s the agenda has %d items, want %d (%v)", c.add, len(agenda), c.want, err)
@@ -131,7 +131,7 @@ func TestASettledConditionFillsAnAgendaAndCallsNone(t *testing.T) {
 }
 
 func TestAListOfCasesSaysThatItIsShort(t *testing.T) {
-	if change := agendaOf(t, signal(telemetry.RevertWar, ""))[0].Drafts[0].Change; !strings.Contains(change, "6 times (T-7, T-9 and others)") {
+	if change := agendaOf(t, signal(telemetry.Stuck, ""))[0].Drafts[0].Change; !strings.Contains(change, "T-7, T-9 and others went on") {
 		t.Error(change)
 	}
 }

@@ -109,7 +109,7 @@ func mendedBy(h *history.History, k *history.Commit) tasks.Purpose {
 }
 
 func mendsTests(w history.Words) bool {
-	return (w.Fixes() || w.Says("update")) && w.Says("testing") && !w.Adds() && !w.Says("flaky", "timing")
+	return (w.Fixes() || w.Says("update")) && w.Says("testing") && !w.Adds() && !w.Says("flaky", "timing", "platform")
 }
 
 // brokeTests gives the change to the source that a mended test's author had just made.

@@ -19,18 +19,15 @@ import (
 func checksFirst(s *Survey, purposes []tasks.Purpose, paths []string) []Cure {
 	var quick []string
 	for _, purpose := range []tasks.Purpose{tasks.Format, tasks.Lint, tasks.Types, tasks.Build} {
-		if !slices.Contains(purposes, purpose) {
-			continue
-		}
-		if command := s.commandFor(purpose); command != "" && !slices.Contains(quick, command) {
-			quick = append(quick, command)
+		if slices.Contains(purposes, purpose) {
+			quick = append(quick, s.toolFor(purpose))
 		}
 	}
 	var cure Cure
-	if len(quick) > 0 {
+	if quick = s.fewestOf(quick); len(quick) > 0 {
 		cure = runBeforeCommit(quick, paths)
 	}
-	if tests := s.commandFor(tasks.Tests); tests != "" && slices.Contains(purposes, tasks.Tests) {
+	if tests := s.toolFor(tasks.Tests); tests != "" && slices.Contains(purposes, tasks.Tests) {
 		rule := fmt.Sprintf("Run `%s` before you push, and put the tests that your change breaks right in that same change.", tests)
 		if len(quick) == 0 {
 			cure = Cure{Name: "test-first", Action: AddRule, Title: "Run `" + tests + "` before each push", Keep: 0.5, Weakness: Weakness{
@@ -55,7 +52,7 @@ func refreshFirst(s *Survey, role history.Role, files []string, cases []Case) []
 		command, manifest := lockedBy(files[0])
 		stale, sources, commands = files[:1], []string{manifest}, []string{command}
 	}
-	if len(sources) == 0 || sources[0] == "" || spans(stale, "and") == "" {
+	if len(sources) == 0 || sources[0] == "" {
 		return nil
 	}
 	cure := Cure{Name: "refresh-first", Action: AddRule, Keep: 0.25, Title: "Refresh " + spans(stale, "and") + " in the commit that makes it stale"}
@@ -121,7 +118,9 @@ func generators(s *Survey, role history.Role, cases []Case) (commands []string) 
 }
 
 // gitFact is a commit's hash or a pull request's number, which a file cannot hold until after the commit.
-var gitFact = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]*\d[a-f][0-9a-f]{5,}\b|\b(?:PR|MR) ?[#!]\d+`) })
+var gitFact = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b[0-9a-f]*\d[a-f][0-9a-f]{5,}\b|\b(?:PR|MR) ?[#!]\d+`)
+})
 
 func statusWithTheWork(s *Survey, files []string, cases []Case) Cure {
 	for i, file := range files {

@@ -15,8 +15,8 @@ var ecosystemsTable string
 
 var ecosystems = sync.OnceValue(func() [][]string { return table.Rows(ecosystemsTable) })
 
-// commandFor is the project's own command for a purpose, or else that of its language's tools. It is empty if neither is known.
-func (s *Survey) commandFor(purpose tasks.Purpose) string {
+// toolFor is the project's own command for a purpose, or else that of its language's tools. It is empty if neither is known.
+func (s *Survey) toolFor(purpose tasks.Purpose) string {
 	if command, ok := s.TasksAt(s.Window.Until).Own(purpose); ok {
 		return command
 	}

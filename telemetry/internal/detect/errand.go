@@ -56,7 +56,7 @@ func errands(kind string, minCases int, cost float64, find func(*Survey) []Findi
 		}
 		return cases
 	}
-	return Detector{Kind: kind, MinCases: minCases, Cost: cost, Reads: Commits | Patches, Work: history.Commits, Cases: cases, Find: find}
+	return Detector{Kind: kind, MinCases: minCases, Cost: cost, Reads: Commits | Patches, Work: history.Commits, Cases: cases, Find: find, Off: needsFiles}
 }
 
 // repairs reports whether a commit is an ordinary fix of behaviour, whether or not it calls itself one.

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"dissonance/telemetry/internal/check"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
+	"dissonance/telemetry/internal/layout"
 	"dissonance/telemetry/internal/project"
 	"dissonance/telemetry/internal/table"
 )
@@ -56,7 +58,9 @@ func longerWait(h *history.History, k *history.Commit) string {
 		for _, line := range c.Added {
 			lower := strings.ToLower(line)
 			if (strings.Contains(lower, "sleep") || strings.Contains(lower, "timeout")) &&
-				slices.ContainsFunc(c.Removed, func(old string) bool { return bare(old) == bare(line) && strings.TrimSpace(old) != strings.TrimSpace(line) }) {
+				slices.ContainsFunc(c.Removed, func(old string) bool {
+					return bare(old) == bare(line) && strings.TrimSpace(old) != strings.TrimSpace(line)
+				}) {
 				return line
 			}
 		}
@@ -108,7 +112,7 @@ func noNewPauses(s *Survey, patches []*history.Commit) []Cure {
 		var with []string
 		for _, k := range patches {
 			for _, c := range testChanges(s.History, k) {
-				if p.in(c) {
+				if p.in(c) && showable(c.Path) {
 					with = append(with, c.Path)
 				}
 			}
@@ -122,7 +126,7 @@ func noNewPauses(s *Survey, patches []*history.Commit) []Cure {
 	}
 	var globs []string
 	for _, file := range files {
-		globs = append(globs, testGlob(file))
+		globs = append(globs, cmp.Or(layout.TestGlob(file), check.Literal(file)))
 	}
 	globs = slices.Compact(slices.Sorted(slices.Values(globs)))
 	instead, poll := "poll for the condition itself, with a deadline", ownPoll(s, path.Ext(files[0]))
@@ -139,21 +143,6 @@ func noNewPauses(s *Survey, patches []*history.Commit) []Cure {
 			"Read the replay's stops, and count those that could have waited for a condition.",
 		},
 	}}
-}
-
-// testGlob fits the tests that are named as a file is, or else those of its ending in its folder of tests.
-func testGlob(file string) string {
-	name, ending := path.Base(file), path.Ext(file)
-	for _, mark := range []string{"_test", ".test", ".spec", "_spec", "Tests", "Test"} {
-		if strings.HasSuffix(name, mark+ending) {
-			return "**/*" + mark + ending
-		}
-	}
-	folders := strings.Split(path.Dir(file), "/")
-	if i := slices.IndexFunc(folders, func(folder string) bool { return history.Read(folder).Says("testing") }); i >= 0 {
-		return strings.TrimPrefix(check.Literal(strings.Join(folders[:i+1], "/")), "/") + "/**/*" + ending
-	}
-	return check.Literal(file)
 }
 
 var pollCall = sync.OnceValue(func() *regexp.Regexp {

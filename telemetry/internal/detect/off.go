@@ -11,8 +11,8 @@ import (
 
 // A Gap is some kinds of finding that could not be looked for, and why.
 type Gap struct {
-	Kinds []string `json:"kinds"`
-	Why   string   `json:"why"`
+	Kinds []string
+	Why   string
 }
 
 // Gaps asks each detector whether it is off, in a window that has work of its kind. Those with one reason share a gap.
@@ -33,24 +33,34 @@ func Gaps(h *history.History, w history.Window, settings configs.Signals) (gaps 
 
 func needsBaseline(h *history.History, w history.Window) string {
 	if earlier := (&Survey{History: h, Window: w}).totalBefore(history.Commits); earlier < minBaseline {
-		return fmt.Sprintf("%d earlier commits are needed, and the four windows before have %d", minBaseline, earlier)
+		return fmt.Sprintf("%d of the %d earlier commits that it takes", earlier, minBaseline)
 	}
 	return ""
 }
 
-// needsDiffs speaks up where most of a window's commits have no diff.
+// needsFiles speaks up where most of a window's commits name no files, as in a clone that has no trees.
+func needsFiles(h *history.History, w history.Window) string {
+	return lacking(h, w, "list of files", func(k *history.Commit) bool { return k.Source == history.Git && len(k.Files) == 0 })
+}
+
 func needsDiffs(h *history.History, w history.Window) string {
-	all, lacking := 0, 0
+	return lacking(h, w, "diff", func(k *history.Commit) bool { return k.Patch.Commit == "" || k.Patch.Skipped != "" })
+}
+
+// lacking says what most of a window's commits lack, if they do.
+func lacking(h *history.History, w history.Window, what string, lacks func(*history.Commit) bool) string {
+	const fewCommits = 10 // too few to hide a finding that is worth a line
+	all, without := 0, 0
 	for _, k := range h.Log.In(w) {
 		if k.Kind == history.Merge {
 			continue
 		}
-		if all++; k.Patch.Commit == "" || k.Patch.Skipped != "" {
-			lacking++
+		if all++; lacks(k) {
+			without++
 		}
 	}
-	if 2*lacking > all {
-		return fmt.Sprintf("there is no diff for %d of %s", lacking, count.Of(all, "commit"))
+	if 2*without > all && without >= fewCommits {
+		return fmt.Sprintf("no %s for %d of %s", what, without, count.Of(all, "commit"))
 	}
 	return ""
 }

@@ -66,7 +66,7 @@ func findPatchReleases(s *Survey) []Finding {
 			packaging++
 		}
 	}
-	if command := s.commandFor("package"); command != "" && packaging > 1 {
+	if command := s.toolFor("package"); command != "" && packaging > 1 {
 		f.Cures = []Cure{{
 			Name: "try-the-package", Action: AddRule, Title: "Build with `" + command + "` and try the result before each release", Keep: 0.5,
 			Text: "Before you release, build the package with `" + command + "`, install the result in an empty folder, and run it there. Release only once that works.",

@@ -6,30 +6,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dustin/go-humanize/english"
-
 	"dissonance/telemetry/internal/check"
-	"dissonance/telemetry/internal/check/shell"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
 )
-
-// showable reports whether a path or a name from git can stand whole in a span of code.
-func showable(name string) bool {
-	_, ok := shell.Join(name)
-	return ok && name != ""
-}
-
-// spans sets names as code and joins them with "and" or "or". It leaves out those that cannot be shown whole.
-func spans(names []string, conjunction string) string {
-	var shown []string
-	for _, name := range names {
-		if name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r == '`' || !unicode.IsPrint(r) }) {
-			shown = append(shown, "`"+name+"`")
-		}
-	}
-	return english.WordSeries(shown, conjunction)
-}
 
 // commonFiles gives up to n of the files that commits change most often, of those that have one of the roles and can be shown.
 func commonFiles(h *history.History, commits []*history.Commit, n int, roles ...history.Role) []string {

@@ -63,6 +63,9 @@ func Find(h *history.History, w history.Window, settings configs.Signals) (findi
 
 // score weighs a finding that follows so many of its own kind. A kind's second adds less than another's first.
 func (d Detector) score(f Finding, follows int) float64 {
+	if d.ofCommits() && len(f.Cures) == 0 {
+		f.Cost = costWithoutCure(d.Cost, f.Cases)
+	}
 	score := cmp.Or(f.Cost, d.Cost*float64(max(1, occurrences(f.Cases)))) * math.Pow(0.6, float64(follows))
 	if f.Earlier != nil && !d.Standing {
 		score *= 1 + max(-2, min(2, math.Log2(float64(f.Count+1)/(*f.Earlier+1))))/8

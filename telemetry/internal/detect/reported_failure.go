@@ -123,19 +123,24 @@ func wholeLine(c shell.Command) string {
 	return ""
 }
 
-// runFirst is the cure for trouble that a project's own commands would have shown. It leaves out a command that another includes.
+// runFirst is the cure for trouble that a project's own commands would have shown.
 func (s *Survey) runFirst(candidates []string, cases []Case) []Cure {
-	var commands []string
+	commands := s.fewestOf(candidates)
+	if len(commands) == 0 {
+		return nil
+	}
+	return []Cure{runBeforeCommit(commands, editedKinds(s, cases))}
+}
+
+// fewestOf leaves out a command that another includes.
+func (s *Survey) fewestOf(candidates []string) (commands []string) {
 	includes := func(a, b string) bool { return a == b || s.TasksAt(s.Window.Until).Covers(shell.Parse(a, ""), b) }
 	for _, command := range candidates {
 		if command != "" && !slices.ContainsFunc(commands, func(other string) bool { return includes(other, command) }) {
 			commands = append(slices.DeleteFunc(commands, func(other string) bool { return includes(command, other) }), command)
 		}
 	}
-	if len(commands) == 0 {
-		return nil
-	}
-	return []Cure{runBeforeCommit(commands, editedKinds(s, cases))}
+	return commands
 }
 
 // editedKinds gives globs for the kinds of source file that make up most of what was edited in the cases' conversations.

@@ -14,7 +14,7 @@ import (
 const sitting = 3 * time.Hour
 
 // reviewLoops finds work that went through round after round of review.
-func reviewLoops() Detector { return errands(reviewLoopKind, 5, costOfCommit/2.0, findReviewLoops) }
+func reviewLoops() Detector { return errands(reviewLoopKind, 5, 0.4*costOfCommit, findReviewLoops) }
 
 func answersReview(w history.Words) bool {
 	return !w.Adds() && (w.Is("review") || w.Says("review") || w.Says("answer") && w.Says("remarks"))
@@ -52,7 +52,7 @@ func reviewNamed(k *history.Commit) string {
 	if parts := partsThat(k, answersReview); len(parts) >= rounds {
 		return parts[0].Line
 	}
-	if k.Words.Adds() || history.WithoutPulls(k.Title()) != k.Title() { // a pull request's description may speak of its review, and be no answer to one
+	if k.Words.Adds() || released(k) != "" || history.WithoutPulls(k.Title()) != k.Title() { // a pull request's description may speak of its review, and be no answer to one
 		return ""
 	}
 	for _, line := range count.First(strings.SplitN(k.Patch.Body, "\n", opening+1), opening) {

@@ -57,6 +57,9 @@ func distinct(trends []*trend) []*trend {
 	})
 }
 
+// ofCommits reports whether a detector's cases are found in git alone.
+func (d Detector) ofCommits() bool { return d.Reads&^Patches == Commits }
+
 // withoutEchoes drops a finding on commits that mostly has those of a higher one, unless it brings a cure where that has none.
 func withoutEchoes(leads []*ranked) (kept []*ranked) {
 	for _, r := range leads {
@@ -69,7 +72,7 @@ func withoutEchoes(leads []*ranked) (kept []*ranked) {
 			}
 			return float64(shared) > maxSharedCases*float64(len(r.Cases)) && (len(higher.Cures) > 0 || len(r.Cures) == 0)
 		}
-		if len(r.joined) > 0 || r.survey.detector.Reads&^Patches != Commits || !slices.ContainsFunc(kept, echoes) {
+		if len(r.joined) > 0 || !r.survey.detector.ofCommits() || !slices.ContainsFunc(kept, echoes) {
 			kept = append(kept, r)
 		}
 	}

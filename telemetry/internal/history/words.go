@@ -132,7 +132,9 @@ func (w Words) Fixes() bool {
 }
 
 // Adds reports whether the words announce something new.
-func (w Words) Adds() bool { return w.Is("feat", "feature", "add") || !w.Is("fix") && w.Says("feature") }
+func (w Words) Adds() bool {
+	return w.Is("feat", "feature", "add") || !w.Is("fix") && w.Says("feature")
+}
 
 var plainWords = sync.OnceValue(func() map[string]bool {
 	plain := map[string]bool{}
@@ -143,7 +145,9 @@ var plainWords = sync.OnceValue(func() map[string]bool {
 })
 
 // Plain reports whether a word in lower case could stand in any commit's subject.
-func Plain(word string) bool { return plainWords()[word] || plainWords()[strings.TrimSuffix(word, "s")] }
+func Plain(word string) bool {
+	return plainWords()[word] || plainWords()[strings.TrimSuffix(word, "s")]
+}
 
 // Parts are the subjects of the commits that were squashed into this one, as GitHub and git list them in its body.
 func (c *Commit) Parts() (parts []Words) {

@@ -16,7 +16,7 @@ import (
 func Retro(project string, r telemetry.Retrospective, width int) string {
 	p := &page{width: width}
 	p.line(bold(Line(project) + " · " + retroPeriod(r.Window)))
-	for _, line := range r.Headline() {
+	for _, line := range append(r.Headline(), r.Gaps()...) {
 		p.hang(0, "", Line(line))
 	}
 	if len(r.Signals) == 0 && !r.Empty() {

@@ -8,7 +8,7 @@ import (
 // RetroMarkdown is [Retro] as Markdown.
 func RetroMarkdown(project string, r telemetry.Retrospective) string {
 	d := run.Document{{Kind: run.Title, Text: project + " · " + retroPeriod(r.Window)}}
-	for _, line := range r.Headline() {
+	for _, line := range append(r.Headline(), r.Gaps()...) {
 		d = append(d, run.Block{Kind: run.Item, Text: line})
 	}
 	if len(r.Signals) == 0 && !r.Empty() {
