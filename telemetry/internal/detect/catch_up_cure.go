@@ -141,8 +141,7 @@ func statusWithTheWork(s *Survey, files []string, cases []Case) Cure {
 	}
 	cure := Cure{
 		Name: "with-the-work", Action: AddRule, Title: "Update " + spans(files[:1], "") + " with the work, not after it", Text: rule, Keep: 0.5,
-		Weakness:   Weakness{"side effect", "Branches that each change " + spans(files[:1], "") + " will conflict there.", "Count how many branches are open at once."},
-		Amendments: []string{"A change of plan, or the notes for a release, may have a commit of its own."},
+		Weakness: Weakness{"side effect", "Branches that each change " + spans(files[:1], "") + " will conflict there.", "Count how many branches are open at once."},
 	}
 	if work := kindsOfFile(s.History, repairsOf(cases), history.Source, history.Test, history.CI, history.Manifest); len(work) > 0 {
 		cure.Checks = []check.Check{{Kind: check.ChangeTogether, Paths: literals(files), With: work, Rule: rule}}

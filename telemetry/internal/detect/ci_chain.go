@@ -110,7 +110,6 @@ func tryItLocally(s *Survey, cases []Case, files []string) []Cure {
 			"unverified assumption", "Faults of permissions, secrets and the runner's own set-up do not show on a developer's machine.",
 			"Read the commits, and count those that " + spans(commands[:1], "") + " would have made needless.",
 		},
-		Amendments: []string{"Try what only a runner can show on a branch of its own, and squash the tries before you merge."},
 	}}
 }
 

@@ -109,7 +109,6 @@ func testEachFix(s *Survey, t *trend, tested int) []Cure {
 			"faulty instrument", "Fixes are counted from commit subjects. New work on " + t.name + " raises that count too, and such a peak falls by itself.",
 			fmt.Sprintf("Read the %d fixes and count those that repair an earlier one.", len(t.now)),
 		},
-		Amendments: []string{"An urgent fix, or a change that alters no behaviour, is exempt if its commit message says so."},
 	}}
 }
 

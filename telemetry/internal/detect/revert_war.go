@@ -65,10 +65,6 @@ func askBeforeUndoing(s *Survey, chain []*history.Commit) Cure {
 			"symptom not cause", "The rule stops the back and forth, but not the disagreement or the early merge that set it off.",
 			"Read " + chain[0].Label() + " and the reverts after it, and see who merged first, and whether they were entitled to.",
 		},
-		Amendments: []string{
-			"A first revert that repairs a broken main branch may go ahead at once, with its reason in the commit message.",
-			"After any revert, write on the original pull request what must be true before the change may land again.",
-		},
 	}
 }
 

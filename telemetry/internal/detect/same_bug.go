@@ -172,6 +172,5 @@ func mendEveryPlace(s *Survey, theme string, fixes []*history.Commit, names []st
 			"unverified assumption", "The fixes share their words, which need not mean that they share a cause, and the last of them may have ended it.",
 			"Read the fixes to " + spans(places[:2], "and") + " side by side, and look for their fault in one more place.",
 		},
-		Amendments: []string{"A place that really must differ may do so, with a comment that says why and a test of its own."},
 	}}
 }
