@@ -40,6 +40,9 @@ func (s *Sweep) tables(ctx context.Context) (swept Swept, err error) {
 	if err == nil {
 		err = s.table(ctx, "conversations", 20, s.conversations(touched), &swept)
 	}
+	if err == nil {
+		err = s.table(ctx, "case_marks", 5000, s.caseMarks, &swept)
+	}
 	for _, column := range textColumns() {
 		if err == nil {
 			err = s.table(ctx, column.table, 100, s.column(column), &swept)
