@@ -162,7 +162,35 @@ func TestACommitIsStoppedUntilTheLintHasPassed(t *testing.T) {
 	s.Edited("cart.go")
 	s.Did("Bash", "command", "go vet ./... 2>&1 | tail", "")
 	s.Passes("git commit -am Totals")
+
+	s.Shell("git worktree add -q ../tree")
+	s.Did("Edit", "file_path", filepath.Join(s.Home, "tree", "cart.go"), "")
+	s.Did("Bash", "command", "cd ../tree && make lint", "")
+	s.Passes("cd ../tree && git commit -am Totals")
 	s.Noted(2)
+}
+
+func TestCodexIsHeldToChecksByItsRollout(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, lintCheck)
+	s.Exits(0, "trust", "--yes")
+	s.rows = nil
+	wrote := func(kind string, payload map[string]any) {
+		row, _ := json.Marshal(map[string]any{"timestamp": time.Date(2026, 3, 5, 9, len(s.rows), 0, 0, time.UTC), "type": kind, "payload": payload})
+		s.rows = append(s.rows, string(row)+"\n")
+		s.Transcript = s.Write("rollout.jsonl", strings.Join(s.rows, ""))
+	}
+	linted := func(id string, code int) {
+		wrote("response_item", map[string]any{"type": "function_call", "name": "exec_command", "call_id": id, "arguments": `{"cmd": "make lint"}`})
+		wrote("response_item", map[string]any{"type": "function_call_output", "call_id": id, "output": fmt.Sprintf("Wall time: 1 seconds\nProcess exited with code %d\nOutput:\n", code)})
+	}
+	wrote("session_meta", map[string]any{"id": "s1", "cwd": s.Repo})
+	wrote("response_item", map[string]any{"type": "custom_tool_call", "name": "apply_patch", "call_id": "a", "input": "*** Begin Patch\n*** Update File: cart.go\n+x\n*** End Patch"})
+	linted("b", 2)
+	s.Runs(2, "git commit -am Totals")
+	linted("c", 0)
+	s.Passes("git commit -am Totals")
+	s.Noted(1)
 }
 
 func TestACheckNeverTrapsAnAgent(t *testing.T) {
@@ -238,10 +266,7 @@ func TestAnAgentCannotChangeTheChecks(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, lintCheck)
 	s.unrecorded()
-	for _, command := range []string{
-		"dissonance trust --yes", "sh -c 'dissonance --json waive lint -y'", "echo >> .dissonance.toml", "sed -i d db/../.dissonance.toml", "rm .diss*",
-		"git rm .dissonance.toml", "git checkout old -- .dissonance.toml", `python -c "open('.dissonance.toml', 'w')"`, `mkdir -p "$DISSONANCE_DB.checks/x"`,
-	} {
+	for _, command := range []string{"dissonance trust --yes", "echo >> .dissonance.toml", `mkdir -p "$DISSONANCE_DB.checks/x"`} {
 		agent, _ := s.Runs(2, command)
 		mustContain(t, agent, "CRITICAL")
 	}

@@ -22,6 +22,8 @@ type part struct {
 	root     string
 	commands []shell.Command
 	edits    []Edit
+	// worktrees has the way to it from the checkout that the call starts in, if that is another.
+	worktrees []string
 }
 
 // parts sorts a call by the checkouts that it works in. Each has the whole line, with the others' commands marked as elsewhere.
@@ -55,6 +57,9 @@ func (c Call) parts() (parts []*part) {
 		}
 	}
 	for _, p := range parts {
+		if p != start {
+			p.worktrees = []string{start.relative(p.root)}
+		}
 		for i, command := range commands {
 			p.commands = append(p.commands, p.own(command, start.root, homes[i] == p))
 		}

@@ -3,9 +3,12 @@ package checks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/check"
@@ -89,27 +92,36 @@ func (e *enforcement) judge(ctx context.Context, f File, p *part) {
 		return
 	}
 	facts := newFacts(ctx, p, slices.ContainsFunc(checks, readsLines))
-	verdicts := check.Judge(checks, check.Call{Line: p.call.Line, Commands: p.commands, Edits: facts.edits(), Facts: facts}, time.Now())
-	// A waiver is spent, and a warning given, only by a call that goes ahead.
-	var passing []func()
+	verdicts := check.Judge(checks, check.Call{Line: p.call.Line, Commands: p.commands, Edits: facts.edits(), Worktrees: p.worktrees, Facts: facts}, time.Now())
+	for _, v := range verdicts {
+		if v.Stopped && v.Check.Mode == Block && !e.store.waived(v.Check.ID) && e.blocks(v) {
+			e.block(v)
+		}
+	}
+	if len(e.Blocks) == 0 {
+		e.pass(verdicts)
+	}
+}
+
+// pass is for a call that goes ahead, since no other may spend a waiver.
+func (e *enforcement) pass(verdicts []check.Verdict) {
+	doubted := map[string][]Check{}
 	for _, v := range verdicts {
 		switch {
 		case v.Doubt != nil:
-			passing = append(passing, func() { e.doubt(v) })
-		case e.store.waived(v.Check.ID):
-			passing = append(passing, func() { e.waive(v) })
-		case v.Check.Mode != Block:
-			passing = append(passing, func() { e.warn(v, Warned) })
-		case e.blocks(v):
-			e.block(v)
+			doubted[v.Doubt.Error()] = append(doubted[v.Doubt.Error()], v.Check)
+		case e.store.spend(v.Check.ID):
+			e.ToPerson = append(e.ToPerson, fmt.Sprintf("Your waiver of the check %s has been used: %s.", v.Check.ID, v.Why))
+			e.note(v, Waived)
+		case v.Check.Mode == Block:
+			e.ToPerson = append(e.ToPerson, fmt.Sprintf("The check %s gave way, so as not to trap the agent with the same stop again: %s.", v.Check.ID, v.Why))
+			e.warn(v, GaveWay)
 		default:
-			passing = append(passing, func() { e.giveWay(v) })
+			e.warn(v, Warned)
 		}
 	}
-	for _, pass := range passing {
-		if len(e.Blocks) == 0 {
-			pass()
-		}
+	for _, doubt := range slices.Sorted(maps.Keys(doubted)) {
+		e.doubt(doubt, doubted[doubt])
 	}
 }
 
@@ -131,23 +143,13 @@ func (e *enforcement) warn(v check.Verdict, fate Fate) {
 	e.note(v, fate)
 }
 
-func (e *enforcement) giveWay(v check.Verdict) {
-	e.warn(v, GaveWay)
-	e.ToPerson = append(e.ToPerson, fmt.Sprintf("The check %s gave way, so as not to trap the agent with the same stop again: %s.", v.Check.ID, v.Why))
-}
-
-func (e *enforcement) waive(v check.Verdict) {
-	if !e.store.spend(v.Check.ID) {
-		e.warn(v, Warned)
-		return
+func (e *enforcement) doubt(cause string, checks []Check) {
+	var ids, rules []string
+	for _, c := range checks {
+		ids, rules = append(ids, c.ID), append(rules, ruleOf(c))
 	}
-	e.ToPerson = append(e.ToPerson, fmt.Sprintf("Your waiver of the check %s has been used: %s.", v.Check.ID, v.Why))
-	e.note(v, Waived)
-}
-
-func (e *enforcement) doubt(v check.Verdict) {
-	notice := fmt.Sprintf("The project's check %s could not be judged, so the call was let through: %.300v.", v.Check.ID, v.Doubt)
-	e.ToAgent = append(e.ToAgent, notice+"\n"+ruleOf(v.Check))
+	notice := fmt.Sprintf("The call was let through, but could not be judged by the project's %s: %.300s.", english.PluralWord(len(ids), "check", "")+" "+english.WordSeries(ids, "and"), cause)
+	e.ToAgent = append(e.ToAgent, notice+"\n"+strings.Join(rules, "\n"))
 	e.noticeOnce(notice, notice)
 }
 

@@ -60,20 +60,48 @@ func opening(text string) string {
 	return strings.TrimSpace(text)
 }
 
+// went reports whether an act is not known to have failed. A transcript that is saved by a commit ends before the commit's result.
+func (a act) went() bool { return a.end == passed || a.step.Outcome == "" }
+
 // does reports whether the act is a real git commit or git push in the project.
 func (a act) does(subcommand string) bool {
 	return !a.away && a.Is("git", subcommand) && !a.Has("--dry-run", "-h", "--help") && (subcommand != BeforePush || !a.Has("-n", "--delete", "-d"))
 }
 
-func actsOf(steps []conversation.Step) (acts []act) {
-	var made []string
+// A site has the folders that a conversation is known to have made: other repositories, and the project's worktrees.
+type site struct{ repositories, worktrees []string }
+
+// enter gives a command as the project sees it, and notes any folder that it makes.
+func (s *site) enter(c shell.Command) (seen shell.Command, away bool) {
+	from := c.Dir
+	for _, tree := range s.worktrees {
+		if rest, ok := strings.CutPrefix(from+"/", tree+"/"); ok {
+			c.Dir = strings.TrimSuffix(rest, "/")
+		}
+	}
+	away = !shell.Inside(c.Dir) || slices.ContainsFunc(s.repositories, func(dir string) bool { return strings.HasPrefix(c.Dir+"/", dir+"/") })
+	if dir := repositoryMade(c); dir != "" {
+		s.repositories = append(s.repositories, dir)
+	}
+	if !away && c.Is("git", "worktree", "add") {
+		for i := 3; i < len(c.Words); i++ {
+			if tree := shell.Resolve(from, c.Words[i]); tree != "" && !c.Vague() && !strings.HasPrefix(c.Words[i], "-") && !strings.EqualFold(c.Words[i-1], "-b") {
+				s.worktrees = append(s.worktrees, tree)
+				break
+			}
+		}
+	}
+	return c, away
+}
+
+func (s *site) actsOf(steps []conversation.Step) (acts []act) {
 	for i := range steps {
 		step := &steps[i]
 		switch {
 		case step.Kind == conversation.Edit:
 			acts = append(acts, act{step: step, Command: shell.Command{Writes: []string{step.Path}}, end: endOf(step.Outcome)})
 		case step.Kind == conversation.Command:
-			acts = append(acts, lineOf(step, shell.Parse(step.Text, step.Dir), &made)...)
+			acts = append(acts, s.lineOf(step, shell.Parse(step.Text, step.Dir))...)
 		}
 	}
 	return acts
@@ -91,16 +119,15 @@ func endOf(outcome conversation.Outcome) ending {
 	return open
 }
 
-// lineOf gives the acts of one step. Made has the repositories that the conversation has made so far.
-func lineOf(step *conversation.Step, commands []shell.Command, made *[]string) []act {
+// lineOf gives the acts of one step.
+func (s *site) lineOf(step *conversation.Step, commands []shell.Command) []act {
 	line, branch := make([]act, len(commands)), step.Branch
 	for i, c := range commands {
-		away := !shell.Inside(c.Dir) || slices.ContainsFunc(*made, func(dir string) bool { return strings.HasPrefix(c.Dir+"/", dir+"/") })
-		line[i] = act{step: step, Command: c, end: endOf(step.Outcome), place: i, branch: branch, away: away}
-		if dir := repositoryMade(c); dir != "" {
-			*made = append(*made, dir)
-		}
-		if !away {
+		seen, away := s.enter(c)
+		line[i] = act{step: step, Command: seen, end: endOf(step.Outcome), place: i, branch: branch, away: away}
+		if seen.Dir != c.Dir {
+			line[i].branch = "" // a worktree has one of its own
+		} else if !away {
 			branch = branchAfter(c, branch)
 		}
 	}
@@ -111,6 +138,9 @@ func lineOf(step *conversation.Step, commands []shell.Command, made *[]string) [
 }
 
 func repositoryMade(c shell.Command) string {
+	if !c.Is("git") {
+		return ""
+	}
 	switch given := operands(c.Words); {
 	case c.Is("git", "init") && len(given) == 2:
 		return c.Dir

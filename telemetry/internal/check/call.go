@@ -2,10 +2,8 @@ package check
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"dissonance/telemetry/internal/check/shell"
@@ -19,7 +17,9 @@ type Call struct {
 	Commands []shell.Command
 	// Edits need no lines. Those are asked for by path.
 	Edits []project.Change
-	Facts Facts
+	// Worktrees are other names for the project's root, by which the conversation's steps may go there.
+	Worktrees []string
+	Facts     Facts
 }
 
 // Facts is what lies around a call. Each is asked for only where a check needs it, so an ordinary call reads nothing.
@@ -55,7 +55,7 @@ func Judge(checks []Check, call Call, now time.Time) (verdicts []Verdict) {
 	if len(call.Commands) > 0 && slices.ContainsFunc(checks, func(c Check) bool { return c.Branch != "" }) {
 		step.Branch = call.Facts.Branch()
 	}
-	j := judgement{Call: call, line: lineOf(step, call.Commands, new([]string))}
+	j := judgement{Call: call, line: new(site).lineOf(step, call.Commands)}
 	for _, c := range checks {
 		found, doubt := j.occasions(c)
 		if i := slices.IndexFunc(found, func(o Occasion) bool { return o.Stopped }); i >= 0 {
@@ -185,76 +185,6 @@ func (j *judgement) recall() {
 	}
 	steps, unread := j.Facts.Steps()
 	state, unlisted := j.Facts.State()
-	j.past, j.unread = actsOf(steps), cmp.Or(unread, unlisted)
+	j.past, j.unread = (&site{worktrees: j.Worktrees}).actsOf(steps), cmp.Or(unread, unlisted)
 	j.evaluator = NewEvaluator(History{States: project.States{state}})
-}
-
-// stagingOf reads what a line does to git's index before the commit that ends it.
-func stagingOf(line []act) (s project.Staging, err error) {
-	for i, a := range line {
-		switch given := operands(a.Words); {
-		case a.away:
-		case a.Is("git", "add") || a.Is("git", "stage"):
-			err = cmp.Or(err, add(&s, a))
-		case a.does(BeforeCommit) && i < len(line)-1:
-			s, err = project.Staging{Alone: true}, nil
-		case a.does(BeforeCommit):
-			err = cmp.Or(err, take(&s, a))
-		case slices.ContainsFunc(a.Writes, inProject),
-			a.Is("git") && len(given) > 1 && slices.Contains(strings.Fields("rm mv reset restore stash apply merge cherry-pick revert rebase pull"), given[1]):
-			err = fmt.Errorf("what the commit takes in depends on %s", code(opening(a.String())))
-		}
-	}
-	return s, err
-}
-
-func add(s *project.Staging, a act) error {
-	specs, err := pathspecs(a, operands(a.Words)[2:])
-	if len(specs) == 0 && a.Has("-A", "--all", "-u", "--update") {
-		specs = []string{"."}
-	}
-	if s.Tracked = append(s.Tracked, specs...); !a.Has("-u", "--update") {
-		s.Untracked = append(s.Untracked, specs...)
-	}
-	return err
-}
-
-// take reads the arguments of git commit.
-func take(s *project.Staging, a act) error {
-	var named []string
-	for i := 2; i < len(a.Words); i++ {
-		switch word := a.Words[i]; {
-		case !strings.HasPrefix(word, "-"):
-			named = append(named, word)
-		case slices.Contains(strings.Fields("--message --file --author --date --fixup --squash --trailer --template --cleanup --reuse-message"), word):
-			i++
-		case word == "--all":
-			s.Tracked = append(s.Tracked, ".")
-		case !strings.HasPrefix(word, "--"):
-			valued := strings.IndexAny(word+"m", "mFCct")
-			if strings.Contains(word[:valued], "a") {
-				s.Tracked = append(s.Tracked, ".")
-			}
-			if valued == len(word)-1 {
-				i++
-			}
-		}
-	}
-	specs, err := pathspecs(a, named)
-	if len(specs) > 0 && !a.Has("-i", "--include") {
-		s.Alone, s.Tracked = true, nil
-	}
-	s.Amend, s.Tracked = a.Has("--amend"), append(s.Tracked, specs...)
-	return err
-}
-
-func pathspecs(a act, words []string) (specs []string, err error) {
-	for _, word := range words {
-		spec := shell.Resolve(a.Dir, word)
-		if strings.Contains(spec, shell.Unknown) || strings.ContainsAny(word, "{:") || len(a.Via) > 0 || a.Has("-p", "--patch") {
-			return nil, errors.New("the files that the commit takes in cannot be told from the line")
-		}
-		specs = append(specs, cmp.Or(spec, "."))
-	}
-	return specs, nil
 }

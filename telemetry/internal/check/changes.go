@@ -175,7 +175,7 @@ func (e *Evaluator) inCommits(c Check) (found []Occasion) {
 	return found
 }
 
-// neverEdit judges commits, and the agents' edits that no commit took in: those to a file that git ignores, or that were undone.
+// neverEdit judges commits, and the agents' edits that no commit took in within a day: those to a file that git ignores, or that were undone.
 // By hand, it judges every edit and no commit.
 func (e *Evaluator) neverEdit(c Check) (found []Occasion) {
 	if !c.ByHand {
@@ -188,7 +188,7 @@ func (e *Evaluator) neverEdit(c Check) (found []Occasion) {
 			}
 			var changes []project.Change
 			for _, file := range a.Writes {
-				if inProject(file) && (c.ByHand || c.Covers(file) && !e.committed(file, a.step.Time)) {
+				if inProject(file) && (c.ByHand || c.Covers(file) && e.commitOf(file, a.step.Time, a.step.Time.Add(24*time.Hour)) == "") {
 					changes = append(changes, project.Change{Path: file, Created: !e.tracked(file, a.step.Time)})
 				}
 			}
@@ -207,9 +207,12 @@ func (a act) byHand() bool {
 	return a.isEdit() || slices.Contains([]string{"sed", "gsed", "perl", "cat", "echo", "printf"}, a.Words[0])
 }
 
-// committed reports whether a commit changed a file within a day after a time.
-func (e *Evaluator) committed(file string, after time.Time) bool {
-	return slices.ContainsFunc(e.history.Commits, func(commit Commit) bool {
-		return within(commit.Time, after, after.Add(24*time.Hour)) && slices.ContainsFunc(commit.Changes, func(change project.Change) bool { return change.Path == file })
-	})
+// commitOf gives a commit that changed a file in a period, if there is one.
+func (e *Evaluator) commitOf(file string, since, until time.Time) string {
+	for _, commit := range e.history.Commits {
+		if within(commit.Time, since, until) && slices.ContainsFunc(commit.Changes, func(change project.Change) bool { return change.Path == file }) {
+			return commit.Commit
+		}
+	}
+	return ""
 }

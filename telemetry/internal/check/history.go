@@ -33,6 +33,8 @@ type Occasion struct {
 	Conversation string    `json:"conversation,omitempty"`
 	Step         string    `json:"step,omitempty"`
 	Commit       string    `json:"commit,omitempty"`
+	// Made is the commit that a stopped step went on to make, where the history has it.
+	Made string `json:"made,omitempty"`
 	// Quote is a part of the step's command or path, or the commit's subject, or the line that it added.
 	Quote   string `json:"quote"`
 	Stopped bool   `json:"stopped"`
@@ -93,7 +95,7 @@ func (e *Evaluator) Tasks(at time.Time) *tasks.Set {
 func (e *Evaluator) inConversations(judge func([]act) []Occasion) (found []Occasion) {
 	for i, c := range e.history.Conversations {
 		if i == len(e.acts) {
-			e.acts = append(e.acts, actsOf(c.Steps))
+			e.acts = append(e.acts, new(site).actsOf(c.Steps))
 		}
 		for _, o := range judge(e.acts[i]) {
 			o.Conversation = c.ID

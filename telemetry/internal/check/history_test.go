@@ -2,6 +2,8 @@ package check
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,24 +82,25 @@ func eachTalk(t *testing.T, c Check, wants map[string]string) {
 func TestRunBefore(t *testing.T) {
 	eachTalk(t, Check{Kind: RunBefore, Commands: []string{"make lint"}, Paths: []string{"*.go"}}, map[string]string{
 		"edit a.go / git commit": "X",
-		"edit a.go / make lint / edit a.md / git commit / git commit":                     ".",
-		"make lint / edit a.go / git add . && git commit":                                 "X",
-		"edit a.go / make check 2>&1 | tail / git commit":                                 ".",
-		"edit a.go / go vet ./... && git commit":                                          ".",
-		"edit a.go / make lint; git commit":                                               "X",
-		"edit a.go / git commit && make lint":                                             "X",
-		"edit a.go / make lint => bad / git commit":                                       "X",
-		"edit a.go / make lint && make test => *** [Makefile:5: test] Error / git commit": ".",
-		"edit a.go / make fmt && make lint && git status => bad / git commit":             "X",
-		"edit a.go / make fmt && make lint => *** [fmt] Error 1 / git commit":             "X",
-		"edit a.go / make lint / sed -i s/a/b/ a.go / git commit":                         "X",
-		"edit a.go / make lint / edit a.go => no match / git commit":                      ".",
-		"edit a.go / git commit => hook failed / git commit --dry-run":                    "",
-		"edit a.go / git commit && git push => odd":                                       "",
-		"edit a.go / git commit && git push => error: failed to push":                     "X",
-		"edit a.go / cd /tmp/x && git commit / git -C ../other commit":                    "",
-		"edit a.go / git init scratch / cd scratch && git commit":                         "",
-		"edit /tmp/a.go / edit a.md / git commit":                                         "",
+		"edit a.go / make lint / edit a.md / git commit / git commit":                                      ".",
+		"make lint / edit a.go / git add . && git commit":                                                  "X",
+		"edit a.go / make check 2>&1 | tail / git commit":                                                  ".",
+		"edit a.go / go vet ./... && git commit":                                                           ".",
+		"edit a.go / make lint; git commit":                                                                "X",
+		"edit a.go / git commit && make lint":                                                              "X",
+		"edit a.go / make lint => bad / git commit":                                                        "X",
+		"edit a.go / make lint && make test => *** [Makefile:5: test] Error / git commit":                  ".",
+		"edit a.go / make fmt && make lint && git status => bad / git commit":                              "X",
+		"edit a.go / make fmt && make lint => *** [fmt] Error 1 / git commit":                              "X",
+		"edit a.go / make lint / sed -i s/a/b/ a.go / git commit":                                          "X",
+		"edit a.go / make lint / edit a.go => no match / git commit":                                       ".",
+		"edit a.go / git commit => hook failed / git commit --dry-run":                                     "",
+		"edit a.go / git commit && git push => odd":                                                        "",
+		"edit a.go / git commit && git push => error: failed to push":                                      "X",
+		"edit a.go / cd /tmp/x && git commit / git -C ../other commit":                                     "",
+		"edit a.go / git init scratch / cd scratch && git commit":                                          "",
+		"git worktree add -b x ../tree main / edit a.go / cd ../tree && make lint / git -C ../tree commit": ".",
+		"edit /tmp/a.go / edit a.md / git commit":                                                          "",
 	})
 	eachTalk(t, Check{Kind: RunBefore, Commands: []string{"make fmt", "make test"}, Before: BeforePush}, map[string]string{
 		"edit a.md / git commit / make test > log / rm log / make fmt; git push": ".",
@@ -155,6 +158,38 @@ func TestAnEditAndItsCommitCountOnce(t *testing.T) {
 	h := History{Conversations: []conversation.Conversation{talk("edit gen/a", "edit gen/ignored", "edit b", "protoc > gen/a")}, Commits: []Commit{commit(9, "gen/a")}}
 	if got := verdicts(Check{Kind: NeverEdit, Paths: []string{"gen"}}, h) + " " + verdicts(Check{Kind: NeverEdit, Paths: []string{"gen"}, ByHand: true}, h); got != "XX XX." {
 		t.Error(got)
+	}
+}
+
+func TestAStopCatchesTheRepairOfTheCommitThatItLetBy(t *testing.T) {
+	h := History{Conversations: []conversation.Conversation{talk("edit a.go", "git commit")}, Commits: []Commit{commit(0, "a.go"), commit(1, "b.go"), commit(2, "a.go")}}
+	h.Conversations[0].Steps[1].Outcome = "" // the commit saved the transcript
+	r := NewEvaluator(h).Replay([]Check{{Kind: RunBefore, Commands: []string{"make fmt"}}}, minute(0), minute(60), []Case{
+		{Time: minute(9), Repairs: []string{"c0ffee2"}}, {Time: minute(9), Repairs: []string{"c0ffee0", "c0ffee1"}},
+	})
+	if r.Stops != 1 || r.CasesCaught != 1 {
+		t.Errorf("%+v", r)
+	}
+}
+
+// BenchmarkReplay takes five weeks of a busy team: 300 conversations, 12,000 commands of which 1,500 commit, and 1,000 commits of 500 lines.
+func BenchmarkReplay(b *testing.B) {
+	h := History{States: states()}
+	for n := range 300 {
+		var lines []string
+		for i := range 5 {
+			lines = append(lines, "git diff --stat", fmt.Sprintf("sed -n 1,%dp pkg/a.go", n), "go build ./... && go vet ./...")
+			lines = append(lines, fmt.Sprintf("edit pkg%d/a.go", i), fmt.Sprintf("cd pkg%d && go test -run Test%d ./... 2>&1 | tail -30", i, n),
+				"grep -rn 'func New' --include=*.go . | head", "make fmt && make check => *** [test] Error 1", "git status", "git add . && git commit -m \"$(cat <<'EOF'\nEOF\n)\"")
+		}
+		h.Conversations = append(h.Conversations, talk(lines...))
+	}
+	for n := range 1000 {
+		h.Commits = append(h.Commits, commit(n, "pkg/a.go"+strings.Repeat(" +total:=price*count", 500), "pkg/a_test.go"))
+	}
+	checks := append(slices.Collect(maps.Values(everyKind())), Check{Kind: RunBefore, Commands: []string{"make fmt", "make lint", "make test"}, Paths: []string{"**/*.go"}})
+	for b.Loop() {
+		NewEvaluator(h).Replay(checks, minute(0), minute(1000), nil)
 	}
 }
 

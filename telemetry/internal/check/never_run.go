@@ -15,7 +15,7 @@ func neverRun(c Check) func([]act) []Occasion {
 	banned, instead := slices.Concat(parseAll(c.Commands)...), shell.Parse(c.Instead, "")
 	return func(acts []act) (found []Occasion) {
 		for _, a := range acts {
-			if a.isEdit() || a.away || a.Is("git", "commit") && a.end != passed {
+			if a.isEdit() || a.away || a.Is("git", "commit") && !a.went() {
 				continue
 			}
 			relevant, stopped := c.judgeCommand(a, banned, instead)

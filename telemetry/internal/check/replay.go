@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -87,9 +88,6 @@ func (e *Evaluator) moments(checks []Check) (moments []Occasion) {
 	for _, c := range checks {
 		for _, o := range e.Occasions(c) {
 			key := [3]string{o.Conversation, o.Step, o.Commit}
-			if o.Step != "" {
-				key[2] = ""
-			}
 			switch i, seen := places[key]; {
 			case !seen:
 				places[key], moments = len(moments), append(moments, o)
@@ -108,8 +106,9 @@ func (o Occasion) Catches(c Case) bool {
 	if !o.Stopped {
 		return false
 	}
+	own := cmp.Or(o.Commit, o.Made)
 	same := func(commit string) bool {
-		return commit != "" && o.Commit != "" && (strings.HasPrefix(o.Commit, commit) || strings.HasPrefix(commit, o.Commit))
+		return commit != "" && own != "" && (strings.HasPrefix(own, commit) || strings.HasPrefix(commit, own))
 	}
 	return same(c.Commit) || slices.ContainsFunc(c.Repairs, same) ||
 		c.Conversation != "" && c.Conversation == o.Conversation && within(c.Time, o.Time, o.Time.Add(shortly))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"dissonance/telemetry/internal/check/shell"
 	"dissonance/telemetry/internal/check/tasks"
@@ -18,17 +19,29 @@ func (e *Evaluator) runBefore(c Check) func([]act) []Occasion {
 			if edited := e.edited(c, a); edited != "" {
 				edit, file = i, edited
 			}
-			if edit < 0 || a.end != passed || !a.does(cmp.Or(c.Before, BeforeCommit)) {
+			if edit < 0 || !a.went() || !a.does(cmp.Or(c.Before, BeforeCommit)) {
 				continue
 			}
 			o, since := a.occasion(), acts[edit+1:i]
 			if o.Missing = e.missing(c, wanted, since, a); o.Missing != nil {
 				o.Stopped, o.Why, o.edit = true, e.whyMissing(o.Missing, file, since, a), acts[edit].step.ID
+				o.Made = e.made(acts[i:], file)
 			}
 			found, edit = append(found, o), -1
 		}
 		return found
 	}
+}
+
+// made finds the commit of the first of some acts: one that changed the file, from when that step began until the next did.
+func (e *Evaluator) made(acts []act, file string) string {
+	const slack, longest = 2 * time.Second, 10 * time.Minute
+	began := acts[0].step.Time
+	ended := began.Add(longest)
+	if next := slices.IndexFunc(acts, func(a act) bool { return a.step != acts[0].step }); next >= 0 && acts[next].step.Time.Before(ended) {
+		ended = acts[next].step.Time
+	}
+	return e.commitOf(file, began.Add(-slack), ended.Add(slack))
 }
 
 func parseAll(lines []string) (parsed [][]shell.Command) {
@@ -81,10 +94,10 @@ func (e *Evaluator) whyMissing(missing []string, file string, since []act, momen
 	set := e.Tasks(moment.step.Time)
 	among := func(counts func(act) bool) bool {
 		ran := commandsOf(since, counts)
-		return slices.ContainsFunc(missing, func(line string) bool { return set.Covers(ran, line) })
+		return len(ran) > 0 && slices.ContainsFunc(missing, func(line string) bool { return set.Covers(ran, line) })
 	}
 	switch {
-	case among(func(a act) bool { return a.step == moment.step }):
+	case among(func(a act) bool { return a.step == moment.step && !a.Is("git") }):
 		return why + ", and the line goes on whether or not it passes"
 	case among(func(a act) bool { return a.end == failed }):
 		return why + ", and a run had failed"

@@ -85,6 +85,13 @@ func (p places) command(command, dir string) string {
 	}))
 }
 
+// leavesCheckout reports whether a command names a checkout of the project other than that of its folder. That one has a branch of its own.
+func (p places) leavesCheckout(command, dir string) bool {
+	relative, _ := p.inside(dir)
+	own := strings.TrimSuffix(strings.TrimSuffix(dir, relative), "/")
+	return slices.ContainsFunc(p.roots, func(root string) bool { return root != own && !within(own, root) && strings.Contains(command, root) })
+}
+
 // between is the way from one place in the project to another. It starts with a dot, so that a shell or a build tool takes it for a path.
 func between(from, to string) string {
 	way := "."

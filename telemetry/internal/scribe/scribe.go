@@ -207,6 +207,9 @@ func (p places) fair(step conversation.Step) conversation.Step {
 	step.Dir = ""
 	switch step.Kind {
 	case conversation.Command:
+		if p.leavesCheckout(step.Text, dir) {
+			step.Branch = ""
+		}
 		step.Text = fitted(redacted(p.command(step.Text, dir)))
 		if step.Dir = p.path(dir); step.Dir == "." {
 			step.Dir = ""

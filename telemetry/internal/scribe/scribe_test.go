@@ -87,6 +87,18 @@ func TestCommandsMeanWhatTheyDid(t *testing.T) {
 	}
 }
 
+func TestACommandInAnotherCheckoutHasNoKnownBranch(t *testing.T) {
+	steps := kept(project(t), func(s *Scribe) {
+		m := Moment{Conversation: "c", Dir: "/home/ana/copy", Branch: "main"}
+		s.Ran(m, "a", "sh", "cd /home/ana/copy/web && git commit")
+		s.Ran(m, "b", "sh", "cd /home/ana/copy-tax && git commit")
+		s.Edited(m, "c", "edit", "/home/ana/copy-tax/shop/cart.py", "/home/ana/copy-tax/shop/tax.py")
+	})
+	if steps[0].Branch != "main" || steps[1].Branch != "" {
+		t.Errorf("the branches are %q and %q", steps[0].Branch, steps[1].Branch)
+	}
+}
+
 func TestCutAndRedactedCommandsStillParse(t *testing.T) {
 	for text, end := range map[string]string{
 		`git commit -m "` + strings.Repeat(`é $x \" `, 900) + `" && git push`:         `" && git push`,

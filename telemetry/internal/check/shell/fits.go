@@ -6,11 +6,11 @@ import (
 )
 
 // Fits reports whether the command has at least a pattern's words: its wrappers, its program, its first operand
-// in that place, its other operands in their order, and its options in any order or spelling.
+// in that place, its other operands in their order, and its options and variables in any order or spelling.
 func (c Command) Fits(pattern Command) bool {
 	wanted := pattern.from(0)
 	for i := range len(c.Via) + 1 {
-		if words := c.from(i); len(wanted) > 0 && len(words) > 0 && words[0] == wanted[0] && fits(words, wanted) {
+		if words := c.from(i); len(wanted) > 0 && len(words) > 0 && words[0] == wanted[0] && fits(words, c.Aside, wanted, pattern.Aside) {
 			return true
 		}
 	}
@@ -25,9 +25,14 @@ func (c Command) from(wrapper int) []string {
 	return append(slices.Concat(c.Via[wrapper:]...), c.Words...)
 }
 
-func fits(words, wanted []string) bool {
+func fits(words, aside, wanted, wantedAside []string) bool {
 	options, operands := sorted(words)
 	wantedOptions, wantedOperands := sorted(wanted)
+	for _, option := range aside {
+		name, _, _ := strings.Cut(option, "=")
+		options = append(options, option, name)
+	}
+	wantedOptions = append(wantedOptions, wantedAside...)
 	for i, operand := range wantedOperands {
 		at := slices.Index(operands, operand)
 		if at < 0 || at > 0 && i == 0 {

@@ -79,12 +79,12 @@ func (c *Command) unwrap() {
 			rest = rest[dashes+1:]
 		}
 		for len(rest) > 0 && strings.Contains(rest[0], "=") {
-			rest = rest[1:]
+			inner.Aside, rest = append(inner.Aside, rest[0]), rest[1:]
 		}
 		if len(rest) == 0 || c.Is("command", "-v") {
 			return
 		}
-		c.Via, c.Words, c.Dir = append(c.Via, c.Words[:n:n]), rest, inner.Dir
+		c.Via, c.Words, c.Dir, c.Aside = append(c.Via, c.Words[:n:n]), rest, inner.Dir, inner.Aside
 	}
 }
 
@@ -113,13 +113,14 @@ func (c *Command) takeOptions(args []string, known options) (rest, kept []string
 		if args = args[1:]; !attached && len(args) > 0 && (known.Valued.has(name) || known.Chdir.has(name)) {
 			value, args, attached = args[0], args[1:], true
 		}
-		switch {
-		case known.Chdir.has(name):
+		option := name
+		if attached {
+			option += "=" + value
+		}
+		if known.Kept.has(name) {
+			kept = append(kept, option)
+		} else if c.Aside = append(c.Aside, option); attached && known.Chdir.has(name) {
 			c.Dir = Resolve(c.Dir, value)
-		case known.Kept.has(name) && attached:
-			kept = append(kept, name+"="+value)
-		case known.Kept.has(name):
-			kept = append(kept, name)
 		}
 	}
 	return args, kept
@@ -133,12 +134,12 @@ func (c *Command) script() (text string, ok bool) {
 	if !programs().Shells.has(c.Words[0]) {
 		return "", false
 	}
-	rest, _ := c.takeOptions(c.Words[1:], options{Valued: words{"-o", "-eo", "-euo"}})
+	rest, _ := new(Command).takeOptions(c.Words[1:], options{Valued: words{"-o", "-eo", "-euo"}})
 	flags := c.Words[1 : len(c.Words)-len(rest)]
 	switch {
 	case len(rest) == 0 || slices.Contains(flags, "-n"):
 	case slices.ContainsFunc(flags, func(flag string) bool {
-		return flag[:min(1, len(flag))] == "-" && flag[1] != '-' && strings.Contains(flag, "c")
+		return strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "c")
 	}):
 		return rest[0], true
 	default:

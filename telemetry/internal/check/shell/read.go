@@ -28,10 +28,11 @@ type scope struct {
 }
 
 // A result names the commands that succeeded if a statement did: for certain, and when pipes are looked through.
-type result struct{ deciding, gating []int }
+// The binding ones end the line if they fail.
+type result struct{ deciding, gating, binding []int }
 
 func (a result) and(b result) result {
-	return result{slices.Concat(a.deciding, b.deciding), slices.Concat(a.gating, b.gating)}
+	return result{slices.Concat(a.deciding, b.deciding), slices.Concat(a.gating, b.gating), slices.Concat(a.binding, b.binding)}
 }
 
 func read(file *syntax.File, text, dir string) []Command {
@@ -44,8 +45,10 @@ func read(file *syntax.File, text, dir string) []Command {
 
 func (r *reader) statements(list []*syntax.Stmt, gates []int) (all result) {
 	for _, s := range list {
-		if !r.strict {
-			all = result{}
+		if len(r.commands) >= mostCommands {
+			break
+		} else if !r.strict {
+			all = result{gating: all.binding, binding: all.binding}
 		}
 		all = all.and(r.statement(s, slices.Concat(gates, all.gating)))
 	}
@@ -110,7 +113,7 @@ func (r *reader) binary(c *syntax.BinaryCmd, gates []int) result {
 	case syntax.OrStmt:
 		defer r.subshell()()
 		if r.statement(c.Y, gates); len(r.commands) > 0 && r.commands[len(r.commands)-1].Is("exit") {
-			return left
+			return result{left.deciding, left.gating, left.gating}
 		}
 		return result{}
 	default:
@@ -142,6 +145,11 @@ func (r *reader) simple(call *syntax.CallExpr, source string, gates []int) resul
 	for _, word := range call.Args {
 		c.Words = append(c.Words, r.word(word))
 	}
+	for _, a := range call.Assigns {
+		if a.Name != nil && a.Value != nil {
+			c.Aside = append(c.Aside, a.Name.Value+"="+r.word(a.Value))
+		}
+	}
 	c.unwrap()
 	if script, ok := c.script(); ok {
 		return r.script(script, c.Dir, gates)
@@ -153,7 +161,7 @@ func (r *reader) simple(call *syntax.CallExpr, source string, gates []int) resul
 		c.Words[i] = strings.ReplaceAll(word, root, ".")
 	}
 	r.commands = append(r.commands, c)
-	return result{[]int{len(r.commands) - 1}, []int{len(r.commands) - 1}}
+	return result{deciding: []int{len(r.commands) - 1}, gating: []int{len(r.commands) - 1}}
 }
 
 func (r *reader) script(text, dir string, gates []int) result {

@@ -30,6 +30,8 @@ type Command struct {
 	Words []string
 	// Via are the wrappers that it was run through, each as its words: npx, uv run, sudo.
 	Via [][]string
+	// Aside are the variables that were set for it, and the options that Words leaves out, each with any value after an equals sign.
+	Aside []string
 	// Dir is its folder: empty at the project's root, relative inside it, and otherwise absolute or under ~.
 	Dir string
 	// Source is how it was written.

@@ -54,6 +54,7 @@ func TestParseTellsWhatTheLastCommandWaitsFor(t *testing.T) {
 		"(a && b) && c":       "[0 1] true",
 		"set -e\na\nb":        "[0 1] true",
 		"if a; then b; fi":    "[0] false",
+		"a || exit 1; b; c":   "[0] false",
 		"! a && b":            "[] false",
 		"sh -c 'a && b' && c": "[0 1] true",
 	} {
@@ -92,6 +93,12 @@ func TestFits(t *testing.T) {
 		{"jest", "npx jest", false},
 		{"python3 -m pip install x", "pip install", true},
 		{"uv pip install x", "pip install", false},
+		{"git commit", "HUSKY=0 git commit", false},
+		{"env HUSKY=0 git commit -m x", "HUSKY=0 git commit", true},
+		{"git commit", "git -c core.hooksPath=x commit", false},
+		{"git -C a status", "git -C", true},
+		{"make", "make -j", false},
+		{"gh -R a/b pr merge", "gh pr merge", true},
 		{"npm t -- x", "npm test", true},
 	} {
 		if got := Parse(row.line, "")[0].Fits(Parse(row.pattern, "")[0]); got != row.want {

@@ -122,12 +122,12 @@ func (s *Set) Own(wanted Purpose) (command string, ok bool) {
 		return atRoot[0].Invocation, true
 	}
 	for _, c := range inCI {
-		if line, whole := rebuilt(c); whole && slices.Contains(s.Purposes(c), wanted) && s.resolve(c)[0].isFor(wanted) {
+		if line, whole := rebuilt(c); whole && c.Decides && slices.Contains(s.Purposes(c), wanted) && s.resolve(c)[0].isFor(wanted) {
 			return line, true
 		}
 	}
 	for _, t := range s.tasks {
-		if t.Dir == "" && t.Invocation != "" && slices.Equal(s.Purposes(shell.Command{Words: append(launcher(t.Runner), t.Name)}), []Purpose{wanted}) && namePurposes(t.Name) == nil {
+		if t.Dir == "" && t.Invocation != "" && namePurposes(t.Name) == nil && s.onlyFor(t, wanted) {
 			return t.Invocation, true
 		}
 	}
@@ -135,6 +135,15 @@ func (s *Set) Own(wanted Purpose) (command string, ok bool) {
 		return usual[0].Invocation, true
 	}
 	return "", false
+}
+
+// onlyFor reports whether each command of a task's own body is a tool for the purpose.
+func (s *Set) onlyFor(t *Task, wanted Purpose) bool {
+	parts := s.partsOf(t)
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(c shell.Command) bool {
+		r := s.resolve(c)[0]
+		return r.task != nil || !slices.Contains(r.purposes(), wanted)
+	})
 }
 
 // isFor reports whether a run is for the purpose itself, or is a task whose name says nothing.

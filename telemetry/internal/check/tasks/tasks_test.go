@@ -82,12 +82,12 @@ func TestOwnCommands(t *testing.T) {
 	for want, set := range map[string]*Set{
 		"mise run lint|mise run fmt|cd web && pnpm run typecheck|make test|cd web/ui && pnpm run build": Read(sample()),
 		"yarn run style|||yarn run test:ci|": Read(map[string]string{
-			"package.json": `{"scripts": {"test": "jest --watch", "test:ci": "jest", "style": "eslint ."}}`,
+			"package.json": `{"scripts": {"test": "jest --watch", "test:ci": "jest", "style": "eslint .", "dev": "tsc --watch"}}`,
 			workflow:       "on: pull_request\njobs:\n  a:\n    steps:\n      - run: yarn test:ci\n",
 		}, "package.json", "yarn.lock"),
 		"uv run ruff check .|||cd api && uv run pytest|": Read(map[string]string{
 			"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`,
-			workflow: "on: push\njobs:\n  a:\n    steps:\n      - run: uv run ruff check .\n      - run: mypy ${{ matrix.dir }}\n" +
+			workflow: "on: push\njobs:\n  a:\n    steps:\n      - run: uv run ruff check .\n      - run: mypy ${{ matrix.dir }}\n      - run: test -z $(gofmt -l .)\n" +
 				"      - run: uv run pytest\n        working-directory: api\n",
 		}),
 	} {

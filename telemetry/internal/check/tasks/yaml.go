@@ -66,7 +66,7 @@ func ciCommands(node any, dir string) (found []shell.Command) {
 		dir = shell.Resolve("", untemplated(named))
 	}
 	for _, script := range slices.Concat(texts(fields["run"]), texts(field(node, "run", "command")), texts(fields["script"])) {
-		found = append(found, shell.Parse(untemplated(script), dir)...)
+		found = append(found, shell.Parse("set -e\n"+untemplated(script), dir)...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if key != "with" { // an action's script is not shell
