@@ -77,6 +77,9 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 	if evidence.Rules, err = readRules(ingest.WorkFolder(ctx, s.project)); err != nil {
 		s.session.Tell("warning: %s", err)
 	}
+	if evidence.Checks, err = s.heldChecks(ctx); err != nil {
+		s.session.Tell("warning: %s", err)
+	}
 	decided, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Decided: true})
 	if err != nil {
 		return frozen, err

@@ -10,13 +10,12 @@ import (
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/configs"
-	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/ingest"
 )
 
 // FollowUp notices a project's applied changes, measures those whose review period
-// has passed by now, and returns what has lately become of its decisions. It imports nothing.
+// has passed by now, and returns what has lately become of its decisions. It imports only conversations whose text it needs again.
 func FollowUp(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) (run.News, error) {
 	entries, err := ledger.Follow(ctx, board, project, settings, now)
 	return ledger.News(entries, now), err
@@ -45,18 +44,31 @@ func Ledger(ctx context.Context, board *blackboard.Board, settings configs.Setti
 	return book, err
 }
 
-// catchUp imports a project's events before anything is measured, and only if something is waiting to be.
+// ViewLedger is [Ledger] for a page: it measures what is due on what is there, and writes nothing. With no project named it is of all.
+func ViewLedger(ctx context.Context, board *blackboard.Board, settings configs.Settings, now time.Time, projects ...blackboard.Project) (run.Ledger, error) {
+	recommended, err := store.List(ctx, board, store.Filter{Recommended: true})
+	if err == nil && len(projects) == 0 {
+		projects, err = board.Projects(ctx)
+	}
+	if err != nil {
+		return run.Ledger{}, err
+	}
+	book, err := ledger.Look(ctx, board, projects, settings, now)
+	book.Seat = ledger.SeatRecord(recommended, book.Outcomes, settings.Ledger, now)
+	return book, err
+}
+
+// ViewNews is [FollowUp] for a page, and writes nothing.
+func ViewNews(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) (run.News, error) {
+	book, err := ledger.Look(ctx, board, []blackboard.Project{project}, settings, now)
+	return ledger.News(book.Outcomes, now), err
+}
+
+// catchUp imports a project's events before anything is measured, and only if a review period is over.
 func catchUp(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) error {
 	book, err := ledger.Read(ctx, board, project.ID, now)
-	due := slices.DeleteFunc(book.Outcomes, func(e run.Entry) bool { return e.Result != run.Waiting || e.Due.After(now) })
-	var reviews []telemetry.Window
-	for _, e := range due {
-		if e.Metric.Kind.OfCommits() && !e.Applied.IsZero() {
-			reviews = append(reviews, telemetry.Window{Since: e.Applied, Until: e.Due})
-		}
-	}
-	if err == nil && len(due) > 0 {
-		_, err = ingest.SyncDiffs(ctx, board, project, settings, reviews)
+	if err == nil && slices.ContainsFunc(book.Outcomes, func(e run.Entry) bool { return (e.Result == run.Waiting || e.Reading != nil) && !e.Due.After(now) }) {
+		_, err = ingest.Sync(ctx, board, project, settings)
 	}
 	if err == nil {
 		_, err = ledger.Follow(ctx, board, project, settings, now)

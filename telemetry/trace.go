@@ -21,6 +21,25 @@ type Probe struct {
 	Peak, Review Window
 	// Treated gives, by subject, when a change was first applied to a signal of the metric's kind.
 	Treated map[string]time.Time
+	// Checks are those that the change brought in.
+	Checks []Check
+	// Line, where set, takes the place of the commits that were imported, which are those of whatever was checked out.
+	Line *Line
+}
+
+// Span reaches back to the windows before the earliest in which a peer may have fired.
+func (p Probe) Span() Window { return Window{p.Peak.Back(2 * EarlierWindows).Since, p.Review.Until} }
+
+// Ending is the second half of the review period and as long again. A source that is silent all through it has stopped.
+func (p Probe) Ending() Window {
+	half := (p.Review.length() / 2).Truncate(time.Millisecond)
+	return Window{p.Review.Until.Add(-half), p.Review.Until.Add(half)}
+}
+
+// Reads is the parts of a history that the metric is counted on, and the checks judged on.
+func (p Probe) Reads() detect.Reads {
+	detector, _ := detect.Named(string(p.Metric.Kind))
+	return detector.Reads | readsOf(p.Checks)
 }
 
 // A Series is a metric before, at and after its peak.
@@ -34,6 +53,10 @@ type Series struct {
 	Peers Peers   `json:"untreated"`
 	// Gap says why the review period was not measured. It is empty if it was.
 	Gap string `json:"-"`
+	// Unseen is set where the gap is text or diffs that are not at hand, rather than anything in the events.
+	Unseen bool `json:"-"`
+	// Adherence is nil where the probe has no checks, or they could not be judged.
+	Adherence *Adherence `json:"-"`
 }
 
 // A Spell is a metric's count over some time.
@@ -74,9 +97,7 @@ func NewTrace(probe Probe, start time.Time, settings configs.Settings) (*Trace, 
 }
 
 // Span reaches back to the windows before the earliest in which a peer may have fired.
-func (t *Trace) Span() Window {
-	return Window{t.probe.Peak.Back(2 * EarlierWindows).Since, t.probe.Review.Until}
-}
+func (t *Trace) Span() Window { return t.probe.Span() }
 
 // Add takes an event that is more than a count.
 func (t *Trace) Add(e Event) { t.add(e) }
@@ -91,11 +112,17 @@ func (t *Trace) Review(r Review) {
 func (t *Trace) Read(material Material) { t.history.Material = material }
 
 // Tally counts events of one of the trace's windows.
-func (t *Trace) Tally(w Window, tally Tally) { t.tally(w, tally) }
+func (t *Trace) Tally(w Window, tally Tally) {
+	// The cure for one lineage is that another reviews. Work that merely ran on another model is no sign of that.
+	if t.probe.Metric.Kind == SingleLineage && tally.Kind != Verdict && tally.Kind != Deliberation {
+		tally.Model = ""
+	}
+	t.tally(w, tally)
+}
 
 // Windows are those whose tallies the trace needs.
 func (t *Trace) Windows() []Window {
-	windows := slices.Concat(t.earlier(), t.later(), []Window{t.probe.Peak, t.ending(), t.eve()})
+	windows := slices.Concat(t.earlier(), t.later(), []Window{t.probe.Peak, t.probe.Ending(), t.eve()})
 	slices.SortFunc(windows, func(a, b Window) int { return cmp.Or(a.Since.Compare(b.Since), a.Until.Compare(b.Until)) })
 	return slices.Compact(windows)
 }
@@ -132,17 +159,10 @@ func (t *Trace) eve() Window {
 	return Window{t.probe.Review.Since.Add(-t.probe.Peak.length()), t.probe.Review.Since}
 }
 
-// ending is the second half of the review period and as long again. A source that is silent all through it has stopped.
-func (t *Trace) ending() Window {
-	review := t.probe.Review
-	half := (review.length() / 2).Truncate(time.Millisecond)
-	return Window{review.Until.Add(-half), review.Until.Add(half)}
-}
-
 // Series counts the metric. The trace is spent afterwards.
 func (t *Trace) Series() Series {
 	t.history.Link()
-	s := Series{Before: []Spell{}, Peak: t.spell(t.probe.Peak), Peers: t.peers()}
+	s := Series{Before: []Spell{}, Peak: t.spell(t.probe.Peak), Peers: t.peers(), Adherence: t.adherence()}
 	for _, w := range t.earlier() {
 		if spell := t.spell(w); spell.Cases+spell.Work > 0 {
 			s.Before = append(s.Before, spell)
@@ -158,7 +178,7 @@ func (t *Trace) Series() Series {
 		s.Gap = "the events from " + count.Series(silent) + " stop before the review period ends"
 	}
 	if t.detector.Reads.Any(detect.Patches) && t.lacksDiffs() {
-		s.After, s.Gap = nil, "the diffs of its review period have not been read"
+		s.After, s.Unseen, s.Gap = nil, true, "the diffs of its review period have not been read"
 	}
 	return s
 }
@@ -187,7 +207,7 @@ func (t *Trace) workBySource(w Window) map[string]int {
 
 // silentSources are those that gave a fifth or more of the peak's cases, and no event of their kind at the end.
 func (t *Trace) silentSources() (silent []string) {
-	sources, heard, all := t.sources(), t.workBySource(t.ending()), 0
+	sources, heard, all := t.sources(), t.workBySource(t.probe.Ending()), 0
 	for _, n := range sources {
 		all += n
 	}
@@ -203,6 +223,9 @@ func (t *Trace) spell(w Window) Spell {
 	h := t.history.From(count.Keys(t.sources()))
 	if level := t.detector.Level; level != nil {
 		figure, work := level(h, t.probe.Metric.Subject, history.Window(w), history.Window(t.probe.Peak))
+		if t.probe.Metric.Kind == SingleLineage {
+			work = max(0, h.Total(history.Window(w), t.detector.Work)-figure)
+		}
 		return Spell{w, figure, work}
 	}
 	own := t.own(w)

@@ -1,8 +1,8 @@
-// Package ratify records a person's decisions. It is the only writer of them,
-// and nothing that serves agents may import it.
+// Package ratify records a person's decisions, and at their word applies them. It is the only
+// writer of decisions and of a project's files, and nothing that serves agents may import it.
 //
 // A run gets one decision, which is appended, never edited, and names the hash
-// of the text that was decided on. Nothing is applied to the project.
+// of the text that was decided on. Deciding changes nothing in the project.
 package ratify
 
 import (
@@ -40,6 +40,8 @@ type Choice struct {
 	Via string
 	// OnRatify is a program and its arguments. It gets the hand-off once a ratification is stored.
 	OnRatify []string
+	// Edits change packages that are ratified. The decision records what they came to.
+	Edits []Edit
 }
 
 // Draft returns the decision that the choice would make of a run, or why it cannot be made.
@@ -54,7 +56,9 @@ func (c Choice) Draft(r run.Run) (run.Decision, error) {
 	var err error
 	switch {
 	case c.Verdict == run.Ratified:
-		d.Packages, err = c.chosen(r)
+		if d.Packages, err = c.chosen(r); err == nil {
+			d.Revised, err = c.revisions(r, d.Packages)
+		}
 		d.AcceptDegraded = r.Degraded()
 	case c.Verdict != run.Rejected:
 		err = configs.Invalidf("a run is either ratified or rejected, not %q", c.Verdict)

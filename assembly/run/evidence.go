@@ -14,6 +14,16 @@ type Evidence struct {
 	Rules         []Rule                  `json:"rules,omitempty"`
 	Precedents    []Precedent             `json:"precedents,omitempty"`
 	FollowUp      News                    `json:"follow_up,omitempty"`
+	Checks        []HeldCheck             `json:"checks,omitempty"`
+}
+
+// A HeldCheck is one of the checks that the project had.
+type HeldCheck struct {
+	ID          string `json:"id"`
+	Fingerprint string `json:"fingerprint"`
+	// Hindrance says how it only got in the way, if it did. Only then is the check itself kept.
+	Hindrance string           `json:"hindrance,omitempty"`
+	Check     *telemetry.Check `json:"check,omitempty"`
 }
 
 // A Rule is one paragraph or list item of the project's standing instructions.

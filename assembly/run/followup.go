@@ -45,6 +45,9 @@ func (n News) Report() (d Document) {
 		if e.Reading != nil {
 			d.add(Item, Quietly, e.Reading.Sparkline(), e.Figures())
 		}
+		if e.Adherence != nil {
+			d.add(Item, Quietly, "", e.Kept())
+		}
 	}
 	return d
 }
@@ -65,7 +68,25 @@ func (e Entry) Figures() string {
 	if r.Untreated != nil {
 		text += fmt.Sprintf("; %s if it had gone as %s did", tenths(*r.Untreated), count(r.Series.Peers.Signals, "untreated signal"))
 	}
-	return fmt.Sprintf("%s, %s: %s).", e.Metric.Name, e.Metric.per(), text)
+	name := e.Metric.Name
+	if e.Metric.Kind == telemetry.SingleLineage {
+		name = strings.Replace(name, "events", "reviews", 1)
+	}
+	return fmt.Sprintf("%s, %s: %s).", name, e.Metric.per(), text)
+}
+
+// Kept words the adherence, or is empty where there is none.
+func (e Entry) Kept() string {
+	if e.Adherence == nil {
+		return ""
+	}
+	words := func(s telemetry.Share) string {
+		if s.Occasions == 0 {
+			return "had no occasion"
+		}
+		return fmt.Sprintf("was broken on %d of %s (%.0f%%)", s.Broken, count(s.Occasions, "occasion"), 100*s.Rate())
+	}
+	return fmt.Sprintf("Before, the rule %s. After, it %s.", words(e.Adherence.Before), words(e.Adherence.After))
 }
 
 func tenths(rate float64) string { return strconv.FormatFloat(math.Round(rate*10)/10, 'f', -1, 64) }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -26,10 +27,13 @@ func (r Run) Handoff() Document {
 	}
 	d.add(Item, Plain, "Seat", r.Seat.String())
 	d.add(Item, Plain, "Run", r.ID+", text "+r.Decision.Hash)
-	for _, p := range r.Packages {
-		if r.Decision.FateOf(p.Number) == FateRatified {
-			r.addTask(&d, p)
-		}
+	for _, p := range r.Ratified() {
+		r.addTask(&d, p)
+	}
+	if r.Appliable() {
+		d.add(Heading, Plain, "", "In one step")
+		d.line("", "A person can have it written, with any checks enforced. This shows the diff, asks, and commits nothing:")
+		d.add(Commands, Plain, "", "dissonance apply "+r.ID)
 	}
 	if r.Protocol == Assembly {
 		d.add(Heading, Plain, "", "Afterwards")
@@ -44,6 +48,9 @@ func (r Run) addTask(d *Document, p Package) {
 	r.addFindings(d, p)
 	d.add(Verbatim, Plain, p.Instruction(), p.Change) // unmarked, so that it can be pasted
 	addChecks(d, p)
+	if _, revised := r.Decision.Chosen(p); revised {
+		d.line("Edited", "this is as "+r.Decision.By+" ratified it, and not as it was proposed.")
+	}
 	if len(p.Unsupported) > 0 {
 		d.line("Check first", "a model wrote these figures, and the evidence does not hold them: "+strings.Join(p.Unsupported, ", "))
 	}
@@ -106,7 +113,15 @@ func (r Run) Preview(decision Decision) Document {
 		}
 		d.add(Heading, tone, fmt.Sprintf("%d to be %s:", p.Number, fate), Mark(p.Title, p.Unsupported))
 		if fate == FateRatified {
-			d.add(Verbatim, Plain, p.Instruction(), Mark(p.Change, p.Unsupported))
+			chosen, revised := decision.Chosen(p)
+			label := p.Instruction()
+			if revised {
+				label += ", as you edited it"
+			}
+			d.add(Verbatim, Plain, label, Mark(chosen.Change, p.Unsupported))
+			for _, c := range chosen.Checks {
+				d.line(fmt.Sprintf("Check (%s)", cmp.Or(c.Mode, "warn")), c.String())
+			}
 		}
 	}
 	return d

@@ -41,6 +41,12 @@ type Entry struct {
 	// Due is when its review period ends.
 	Due     time.Time `json:"due,omitzero"`
 	Reading *Reading  `json:"reading,omitempty"`
+	// Adherence is how often its checks were broken, before and in the review period.
+	Adherence *telemetry.Adherence `json:"adherence,omitempty"`
+	// Undone is when a person took the change out again.
+	Undone time.Time `json:"undone,omitzero"`
+	// Work is what it does to the project, and is nil where it does nothing there.
+	Work *Work `json:"work,omitempty"`
 }
 
 // A Reading is a metric measured again. Its rates are cases per window.

@@ -32,6 +32,8 @@ const (
 	// Enforce adds checks for a rule that is written already, and EditRule changes lines of the instructions.
 	Enforce  Action = "enforce-rule"
 	EditRule Action = "edit-rule"
+	// RemoveCheck takes checks out, and leaves the written rule.
+	RemoveCheck Action = "remove-check"
 )
 
 // A Package is one proposed adjustment, and what became of it.
@@ -54,6 +56,8 @@ type Package struct {
 	ReplayBefore *telemetry.Replay `json:"replay_before_dissent,omitempty"`
 	// Edits are the lines that it changes, where it does not add its text.
 	Edits []telemetry.Edit `json:"edits,omitempty"`
+	// Lifts are the checks that it takes out.
+	Lifts []telemetry.Check `json:"lifts,omitempty"`
 	// Remedy identifies the playbook draft that the package grew from, from week to week.
 	Remedy string `json:"remedy,omitempty"`
 	// Domain is what the voters' believability is kept under.
@@ -232,6 +236,8 @@ func (p Package) Instruction() string {
 		return "Remove from the agents' instructions"
 	case Enforce:
 		return "Enforce"
+	case RemoveCheck:
+		return "Stop enforcing"
 	case EditRule:
 		return "Change in the agents' instructions"
 	case Tune:

@@ -251,6 +251,9 @@ func addChecks(d *Document, p Package) {
 			d.line("Check", check.String())
 		}
 	}
+	for _, check := range p.Lifts {
+		d.line("Takes out the check", check.ID)
+	}
 	if replayed := p.Replayed(); replayed != "" {
 		d.line("Replay", replayed)
 	} else if p.Unchecked() {
@@ -356,6 +359,8 @@ func (r Run) nextSteps() string {
 	switch {
 	case r.Status.Resumable():
 		return "dissonance resume " + r.ID
+	case r.Status == Ratified && r.Appliable():
+		return "dissonance apply " + r.ID
 	case r.Status != Pending:
 		return ""
 	}
@@ -365,6 +370,9 @@ func (r Run) nextSteps() string {
 	}
 	if r.Degraded() {
 		ratify += " --accept-degraded"
+	}
+	if r.Appliable() {
+		ratify += "\ndissonance apply " + r.ID
 	}
 	return ratify + "\ndissonance reject " + r.ID + " --reason TEXT"
 }

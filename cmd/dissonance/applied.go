@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 func appliedCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "applied ID",
-		Short: "Say that a ratified change is in place, which starts its review period",
+		Short: "Say that a ratified change was made by hand, which starts its review period",
 		Long: "Say that a run's ratified changes are in place. Each is measured again when its review period has passed.\n" +
 			"A change that was applied before keeps its time, unless --at gives another.",
 		Args: cobra.ExactArgs(1),
@@ -43,19 +44,25 @@ func appliedCommand(a *app) *cobra.Command {
 		if err := assembly.Apply(ctx, board, r.ID, *packages, at, "command line"); err != nil {
 			return err
 		}
-		if project, err = board.Project(ctx, r.Root); err != nil {
-			return err
-		}
-		entries, err := assembly.Ratified(ctx, board, project)
+		entries, err := a.entriesOf(ctx, r, *packages)
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e run.Entry) bool {
-			return e.Run != r.ID || len(*packages) > 0 && !slices.Contains(*packages, e.Package)
-		})
 		return a.print(entries, func() string { return appliedText(entries) })
 	}
 	return cmd
+}
+
+// entriesOf gives the ledger's entries for some of a run's packages, or for all if none is named.
+func (a *app) entriesOf(ctx context.Context, r run.Run, packages []int) ([]run.Entry, error) {
+	project, err := a.board.Project(ctx, r.Root)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := assembly.Ratified(ctx, a.board, project)
+	return slices.DeleteFunc(entries, func(e run.Entry) bool {
+		return e.Run != r.ID || len(packages) > 0 && !slices.Contains(packages, e.Package)
+	}), err
 }
 
 func appliedText(entries []run.Entry) string {

@@ -39,7 +39,7 @@ func blocksIn(page, language string) (blocks []string) {
 
 // agreeing answers yes where a command would ask at a terminal.
 const agreeing = `dissonance() {
-	case $1 in ratify | reject | connect | trust | waive | setup) set -- "$@" --yes ;; esac
+	case $1 in ratify | apply | reject | connect | trust | waive | setup) set -- "$@" --yes ;; esac
 	command dissonance "$@"
 }
 `

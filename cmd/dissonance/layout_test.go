@@ -48,6 +48,7 @@ const layers = `
 	assembly/internal/store
 	assembly/internal/seating
 	assembly/internal/ledger
+	assembly/internal/amend
 	assembly/internal/playbook
 	assembly/internal/protocol
 	assembly/internal/eval
@@ -127,6 +128,14 @@ func TestOnlyAPersonsFrontEndsReachRatify(t *testing.T) {
 	for pkg := range imports {
 		if reaches(pkg) && !slices.Contains(allowed, pkg) {
 			t.Errorf("%s can reach ratify", pkg)
+		}
+	}
+}
+
+func TestOnlyRatifyWritesAProjectsFiles(t *testing.T) {
+	for pkg, imports := range ownImports(t) {
+		if pkg != "assembly/ratify" && slices.Contains(imports, "assembly/internal/amend") {
+			t.Errorf("%s imports amend", pkg)
 		}
 	}
 }

@@ -19,7 +19,8 @@ func ratifyCommand(a *app) *cobra.Command {
 		Use:   "ratify ID",
 		Short: "Accept a recommendation, or some of it, and print the hand-off",
 		Long: "Accept the adopted packages, or exactly those named with --package, and print a hand-off in\n" +
-			"Markdown for whoever will make the changes. Nothing in the project is changed.",
+			"Markdown for whoever will make the changes. Nothing in the project is changed until `dissonance apply`.\n" +
+			"To ratify a rule in your own words, or with another check or mode, use --edit, or --text, --check and --mode.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := a.decide(cmd.Context(), args[0], flags)
@@ -33,6 +34,7 @@ func ratifyCommand(a *app) *cobra.Command {
 	flags.add(cmd, "a note for the hand-off and for later assemblies")
 	cmd.Flags().IntSliceVar(&flags.Packages, "package", nil, "ratify package `N`; may be repeated (default the adopted ones)")
 	cmd.Flags().BoolVar(&flags.AcceptDegraded, "accept-degraded", false, "ratify although the seat was not independent")
+	flags.editing.add(cmd)
 	return cmd
 }
 
@@ -52,7 +54,8 @@ func (a *app) warnOfHook(ctx context.Context, r run.Run) {
 // decisionFlags are what ratify and reject share.
 type decisionFlags struct {
 	ratify.Choice
-	yes bool
+	yes     bool
+	editing editFlags
 }
 
 func (f *decisionFlags) add(cmd *cobra.Command, reason string) {
@@ -73,6 +76,12 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 	}
 	flags.Via, flags.OnRatify = "command line", settings.Hooks.OnRatify
 	decision, err := flags.Draft(r)
+	if err != nil {
+		return r, err
+	}
+	if flags.Edits, err = flags.editing.edits(ctx, r, flags.Choice, decision.Packages); err == nil {
+		decision, err = flags.Draft(r)
+	}
 	if err != nil {
 		return r, err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/internal/git"
@@ -20,17 +19,6 @@ import (
 // WorkFolder is where a project's files are: its root, or for a bare repository the worktree of its default branch, or else its first.
 func WorkFolder(ctx context.Context, project blackboard.Project) string {
 	return git.WorkFolder(ctx, project.Root)
-}
-
-// SyncDiffs is [Sync] that also reads the diffs of some periods, so that they can be measured.
-func SyncDiffs(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, periods []telemetry.Window) (Report, error) {
-	im, project, err := syncOne(ctx, board, project, settings)
-	for _, period := range periods {
-		if err == nil {
-			err = im.tolerate(ctx, "the commits' diffs", im.syncPatches(ctx, project, period, time.Now()))
-		}
-	}
-	return im.report, err
 }
 
 // A branch is the one whose commits count. Its tip is empty if there are none, or the project is no repository.

@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"errors"
 	"time"
 
 	"dissonance/assembly/internal/store"
@@ -14,8 +16,6 @@ import (
 // Apply records that ratified packages of a run, or all of them if none is named, were put in place at a time.
 // A package that has a time already keeps it, unless correct is set.
 func Apply(ctx context.Context, board *blackboard.Board, id string, packages []int, at time.Time, by string, correct bool) error {
-	const add = `INSERT INTO applications (run_id, package, time, witness) SELECT ?1, ?2, ?3, ?4
-		WHERE ?5 OR NOT EXISTS (SELECT 1 FROM applications WHERE run_id = ?1 AND package = ?2)`
 	r, err := store.Get(ctx, board, id)
 	if err == nil {
 		err = applicable(r, packages, at)
@@ -28,12 +28,46 @@ func Apply(ctx context.Context, board *blackboard.Board, id string, packages []i
 	}
 	return board.Write(ctx, func(tx *sql.Tx) error {
 		for _, number := range packages {
-			if _, err := tx.ExecContext(ctx, add, r.ID, number, at.UnixMilli(), by, correct); err != nil {
+			if err := Place(ctx, tx, run.PackageRef{Run: r.ID, Package: number}, at, by, correct, nil); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// standing selects the application of package ?2 of run ?1 that holds now.
+const standing = " FROM applications WHERE undone = 0 AND seq = (SELECT max(seq) FROM applications WHERE run_id = ?1 AND package = ?2)"
+
+// Place is [Apply] for one package that is known to be ratified. Back is the work that would undo what was written, where that is known.
+func Place(ctx context.Context, tx *sql.Tx, p run.PackageRef, at time.Time, by string, correct bool, back *run.Work) error {
+	const add = "INSERT INTO applications (run_id, package, time, witness, back) SELECT ?1, ?2, ?3, ?4, " +
+		"coalesce(nullif(?6, 'null'), (SELECT back" + standing + "), 'null') WHERE ?5 OR NOT EXISTS (SELECT 1" + standing + ")"
+	text, err := json.Marshal(back)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, add, p.Run, p.Package, at.UnixMilli(), by, correct, string(text))
+	}
+	return err
+}
+
+// Withdraw records that a package was taken out again. A review period that is not over ends with no outcome.
+func Withdraw(ctx context.Context, tx *sql.Tx, p run.PackageRef, at time.Time, by string) error {
+	const add = "INSERT INTO applications (run_id, package, time, witness, undone) VALUES (?1, ?2, " +
+		"coalesce((SELECT time" + standing + "), ?3), coalesce((SELECT witness" + standing + "), ?4), ?3)"
+	_, err := tx.ExecContext(ctx, add, p.Run, p.Package, at.UnixMilli(), by)
+	return err
+}
+
+// Placed reports whether a package stands applied, and gives the work that would undo it, where that was kept.
+func Placed(ctx context.Context, tx *sql.Tx, p run.PackageRef) (placed bool, back *run.Work, err error) {
+	var text []byte
+	if err = tx.QueryRowContext(ctx, "SELECT back"+standing, p.Run, p.Package).Scan(&text); errors.Is(err, sql.ErrNoRows) {
+		return false, nil, nil
+	} else if err != nil {
+		return false, nil, err
+	}
+	err = json.Unmarshal(text, &back)
+	return true, back, err
 }
 
 func applicable(r run.Run, packages []int, at time.Time) error {

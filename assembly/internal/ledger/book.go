@@ -23,20 +23,25 @@ type word struct {
 	time   time.Time
 	by     string
 	result run.Outcome // of a settlement
+	undone time.Time   // of an application
 }
 
 type measurement struct {
 	finding
-	due   time.Time
+	due time.Time
+	// basis is a digest of what was asked, a space, and one of the events that were counted. It is empty where it must be asked again.
 	basis string
-	seen  int64
+	// seen is a state of the project in which the events are known to be those.
+	seen int64
 }
 
 // A book is all that is on record about ratified packages.
 type book struct {
 	decided          []run.Run
 	applied, settled map[packageID]word
-	measured         map[packageID]measurement
+	// withdrawn are the applications that were undone before their review period was over. They are not among applied.
+	withdrawn map[packageID]word
+	measured  map[packageID]measurement
 }
 
 func open(ctx context.Context, board *blackboard.Board, project int64) (b book, err error) {
@@ -45,11 +50,18 @@ func open(ctx context.Context, board *blackboard.Board, project int64) (b book, 
 	}
 	err = board.Read(ctx, func(tx *sql.Tx) error {
 		var errs [3]error
-		b.applied, errs[0] = words(ctx, tx, "SELECT run_id, package, time, witness, '' FROM applications ORDER BY seq")
-		b.settled, errs[1] = words(ctx, tx, "SELECT run_id, package, time, settler, result FROM settlements ORDER BY seq")
+		b.applied, errs[0] = words(ctx, tx, "SELECT run_id, package, time, witness, '', undone FROM applications ORDER BY seq")
+		b.settled, errs[1] = words(ctx, tx, "SELECT run_id, package, time, settler, result, 0 FROM settlements ORDER BY seq")
 		b.measured, errs[2] = measurements(ctx, tx, project)
 		return errors.Join(errs[:]...)
 	})
+	b.withdrawn = map[packageID]word{}
+	for _, c := range b.changes() {
+		if w := b.applied[c.id()]; !w.undone.IsZero() && (!c.measurable() || w.undone.Before(c.review(w.time).Until)) {
+			b.withdrawn[c.id()] = w
+			delete(b.applied, c.id())
+		}
+	}
 	return b, err
 }
 
@@ -59,9 +71,11 @@ func words(ctx context.Context, tx *sql.Tx, query string) (map[packageID]word, e
 	return latest, blackboard.Each(ctx, tx, query, nil, func(rows *sql.Rows) error {
 		var id packageID
 		var w word
-		var at int64
-		err := rows.Scan(&id.run, &id.number, &at, &w.by, &w.result)
-		w.time = time.UnixMilli(at).UTC()
+		var at, undone int64
+		err := rows.Scan(&id.run, &id.number, &at, &w.by, &w.result, &undone)
+		if w.time = time.UnixMilli(at).UTC(); undone != 0 {
+			w.undone = time.UnixMilli(undone).UTC()
+		}
 		latest[id] = w
 		return err
 	})
@@ -94,10 +108,8 @@ type change struct {
 
 func (b book) changes() (all []change) {
 	for i, r := range b.decided {
-		for _, p := range r.Packages {
-			if r.Decision.FateOf(p.Number) == run.FateRatified {
-				all = append(all, change{p, &b.decided[i]})
-			}
+		for _, p := range r.Ratified() {
+			all = append(all, change{p, &b.decided[i]})
 		}
 	}
 	return all

@@ -6,14 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/ingest"
 )
 
 // forced is the kind of metric that the playbook gives a forced run with no signal.
@@ -25,7 +27,10 @@ type follower struct {
 	board    *blackboard.Board
 	project  blackboard.Project
 	settings configs.Settings
-	// seen is the newest event that was on the blackboard before anything was measured.
+	// looking is set where nothing may be written.
+	looking bool
+	line    *ingest.MainLine
+	// seen stands for the project's events and main line as they were before anything was measured.
 	seen int64
 }
 
@@ -33,97 +38,138 @@ type follower struct {
 // period has passed by now, and returns the project's entries as they then stand.
 func Follow(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) ([]run.Entry, error) {
 	b, err := open(ctx, board, project.ID)
+	if err == nil {
+		err = (&follower{book: b, board: board, project: project, settings: settings}).catchUp(ctx, now)
+	}
 	if err != nil || len(b.decided) == 0 {
 		return nil, err
 	}
-	f := &follower{book: b, board: board, project: project, settings: settings}
-	if err := f.notice(ctx); err != nil {
-		return nil, err
+	return b.at(now).Outcomes, nil
+}
+
+// Look is [Read] of some projects, with all that [Follow] would find in them. It writes nothing.
+// A project that cannot be followed up is shown as it is on record, with a warning.
+func Look(ctx context.Context, board *blackboard.Board, projects []blackboard.Project, settings configs.Settings, now time.Time) (run.Ledger, error) {
+	all, err := open(ctx, board, 0)
+	var warnings []string
+	decided := all.decided[:0:0]
+	for _, r := range all.decided {
+		if slices.ContainsFunc(projects, func(p blackboard.Project) bool { return p.Root == r.Root }) {
+			decided = append(decided, r)
+		}
 	}
-	if err := f.doubt(ctx); err != nil {
-		return nil, err
+	for _, project := range projects {
+		f := follower{book: all, board: board, project: project, settings: settings, looking: true}
+		f.decided = slices.DeleteFunc(slices.Clone(decided), func(r run.Run) bool { return r.Root != project.Root })
+		if err != nil {
+			break
+		} else if err := f.catchUp(ctx, now); err != nil {
+			warnings = append(warnings, fmt.Sprintf("%s was not followed up: %s", project.Root, err))
+		}
+	}
+	all.decided = decided
+	ledger := all.at(now)
+	ledger.Warnings = warnings
+	return ledger, err
+}
+
+// catchUp brings the book up to now.
+func (f *follower) catchUp(ctx context.Context, now time.Time) error {
+	if err := f.notice(ctx); err != nil {
+		return err
 	}
 	for _, c := range f.changes() {
 		if applied, ok := f.applied[c.id()]; ok && c.measurable() {
 			if err := f.follow(ctx, c, c.review(applied.time), now); err != nil {
-				return nil, fmt.Errorf("cannot follow up package %d of run %s: %w", c.Number, c.from.ID, err)
+				return fmt.Errorf("cannot follow up package %d of run %s: %w", c.Number, c.from.ID, err)
 			}
 		}
 	}
-	return f.at(now).Outcomes, nil
+	return nil
 }
 
-// doubt clears the basis of the measurements that events which arrived late could change.
-func (f *follower) doubt(ctx context.Context) error {
-	oldest := int64(math.MaxInt64)
-	for _, m := range f.measured {
-		oldest = min(oldest, m.seen)
+// survey finds the main line, and the state that the project is in.
+func (f *follower) survey(ctx context.Context) error {
+	if f.line != nil {
+		return nil
 	}
-	seen, earliest, err := f.board.Arrivals(ctx, f.project, oldest)
-	if f.seen = seen; err != nil || seen == oldest || len(f.measured) == 0 {
+	revision, err := f.board.Revision(ctx, f.project)
+	if err != nil {
 		return err
 	}
-	return f.board.Write(ctx, func(tx *sql.Tx) error {
-		for _, c := range f.changes() {
-			m, ok := f.measured[c.id()]
-			if !ok {
-				continue
-			}
-			// Events from after the period can show that a source had not stopped.
-			if reach := m.due.AddDate(0, 0, c.Metric.ReviewDays); !earliest.IsZero() && (earliest.Before(m.due) || m.Result == run.Waiting && earliest.Before(reach)) {
-				m.basis = ""
-			}
-			m.seen = seen
-			if err := f.keep(ctx, tx, c.id(), m); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (f *follower) keep(ctx context.Context, tx *sql.Tx, id packageID, m measurement) error {
-	text, err := json.Marshal(m.finding)
-	if err == nil {
-		f.measured[id] = m
-		_, err = tx.ExecContext(ctx, "INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?, ?, ?)", id.run, id.number, m.due.UnixMilli(), m.basis, m.seen, string(text))
+	if f.line, err = ingest.OpenMainLine(ctx, f.board, f.project, f.settings); err == nil {
+		f.seen, err = strconv.ParseInt(telemetry.Digest(revision + " " + f.line.Tip())[:15], 16, 64)
 	}
 	return err
 }
 
+func (f *follower) keep(ctx context.Context, id packageID, m measurement) error {
+	text, err := json.Marshal(m.finding)
+	if f.measured[id] = m; err != nil || f.looking {
+		return err
+	}
+	return f.board.Write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?, ?, ?)", id.run, id.number, m.due.UnixMilli(), m.basis, m.seen, string(text))
+		return err
+	})
+}
+
+// follow measures a package, unless neither the question nor the events of its span have changed since it last did.
 func (f *follower) follow(ctx context.Context, c change, review telemetry.Window, now time.Time) error {
-	probe := telemetry.Probe{Metric: c.Metric.Metric, Peak: c.peak(), Review: review, Treated: f.treated(c, review.Until)}
 	old, known := f.measured[c.id()]
 	known = known && old.due.Equal(review.Until)
-	basis := f.basis(c, probe)
-	if known && old.basis == basis {
-		return nil
-	}
-	whole, err := f.preserve(ctx, c, review)
+	whole, err := f.preserve(ctx, c, review, known)
 	if err != nil || review.Until.After(now) {
 		return err
 	}
-	m := measurement{due: review.Until, seen: f.seen}
-	if obstacle := f.obstacle(c, whole); obstacle == "" {
-		var lasting bool
-		if m.finding, lasting, err = f.measure(ctx, c, probe); lasting {
-			m.basis = basis
-		}
-	} else if m.finding = unmeasured(obstacle); known && old.Result != run.Waiting {
-		return nil // it was measured while it still could be
-	}
-	if err != nil || known && m.basis == "" && m.Why == old.Why {
+	if err := f.survey(ctx); err != nil {
 		return err
 	}
-	return f.board.Write(ctx, func(tx *sql.Tx) error { return f.keep(ctx, tx, c.id(), m) })
+	probe := telemetry.Probe{Metric: c.Metric.Metric, Peak: c.peak(), Review: review, Treated: f.treated(c, review.Until), Checks: c.Checks}
+	asked := f.basis(c, probe) + " "
+	if known && old.seen == f.seen && strings.HasPrefix(old.basis, asked) {
+		return nil
+	}
+	settled := known && old.Result != run.Waiting
+	m := measurement{due: review.Until, seen: f.seen}
+	if obstacle := f.obstacle(c, whole); obstacle != "" {
+		if m.finding = unmeasured(obstacle); settled || known && m.Why == old.Why {
+			return nil // it was measured while it still could be, or is known not to be
+		}
+		return f.keep(ctx, c.id(), m)
+	}
+	if probe.Line, err = f.line.Outline(ctx, probe); err != nil {
+		return err
+	}
+	grounds, err := f.board.Grounds(ctx, f.project, probe, f.settings)
+	if err != nil {
+		return err
+	}
+	if m.basis, m.finding = asked+grounds, old.finding; known && m.basis == old.basis {
+		return f.keep(ctx, c.id(), m)
+	}
+	found, unseen, err := f.measure(ctx, c, probe, !settled)
+	switch {
+	case err != nil:
+		return err
+	case !unseen:
+		m.finding = found
+	case !settled: // and one that was measured while its text was there stands
+		m.finding, m.basis = found, ""
+	}
+	return f.keep(ctx, c.id(), m)
 }
 
-// preserve reports whether all that a package is measured on is still there, and keeps it so.
-func (f *follower) preserve(ctx context.Context, c change, review telemetry.Window) (whole bool, err error) {
-	if whole, err = f.board.Preserve(ctx, f.project, Baseline(c.peak())); err != nil || !whole || c.Action == run.Tune {
+// preserve reports whether all that a package is measured on is still there, and until it has been measured keeps it so.
+func (f *follower) preserve(ctx context.Context, c change, review telemetry.Window, measured bool) (whole bool, err error) {
+	hold := f.board.Preserve
+	if f.looking || measured {
+		hold = f.board.Whole
+	}
+	if whole, err = hold(ctx, f.project, Baseline(c.peak())); err != nil || !whole || c.Action == run.Tune {
 		return whole, err
 	}
-	return f.board.Preserve(ctx, f.project, review)
+	return hold(ctx, f.project, review)
 }
 
 // basis identifies all that a measurement depends on, but for the events.
@@ -168,17 +214,31 @@ func (f *follower) obstacle(c change, whole bool) string {
 	return ""
 }
 
-// measure also reports whether the finding lasts until its basis changes or events arrive late.
-func (f *follower) measure(ctx context.Context, c change, probe telemetry.Probe) (found finding, lasting bool, err error) {
+// measure also reports whether text or diffs were missing. With recall it first tries to have expired conversations read again.
+func (f *follower) measure(ctx context.Context, c change, probe telemetry.Probe, recall bool) (found finding, unseen bool, err error) {
 	if c.Action == run.Tune {
 		found, err = f.recompute(ctx, c)
-		return found, true, err
+		return found, false, err
+	}
+	if err := f.line.Fill(ctx, probe); err != nil {
+		return found, false, err
 	}
 	series, err := f.board.Measure(ctx, f.project, probe, f.settings)
+	if err == nil && series.Unseen && recall && !f.looking {
+		// Text is recalled for a window and the four before it.
+		span := probe.Span()
+		last := telemetry.Window{Since: span.Until.Add(-span.Until.Sub(span.Since) / (telemetry.EarlierWindows + 1)), Until: span.Until}
+		if err = f.board.RecallText(ctx, f.project, last, f.settings.Sources.KeepText); err == nil {
+			_, err = ingest.Sync(ctx, f.board, f.project, f.settings)
+		}
+		if err == nil {
+			return f.measure(ctx, c, probe, false)
+		}
+	}
 	if err != nil {
 		return found, false, err
 	}
-	return judge(c.Metric, series), len(series.After) > 0, nil
+	return judge(c.Metric, series), series.Unseen, nil
 }
 
 // recompute checks a package that mends the instrument, on its frozen window with today's settings.

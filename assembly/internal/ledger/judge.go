@@ -30,6 +30,8 @@ type finding struct {
 	Result  run.Outcome  `json:"result"`
 	Why     string       `json:"why"`
 	Reading *run.Reading `json:"reading,omitempty"`
+	// Adherence stands apart from the reading, since checks can be judged where their trouble cannot be counted.
+	Adherence *telemetry.Adherence `json:"adherence,omitempty"`
 }
 
 func unmeasured(why string) finding {
@@ -162,10 +164,29 @@ func (t trial) missesTarget() bool {
 	return surprise(t.after.cases, goal*t.after.windows) > zTarget
 }
 
-// judge compares the review period with the weeks before the peak, with the untreated signals and with the target.
+// judge rules on the trouble. A rule that has checks wins only if it was also kept better than before.
 func judge(metric run.Metric, series telemetry.Series) finding {
+	f := judgeTrouble(metric, series)
+	if f.Adherence = series.Adherence; f.Result == run.Win && f.Adherence != nil && ignored(*f.Adherence) {
+		f.Result, f.Why = run.Mixed, "The trouble fell, but the rule was not kept clearly better than before, so something else did that."
+	}
+	return f
+}
+
+// ignored reports whether a rule that was often broken went on being so.
+func ignored(a telemetry.Adherence) bool {
+	before := sample{cases: float64(a.Before.Broken), windows: float64(a.Before.Occasions)}
+	after := sample{cases: float64(a.After.Broken), windows: float64(a.After.Occasions)}
+	return a.After.Broken > 0 && a.Before.Occasions > 0 && (after.rate() > clearShare*before.rate() || excess(before, after) < zWin)
+}
+
+// judgeTrouble compares the review period with the weeks before the peak, with the untreated signals and with the target.
+func judgeTrouble(metric run.Metric, series telemetry.Series) finding {
 	if series.Gap != "" {
 		return unmeasured(series.Gap)
+	}
+	if series.Peak.Cases == 0 && metric.Baseline > 0 && !metric.Rises {
+		return unmeasured("the cases that it was proposed for are not in the project's main line or its conversations")
 	}
 	t := newTrial(metric, series)
 	if t.idle() {

@@ -52,7 +52,16 @@ func (b book) entry(c change, now time.Time) run.Entry {
 	if c.measurable() && !e.Applied.IsZero() {
 		e.Due = c.review(e.Applied).Until
 	}
+	if work := c.Work(); !work.Empty() {
+		e.Work = &work
+	}
+	withdrawn, early := b.withdrawn[c.id()]
+	e.Undone = cmp.Or(applied.undone, withdrawn.undone)
 	switch m, measured := b.measured[c.id()]; {
+	case early:
+		e.Why = fmt.Sprintf("Undone on %s, so it is not measured.", e.Undone.Format(time.DateOnly))
+	case e.Applied.IsZero() && e.Work != nil:
+		e.Why = fmt.Sprintf("Not applied yet; `dissonance apply %s --package %d` does that.", e.Run, e.Package)
 	case !c.measurable():
 		e.Why = fmt.Sprintf("It has no metric; `dissonance settle %s` says how it went.", e.Run)
 	case e.Applied.IsZero():
@@ -62,7 +71,7 @@ func (b book) entry(c change, now time.Time) run.Entry {
 	case !measured || !m.due.Equal(e.Due):
 		e.Why = "Its review period is over, and `dissonance ledger` will measure it."
 	default:
-		if e.Result, e.Why, e.Reading = m.Result, m.Why, m.Reading; e.Result != run.Waiting {
+		if e.Result, e.Why, e.Reading, e.Adherence = m.Result, m.Why, m.Reading, m.Adherence; e.Result != run.Waiting {
 			e.Settled = e.Due
 		}
 	}

@@ -33,7 +33,7 @@ func Needs(ctx context.Context, board *blackboard.Board, project int64, now time
 
 // over reports whether a package has its outcome, or can get none from events.
 func (b book) over(c change, now time.Time) bool {
-	if _, settled := b.settled[c.id()]; settled || c.Metric.Kind == forced {
+	if _, settled := b.settled[c.id()]; settled || c.Metric.Kind == forced || !b.withdrawn[c.id()].undone.IsZero() {
 		return true
 	}
 	applied, ok := b.applied[c.id()]

@@ -46,8 +46,8 @@ func readInside(root, name string) (RulesFile, error) {
 	return RulesFile{name, strings.TrimPrefix(string(text), "\ufeff"), info.ModTime()}, err
 }
 
-// holds reports whether a file has a rule word for word, however it is wrapped, listed, quoted or emphasised.
-func holds(file, rule string) bool {
+// Holds reports whether a file has a rule word for word, however it is wrapped, listed, quoted or emphasised.
+func Holds(file, rule string) bool {
 	start, cut := strings.CutSuffix(rule, "…")
 	wanted := " " + bareWords(start)
 	if !cut {

@@ -15,7 +15,7 @@ func TestARuleIsFoundHoweverItIsLaidOut(t *testing.T) {
 		"Count with `git diff --name-only`.":  false,
 		"":                                    false,
 	} {
-		if holds(file, rule) != want {
+		if Holds(file, rule) != want {
 			t.Errorf("%q: want %v", file, want)
 		}
 	}

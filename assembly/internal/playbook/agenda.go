@@ -38,7 +38,7 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 		return nil, err
 	}
 	period := periodOf(evidence, review)
-	agenda := undoings(evidence, period)
+	agenda := append(undoings(evidence, period), liftings(evidence)...)
 	var covered []telemetry.Signal
 	for _, signal := range evidence.Retrospective.Signals {
 		repeats := slices.ContainsFunc(covered, func(higher telemetry.Signal) bool { return 2*shared(signal, higher) > len(signal.Events) })
@@ -112,7 +112,7 @@ func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Me
 	}
 	item.Drafts = slices.DeleteFunc(item.Drafts, func(draft Draft) bool {
 		_, written := ruleLike(draft.Change, evidence.Rules, sameRule)
-		return written && draft.Action == run.AddRule
+		return written && draft.Action == run.AddRule || enforced(draft, evidence.Checks)
 	})
 	var removals []Draft
 	for _, remedy := range b.Remedies {

@@ -52,6 +52,9 @@ func undoing(p run.Precedent, lost run.Entry, period run.Metric) Item {
 		draft.Action, draft.Metric = "", run.Metric{}
 		draft.Change = fmt.Sprintf("Take %q out of signals.mute in dissonance's settings.", signalKey(signal))
 	}
+	if lost.Work != nil {
+		draft.reverse(p.Action, *lost.Work)
+	}
 	draft.Weakness = run.Objection{
 		Kind: run.UnverifiedAssumption, Text: "The loss is before and after, not proof of cause. Something else may have changed in those weeks.",
 		Check: "Read the cases since the change, and see whether it had a part in any of them.",

@@ -16,17 +16,13 @@ type application struct {
 	At       string `json:"at,omitempty" jsonschema:"When they went in, which replaces a time on record. The default is now, which does not."`
 }
 
-func (s *Server) ledger(r *http.Request) (run.Ledger, error) {
+func (s *Server) getLedger(w http.ResponseWriter, r *http.Request) error {
 	settings := s.Settings()
 	window, err := period{Until: r.URL.Query().Get("until")}.window(settings)
 	if err != nil {
-		return run.Ledger{}, err
+		return err
 	}
-	return assembly.Ledger(r.Context(), s.Board, settings, window.Until)
-}
-
-func (s *Server) getLedger(w http.ResponseWriter, r *http.Request) error {
-	ledger, err := s.ledger(r)
+	ledger, err := assembly.Ledger(r.Context(), s.Board, settings, window.Until)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ type decisionForm struct {
 	Chosen         []int
 	AcceptDegraded bool
 	Note, Reason   string
+	Edits          []ratify.Edit
 	Rejecting      bool
 	Problem        string
 }
@@ -29,7 +30,7 @@ func (s *Server) actRatify(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	form := decisionForm{AcceptDegraded: r.PostFormValue("accept_degraded") != "", Note: r.PostFormValue("note")}
+	form := decisionForm{AcceptDegraded: r.PostFormValue("accept_degraded") != "", Note: r.PostFormValue("note"), Edits: editsIn(r, found)}
 	for _, text := range r.PostForm["package"] {
 		number, _ := strconv.Atoi(text) // 0 is refused as no package's number
 		form.Chosen = append(form.Chosen, number)
@@ -38,7 +39,8 @@ func (s *Server) actRatify(w http.ResponseWriter, r *http.Request) error {
 		form.Problem = "tick at least one package, or reject the recommendation"
 		return s.showRun(w, r, http.StatusBadRequest, found, form)
 	}
-	return s.settle(w, r, found, form, ratify.Choice{Verdict: run.Ratified, Packages: form.Chosen, AcceptDegraded: form.AcceptDegraded, Reason: form.Note})
+	edits := slices.DeleteFunc(slices.Clone(form.Edits), func(e ratify.Edit) bool { return !form.Has(e.Package) })
+	return s.settle(w, r, found, form, ratify.Choice{Verdict: run.Ratified, Packages: form.Chosen, AcceptDegraded: form.AcceptDegraded, Reason: form.Note, Edits: edits})
 }
 
 func (s *Server) actReject(w http.ResponseWriter, r *http.Request) error {

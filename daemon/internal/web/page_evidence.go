@@ -57,7 +57,7 @@ func (s *Server) retrospectivePage(w http.ResponseWriter, r *http.Request) error
 	if err != nil {
 		return err
 	}
-	news, err := assembly.FollowUp(r.Context(), s.Board, v.Project, v.review.settings, retro.Window.Until)
+	news, err := assembly.ViewNews(r.Context(), s.Board, v.Project, v.review.settings, retro.Window.Until)
 	if err != nil {
 		return err
 	}

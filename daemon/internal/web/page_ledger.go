@@ -68,7 +68,12 @@ func newOutcomeView(e run.Entry) outcomeView {
 func (v outcomeView) Starts(i int) bool { return i == 0 || v.Columns[i].Phase != v.Columns[i-1].Phase }
 
 func (s *Server) ledgerPage(w http.ResponseWriter, r *http.Request) error {
-	ledger, err := s.ledger(r)
+	settings := s.Settings()
+	window, err := period{Until: r.URL.Query().Get("until")}.window(settings)
+	if err != nil {
+		return err
+	}
+	ledger, err := assembly.ViewLedger(r.Context(), s.Board, settings, window.Until)
 	if err != nil {
 		return err
 	}
@@ -80,7 +85,7 @@ func (s *Server) ledgerPage(w http.ResponseWriter, r *http.Request) error {
 	}{frame{Title: "Ledger", Section: "/ledger"}, ledger, r.URL.Query().Get("until"), newOutcomesView(ledger.Outcomes)})
 }
 
-// news follows up the projects that have a ratified run among these, and gives the lead of all their news.
+// news looks at the projects that have a ratified run among these, and gives the lead of all their news.
 func (s *Server) news(r *http.Request, runs []run.Run) (outcomesView, error) {
 	projects, err := s.Board.Projects(r.Context())
 	if err != nil {
@@ -89,7 +94,7 @@ func (s *Server) news(r *http.Request, runs []run.Run) (outcomesView, error) {
 	var all run.News
 	for _, project := range projects {
 		if slices.ContainsFunc(runs, func(found run.Run) bool { return found.Root == project.Root && found.Status == run.Ratified }) {
-			news, err := assembly.FollowUp(r.Context(), s.Board, project, s.Settings(), time.Now().Add(time.Second))
+			news, err := assembly.ViewNews(r.Context(), s.Board, project, s.Settings(), time.Now().Add(time.Second))
 			if err != nil {
 				return outcomesView{}, err
 			}

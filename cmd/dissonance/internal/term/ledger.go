@@ -33,6 +33,9 @@ func (p *page) outcomes(entries []run.Entry) {
 		if e.Reading != nil {
 			p.paragraph(indent, e.Reading.Sparkline(), "  ", Line(e.Figures()), nil)
 		}
+		if e.Adherence != nil {
+			p.paragraph(indent, "", "", e.Kept(), nil)
+		}
 	}
 	if run.News(entries).Measured() {
 		p.hang(0, "", faint("Each column is a window, and │ is the change. "+run.NotProof))
