@@ -24,7 +24,7 @@ var (
 func (s *Survey) cureErrors(class string, cases []Case) []Cure {
 	switch class {
 	case "command not found":
-		return missingProgram(cases)
+		return s.missingProgram(cases)
 	case "permission denied":
 		return s.commandsToAllow(cases)
 	}
@@ -32,7 +32,8 @@ func (s *Survey) cureErrors(class string, cases []Case) []Cure {
 }
 
 // missingProgram needs one program behind most of the cases, since the follow-up counts them all.
-func missingProgram(cases []Case) []Cure {
+// Where agents found another way to start it, it is a wrong first try instead.
+func (s *Survey) missingProgram(cases []Case) []Cure {
 	missing := map[string]int{}
 	for _, c := range cases {
 		if match := missingName().FindStringSubmatch(c.Quote); match != nil {
@@ -41,6 +42,9 @@ func missingProgram(cases []Case) []Cure {
 	}
 	most := count.Commonest(missing, 1)
 	if len(most) == 0 || 2*missing[most[0]] <= len(cases) || occurrences(cases) < 3 {
+		return nil
+	}
+	if slices.ContainsFunc(wrongTriesIn(s.History, s.Window), func(t wrongTry) bool { return t.Wrong == most[0] && t.Right != "" }) {
 		return nil
 	}
 	return []Cure{{

@@ -125,6 +125,7 @@ func findFalseClaims(s *Survey) []Finding {
 	}
 	f.Summary = fmt.Sprintf("Agents said that checks passed, and the same code then failed them, in %s: %s%s.",
 		count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "claim"), s.before(f.Earlier))
+	f.Question = "Does this reply say that tests, lint, a build or checks have passed?"
 	fuller := count.First(skipped.agreed(2), 2)
 	if f.Examples, f.Cures = quotations(f.Cases), s.runFirst(fuller, f.Cases); len(f.Cures) == 0 {
 		f.Cost = costWithoutCure(costOfInterruption, f.Cases)

@@ -1,15 +1,9 @@
 package detect
 
 import (
-	"math"
 	"slices"
-	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
-	"dissonance/telemetry/internal/check/shell"
 	"dissonance/telemetry/internal/conversation"
-	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
 	"dissonance/telemetry/internal/remark"
 )
@@ -37,7 +31,7 @@ func (m message) answer() []conversation.Step {
 }
 
 // messagesOf gives what people typed, in order of time. It leaves out a message that is sent again, and
-// those of programs: data, and long prompts that start alike in several conversations.
+// those of programs: data, and long prompts that open several conversations alike.
 func messagesOf(h *history.History) []message {
 	return history.Once(h, func() (messages []message) {
 		const alike, scripted = 160, 3
@@ -50,7 +44,7 @@ func messagesOf(h *history.History) []message {
 				if step.Kind != conversation.Typed || remark.Composed(step.Text) || sent[opening] {
 					continue
 				}
-				if sent[opening] = true; !worked {
+				if sent[opening] = true; len(sent) == 1 && !slices.ContainsFunc(c.Steps[:i], isCommand) {
 					openings[opening]++
 				}
 				messages = append(messages, message{remark.Read(step.Text), c, i, worked})
@@ -61,6 +55,8 @@ func messagesOf(h *history.History) []message {
 		return messages
 	})
 }
+
+func isCommand(step conversation.Step) bool { return step.Kind == conversation.Command }
 
 // messagesIn gives the messages of a window.
 func messagesIn(h *history.History, w history.Window) []message {
@@ -82,57 +78,4 @@ func (s *Survey) messagesBehind(cases []Case) (behind []message) {
 		}
 	}
 	return behind
-}
-
-// A poll counts the different conversations that speak for each of some names.
-type poll map[string]map[string]bool
-
-func (p poll) add(name, conversation string) {
-	if p[name] == nil {
-		p[name] = map[string]bool{}
-	}
-	p[name][conversation] = true
-}
-
-// agreed gives the names that so many conversations speak for, the commonest first. The empty name is never one.
-func (p poll) agreed(least int) []string {
-	counts := map[string]int{}
-	for name, conversations := range p {
-		if len(conversations) >= least {
-			counts[name] = len(conversations)
-		}
-	}
-	return count.Commonest(counts, len(counts))
-}
-
-// commonSubjects gives the window's subjects that have cases in enough conversations for a finding, the commonest first.
-func (s *Survey) commonSubjects() []string {
-	subjects := poll{}
-	for subject, cases := range s.Now {
-		for _, c := range cases {
-			subjects.add(subject, c.Conversation)
-		}
-	}
-	return subjects.agreed(s.Min)
-}
-
-// costWithoutCure weighs cases that nothing particular can be done about. It grows slowly, so that mere number never leads.
-func costWithoutCure(each float64, cases []Case) float64 {
-	n := float64(occurrences(cases))
-	return min(each*n, costOfCommit*math.Log2(1+n))
-}
-
-// spans sets commands or paths as code, in a series.
-func spans(items []string, conjunction string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = "`" + item + "`"
-	}
-	return english.WordSeries(quoted, conjunction)
-}
-
-// showable reports whether a path or command can stand whole in a span of code.
-func showable(text string) bool {
-	_, ok := shell.Join("x", text)
-	return ok && !strings.Contains(text, "[redacted") && !strings.Contains(text, "…")
 }

@@ -41,6 +41,7 @@ func findPreferredCommands(s *Survey) (findings []Finding) {
 		f := s.finding(subject, "requests for the command")
 		f.Summary = fmt.Sprintf("People had to ask for the same command in %s: %s%s.",
 			count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "request"), s.before(f.Earlier))
+		f.Question = "Does this message tell a coding agent which command or program to use?"
 		if f.Examples, f.Cures = quotations(f.Cases), s.useInstead(s.messagesBehind(f.Cases)); len(f.Cures) == 0 {
 			f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 		}

@@ -93,7 +93,7 @@ func (s *Survey) cureWish(f *Finding, w wish) {
 	case "branch":
 		waived := s.askedForMain()
 		if f.Against = quotations(waived); occurrences(waived) < occurrences(f.Cases) {
-			f.Cures = s.workOnBranch()
+			f.Cures = s.workOnBranch(f.Cases)
 		}
 	case "fresh-base":
 		f.Cures = s.startFromLatest()

@@ -95,7 +95,8 @@ func (s *Survey) mainBranch() string {
 }
 
 // workOnBranch has a check only where agents did commit on the default branch. Where people always spoke in time, there is nothing to stop.
-func (s *Survey) workOnBranch() []Cure {
+// A team that lets far more conversations commit there than it asks for a branch in has no such rule.
+func (s *Survey) workOnBranch(cases []Case) []Cure {
 	main := s.mainBranch()
 	if main == "" {
 		return nil
@@ -103,10 +104,20 @@ func (s *Survey) workOnBranch() []Cure {
 	title := "Work on a branch, not on `" + main + "`"
 	rule := fmt.Sprintf("If you are on `%[1]s`, make a branch with `git switch -c NAME` before your first edit, without being asked. "+
 		"Commit on `%[1]s` only when a person asks for just that.", main)
-	if never := (check.Check{Kind: check.NeverRun, Commands: []string{"git commit"}, Branch: main, Instead: "git switch -c NAME"}); s.stopped(never) > 0 {
-		return standingRule(title, rule, never)
+	never := check.Check{Kind: check.NeverRun, Commands: []string{"git commit"}, Branch: main, Instead: "git switch -c NAME"}
+	onMain := map[string]bool{}
+	for _, o := range s.Evaluator().Occasions(never.WithID()) {
+		if o.Stopped && s.Window.Contains(o.Time) {
+			onMain[o.Conversation] = true
+		}
 	}
-	return standingRule(title, rule)
+	switch {
+	case len(onMain) > 2*occurrences(cases):
+		return nil
+	case s.stopped(never) == 0:
+		return standingRule(title, rule)
+	}
+	return standingRule(title, rule, never)
 }
 
 func (s *Survey) startFromLatest() []Cure {

@@ -18,7 +18,7 @@ import (
 // wrongTries finds a command or path that agents keep trying before they find the one that works.
 func wrongTries() Detector {
 	return Detector{
-		Kind: "wrong-first-try", MinCases: 3, Cost: costOfCommit, Reads: Conversations, Work: history.Steps,
+		Kind: "wrong-first-try", MinCases: 3, Cost: costOfCommit, Reads: Conversations | States, Work: history.Steps,
 		Cases: wrongTryCases, Find: findWrongTries,
 	}
 }
@@ -32,7 +32,7 @@ type wrongTry struct {
 func wrongTriesIn(h *history.History, w history.Window) []wrongTry {
 	all := history.Once(h, func() (tries []wrongTry) {
 		for _, c := range h.Conversations {
-			for _, m := range misstep.In(c) {
+			for _, m := range misstep.In(c, h.States) {
 				subject := m.Wrong
 				if m.Kind == misstep.Subfolder || m.Kind == misstep.Quoting { // one habit, whatever the path
 					subject = "(" + string(m.Kind) + ")"
@@ -72,12 +72,16 @@ func findWrongTries(s *Survey) (findings []Finding) {
 		}
 		var what string
 		var cure Cure
-		switch worked := cmp.Or(right.agreed(2)...); {
+		worked := cmp.Or(right.agreed(2)...)
+		if kind == misstep.Program { // there is no doubt that what ran in its place is the same program
+			worked = cmp.Or(right.agreed(1)...)
+		}
+		switch {
 		case kind == misstep.Subfolder:
 			what, cure = cureSubfolder(count.First(wrong.agreed(1), 3))
 		case kind == misstep.Quoting:
 			what, cure = cureQuoting(wrong.agreed(1)[0])
-		case worked == "" || s.instructionsName(kind, subject):
+		case worked == "" || kind != misstep.Program && s.instructionsName(kind, subject):
 			continue
 		case kind == misstep.Path:
 			if _, there := slices.BinarySearch(s.tracked(), subject); there {

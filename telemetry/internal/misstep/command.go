@@ -37,6 +37,9 @@ func (m *Misstep) ofCall(kind Kind, word string, later []conversation.Step) {
 			continue
 		}
 		right := m.replacement(later, func(c shell.Command) string { return compare.right(failed, c, word) })
+		if kind == Program && right == "" {
+			right = m.withPath(wrong, later)
+		}
 		if right == wrong || forcing().MatchString(right) {
 			right = ""
 		}
@@ -154,6 +157,21 @@ func rightProgram(failed, c shell.Command, name string) string {
 	}
 	if i := slices.Index(after, before[1]); i > 0 {
 		return plainWords(after[:i])
+	}
+	return ""
+}
+
+var pathSetting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|\s)PATH="?((?:\$PATH|\$HOME|[\w~./:-])+)"?(?:[\s;]|$)`)
+})
+
+// withPath gives a program with the PATH under which it was then found.
+func (m *Misstep) withPath(program string, later []conversation.Step) string {
+	for _, step := range m.successes(later) {
+		match := pathSetting().FindStringSubmatch(step.Text)
+		if match != nil && slices.ContainsFunc(commandsOf(step), func(c shell.Command) bool { return c.Is(program) }) {
+			return `PATH="` + strings.ReplaceAll(match[1], "~/", "$HOME/") + `" ` + program
+		}
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ import (
 
 	"dissonance/telemetry/internal/check/shell"
 	"dissonance/telemetry/internal/conversation"
+	"dissonance/telemetry/internal/project"
 	"dissonance/telemetry/internal/table"
 )
 
@@ -65,7 +66,7 @@ var complaints = sync.OnceValue(func() (all []complaint) {
 })
 
 // In gives a conversation's missteps in order.
-func In(c conversation.Conversation) (found []Misstep) {
+func In(c conversation.Conversation, states project.States) (found []Misstep) {
 	for i, step := range c.Steps {
 		if step.Outcome != conversation.Failed {
 			continue
@@ -73,7 +74,7 @@ func In(c conversation.Conversation) (found []Misstep) {
 		m, later := Misstep{Step: step}, c.Steps[i+1:]
 		switch lower := strings.ToLower(step.Failure); {
 		case step.Kind == conversation.Command:
-			m.ofCommand(lower, later)
+			m.ofCommand(lower, later, states.At(step.Time).Paths)
 		case step.Kind == conversation.Read && (strings.Contains(lower, "does not exist") || strings.Contains(lower, "file not found") || strings.Contains(lower, "no such file or directory, open")):
 			m.ofPath(step.Path, later)
 		}
@@ -84,7 +85,7 @@ func In(c conversation.Conversation) (found []Misstep) {
 	return found
 }
 
-func (m *Misstep) ofCommand(lower string, later []conversation.Step) {
+func (m *Misstep) ofCommand(lower string, later []conversation.Step, tracked []string) {
 	for _, c := range complaints() {
 		if !strings.Contains(lower, c.cue) {
 			continue
@@ -97,7 +98,7 @@ func (m *Misstep) ofCommand(lower string, later []conversation.Step) {
 		case Quoting:
 			m.Kind, m.Wrong = Quoting, word
 		case Path:
-			m.ofOperand(word, later)
+			m.ofOperand(word, later, tracked)
 		default:
 			m.ofCall(c.kind, word, later)
 		}
@@ -105,23 +106,22 @@ func (m *Misstep) ofCommand(lower string, later []conversation.Step) {
 	}
 }
 
-func (m *Misstep) ofOperand(operand string, later []conversation.Step) {
+func (m *Misstep) ofOperand(operand string, later []conversation.Step, tracked []string) {
 	dir := m.Step.Dir
-	if clean := path.Clean(operand) + "/"; dir != "" && shell.Inside(dir) && (strings.HasPrefix(clean, dir+"/") || strings.HasPrefix(clean, top(dir)+"/")) {
-		m.Kind, m.Wrong = Subfolder, dir
+	top, _, _ := strings.Cut(dir, "/")
+	_, atRoot := slices.BinarySearch(tracked, path.Clean(operand))
+	fromRoot := dir != "" && shell.Inside(dir) && (atRoot || strings.HasPrefix(path.Clean(operand)+"/", top+"/"))
+	for _, c := range commandsOf(m.Step) {
+		switch {
+		case !c.Has(operand):
+			continue
+		case fromRoot && (c.Dir == dir || c.Is("cd")):
+			m.Kind, m.Wrong = Subfolder, dir
+		case !c.Is("cd"):
+			m.ofPath(shell.Resolve(c.Dir, operand), later)
+		}
 		return
 	}
-	for _, c := range shell.Parse(m.Step.Text, dir) {
-		if c.Has(operand) && !c.Is("cd") {
-			m.ofPath(shell.Resolve(c.Dir, operand), later)
-			return
-		}
-	}
-}
-
-func top(dir string) string {
-	first, _, _ := strings.Cut(dir, "/")
-	return first
 }
 
 func (m *Misstep) ofPath(missing string, later []conversation.Step) {
