@@ -83,9 +83,9 @@ func TestAHalvedRateWins(t *testing.T) {
 		review int
 	}{
 		{failures(notFound), []int{20, 20, 20, 20, 20}, 1},
-		{failures("permission denied"), []int{20}, 4},
+		{failures("jq: command not found"), []int{20}, 4},
 		{failures(notFound), []int{20, 20, 20, 20, 45}, 1},
-		{rejections, []int{20, 20}, 1},
+		{failures(notFound), []int{20, 20}, 1},
 		{stuckTasks, []int{20, 20, 20}, 4},
 		{seldomTestedFixes, []int{20, 20, 20, 20, 120}, 4},
 		{oversizedReverts, []int{20, 20, 20}, 1},
