@@ -14,6 +14,7 @@ import (
 	"dissonance/assembly/run"
 	"dissonance/selector"
 	"dissonance/telemetry"
+	"dissonance/telemetry/checks"
 )
 
 // castAssembly seats the roles that still have work to do.
@@ -61,6 +62,9 @@ func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented b
 	record, err := ledger.Read(ctx, s.board, 0, s.spec.Window.Until)
 	cast := protocol.Cast{
 		Seats: seats, Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
+		Replay: func(ctx context.Context, list []telemetry.Check, cases []telemetry.Case) (telemetry.Replay, error) {
+			return checks.ReplayAgainst(ctx, s.board, s.project, s.settings, s.spec.Window, list, cases)
+		},
 	}
 	if err == nil && (!drafted || s.earlier.Members.Model != "") {
 		cast.Members, err = s.members(pool, dissented)

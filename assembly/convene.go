@@ -93,7 +93,10 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 		return frozen, err
 	}
 	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
-	frozen.Unworded = playbook.Unworded(*evidence, frozen.Agenda, time.Duration(s.settings.Assembly.ReviewPeriod))
+	if len(frozen.Agenda) > 0 && !s.spec.NoModel {
+		frozen.Unworded = playbook.Unworded(*evidence, frozen.Agenda, time.Duration(s.settings.Assembly.ReviewPeriod))
+		frozen.Unexplained = evidence.Retrospective.Unexplained
+	}
 	return frozen, err
 }
 

@@ -51,6 +51,9 @@ func (c *Census) Retrospective() Retrospective {
 	for rank, finding := range c.findings {
 		r.Signals = append(r.Signals, newSignal(rank, finding))
 	}
+	for _, other := range detect.Unexplained(c.history, history.Window(c.window), c.findings) {
+		r.Unexplained = append(r.Unexplained, newCase("", other))
+	}
 	return r
 }
 

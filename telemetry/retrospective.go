@@ -37,6 +37,8 @@ type Retrospective struct {
 	NotMeasured []Unmeasured `json:"not_measured"`
 	// NotLookedFor has the kinds of signal that this window cannot show, for want of history or of diffs.
 	NotLookedFor []Gap `json:"not_looked_for,omitempty"`
+	// Unexplained is a sample of the messages and commits that are cases of no signal.
+	Unexplained []Case `json:"-"`
 }
 
 // Hash identifies the retrospective by its content.

@@ -26,6 +26,9 @@ const (
 	NoDeliberation  SignalKind = "no-deliberation"
 )
 
+// BrokenCheck is the kind of a metric that counts the stops of a package's own checks. No signal has it.
+const BrokenCheck SignalKind = "broken-check"
+
 // Standing reports whether the kind is a lasting condition rather than something that happened.
 func (k SignalKind) Standing() bool {
 	d, _ := detect.Named(string(k))

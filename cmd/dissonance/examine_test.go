@@ -160,3 +160,77 @@ func TestTheReportSaysWhoOverruledWhom(t *testing.T) {
 	report, _ := w.Exits(0, "convene", troubledUntil)
 	mustContain(t, report, "The members overruled the strategist, who would drop it, and voted to adopt it.", "It changed no case, no check and no outcome.")
 }
+
+const largeModels = "gemma3:12b 12 gemma3\nllama3.1:8b 8 llama\n"
+
+// numberOf finds an excerpt in a numbered list.
+func numberOf(c chat, excerpt string) string {
+	before, _, _ := strings.Cut(c.Prompt, ". "+excerpt)
+	return before[strings.LastIndexByte(before, '\n')+1:]
+}
+
+func TestALargeModelMayBringAFindingOfItsOwn(t *testing.T) {
+	t.Parallel()
+	said := []string{"the prices file is made by a script", "you changed prices.json yourself", "prices.json got overwritten overnight"}
+	for _, row := range []struct{ lastQuote, check, want string }{
+		{said[2], `kind = \"never-edit\"\npaths = [\"prices.json\"]\nby_hand = true`, "Never edit `prices.json` by hand."},
+		{"prices.json got lost", `kind = \"never-edit\"\npaths = [\"prices.json\"]`, "not taken: it quotes 2 different"},
+		{said[2], `kind = \"run-script\"`, "not taken: its check is not one valid check"},
+		{said[2], `kind = \"never-edit\"\npaths = [\"other.json\"]\nby_hand = true`, "not taken: its check stopped nothing"},
+	} {
+		w := newWorld(t, largeModels).naggingWeek()
+		for i, message := range said {
+			w.converse(fmt.Sprint("prices-", i), 5+i, "edit prices.json", "say "+message)
+		}
+		w.Ollama.Script(func(c chat) string {
+			if !c.Asks("findings") {
+				return c.Reply()
+			}
+			return fmt.Sprintf(`{"findings": [{"cases": [{"number": %s, "quote": %q}, {"number": %s, "quote": %q}, {"number": %s, "quote": %q}], `+
+				`"question": "Is this about prices?", "title": "Leave the prices to their script", "rule": "Do not edit prices.json.", "check": "%s"}]}`,
+				numberOf(c, said[0]), said[0], numberOf(c, said[1]), said[1], numberOf(c, said[2]), row.lastQuote, row.check)
+		})
+		report, _ := w.Exits(0, "convene", troubledUntil)
+		mustContain(t, report, row.want)
+	}
+}
+
+func TestAMemberWordsARuleFromCasesThatCodeVerifies(t *testing.T) {
+	t.Parallel()
+	said := []string{"always use British spelling in the labels", "remember, never drop British spelling here", "you must always keep British spelling, as I said"}
+	const rule = "Write every label in British spelling."
+	for _, row := range []struct {
+		quote, verdict, lesson string
+		packages               int
+	}{
+		{"British spelling", "trouble", rule, 2},
+		{"American spelling", "trouble", rule, 1},
+		{"British spelling", "routine", rule, 1},
+		{"British spelling", "trouble", "Adopt a rigorous review process.", 1},
+		{"British spelling", "trouble", "Do always use British spelling in the labels please.", 1},
+	} {
+		w := newWorld(t, largeModels).naggingWeek()
+		for i, message := range said {
+			w.converse(fmt.Sprint("spelling-", i), 5+i, "edit label.txt", "say "+message)
+		}
+		w.Ollama.Script(func(c chat) string {
+			return c.Reply("quote", fmt.Sprintf("%q", row.quote), "verdict", fmt.Sprintf("%q", row.verdict), "lesson", fmt.Sprintf("%q", row.lesson))
+		})
+		equal(t, fmt.Sprint("packages with ", row), len(w.Convene(0).Packages), row.packages)
+	}
+}
+
+func TestARemoteMemberGetsNoConversationUnlessAllowed(t *testing.T) {
+	t.Parallel()
+	for setting, sent := range map[string]bool{"": false, "send_text = true\n": true} {
+		w := newWorld(t, twoModels).naggingWeek()
+		provider := w.withProvider(remoteMembers + setting)
+		w.Ollama.Script(seated("tests"))
+		plan, _ := w.Exits(0, "convene", troubledUntil, "--dry-run", "--json")
+		w.Convene(0)
+		for name, text := range map[string]string{"shown by a dry run": plan, "sent": strings.Join(texts(provider.chats), "\n")} {
+			quoted := slices.ContainsFunc(append([]string{"rename the basket page"}, naggings...), func(said string) bool { return strings.Contains(text, said) })
+			equal(t, "with "+setting+", whether a message is "+name, quoted, sent)
+		}
+	}
+}

@@ -46,6 +46,19 @@ func Replay(ctx context.Context, board *blackboard.Board, project blackboard.Pro
 	return all, nil
 }
 
+// ReplayAgainst is one replay of valid checks together, which also says how many of some cases they would have caught.
+func ReplayAgainst(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, window telemetry.Window, checks []Check, cases []telemetry.Case) (telemetry.Replay, error) {
+	evaluator, _, err := analysis.Of(board, project.ID, settings).Evaluator(ctx, window)
+	if err != nil {
+		return telemetry.Replay{}, err
+	}
+	var troubles []check.Case
+	for _, c := range cases {
+		troubles = append(troubles, check.Case{Time: c.Time, Conversation: c.Conversation, Commit: c.Commit})
+	}
+	return evaluator.Replay(checks, window.Since, window.Until, troubles), nil
+}
+
 // A Fate is what came of a call that broke a check.
 type Fate string
 

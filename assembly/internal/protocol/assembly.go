@@ -35,6 +35,8 @@ type Frozen struct {
 	Agenda   []playbook.Item `json:"agenda"`
 	// Unworded are findings for which code has no cure, and a member may word one.
 	Unworded []playbook.Item `json:"unworded,omitempty"`
+	// Unexplained are the excerpts in which a member may look for a finding of its own.
+	Unexplained []telemetry.Case `json:"unexplained,omitempty"`
 }
 
 // Cast is who takes part in an assembly.
@@ -49,20 +51,27 @@ type Cast struct {
 	Budget     time.Duration
 	// Believability weighs a member's vote in a domain.
 	Believability func(member, domain string) float64
+	// Replay tries checks on the past, against the cases that they are meant to end.
+	Replay func(ctx context.Context, checks []telemetry.Check, cases []telemetry.Case) (telemetry.Replay, error)
 }
 
 type assembly struct {
 	*Session
 	brief
-	cast      Cast
-	unworded  []playbook.Item
-	members   []member
-	proposals []playbook.Proposal
+	cast        Cast
+	unworded    []playbook.Item
+	unexplained []telemetry.Case
+	members     []member
+	proposals   []playbook.Proposal
+}
+
+func newAssembly(s *Session, frozen Frozen, cast Cast) *assembly {
+	return &assembly{Session: s, brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast, unworded: frozen.Unworded, unexplained: frozen.Unexplained}
 }
 
 // Assemble takes an assembly from its frozen evidence to a recommendation, in s.Result.
 func Assemble(ctx context.Context, s *Session, frozen Frozen, cast Cast) error {
-	a := &assembly{Session: s, brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast, unworded: frozen.Unworded}
+	a := newAssembly(s, frozen, cast)
 	if cast.Members == nil {
 		return a.withoutMembers(ctx)
 	}

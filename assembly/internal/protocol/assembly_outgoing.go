@@ -10,7 +10,7 @@ import (
 
 // Outgoing renders, for each role whose model is off this machine, the prompts that hold anything from the project.
 func Outgoing(frozen Frozen, cast Cast) ([]run.Outgoing, error) {
-	a := &assembly{brief: brief{frozen.Evidence, frozen.Agenda}, cast: cast, unworded: frozen.Unworded}
+	a := newAssembly(nil, frozen, cast)
 	all := []run.Outgoing{}
 	var failure error
 	add := func(role string, player Player, texts []func(int) (string, string, error)) {
@@ -29,6 +29,9 @@ func Outgoing(frozen Frozen, cast Cast) ([]run.Outgoing, error) {
 		for _, item := range a.before() {
 			_, listing := letter(item.Drafts)
 			texts = append(texts, a.toMembers("triad", view{Signal: item.Signal, Drafts: listing}))
+		}
+		if excerpts := a.unexplainedFor(*members); len(excerpts) > 0 {
+			texts = append(texts, a.toMembers("discovery", listCases(excerpts)))
 		}
 		add("the members", *members, texts)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/run"
 )
 
@@ -22,6 +23,9 @@ type member struct {
 	// Group is the id of the finding whose cases it reads, if there is one for it.
 	Group      string          `json:"group,omitempty"`
 	Reflection *run.Reflection `json:"reflection,omitempty"`
+	// Found is a finding of its own, and Refused says why code did not take one.
+	Found   *playbook.Item `json:"found,omitempty"`
+	Refused string         `json:"refused,omitempty"`
 }
 
 // reflect seats the busiest agents and has each read the week.
@@ -41,6 +45,7 @@ func (a *assembly) reflect(ctx context.Context) error {
 	a.Result.Members.Names, a.Result.Reflections = nil, nil
 	for _, m := range a.members {
 		a.Result.Members.Names = append(a.Result.Members.Names, m.Name)
+		a.takeDiscovery(m)
 		if m.Reflection != nil {
 			a.Result.Reflections = append(a.Result.Reflections, *m.Reflection)
 			a.takeWording(m)
@@ -91,7 +96,7 @@ func (a *assembly) affordableReflectors() int {
 
 func (a *assembly) reflectAs(ctx context.Context, m member) (member, error) {
 	if m.Name == strategist {
-		return m, nil
+		return a.discover(ctx, m)
 	}
 	if m.Group != "" {
 		return a.readGroup(ctx, m)
