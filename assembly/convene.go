@@ -92,7 +92,7 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 	if err := eraseForgotten(ctx, s.board, evidence); err != nil {
 		return frozen, err
 	}
-	frozen.Agenda, err = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
+	frozen.Agenda = playbook.Agenda(*evidence, settledConditions(decided), time.Duration(s.settings.Assembly.ReviewPeriod), s.spec.Force)
 	if len(frozen.Agenda) > 0 && !s.spec.NoModel {
 		frozen.Unworded = playbook.Unworded(*evidence, frozen.Agenda, time.Duration(s.settings.Assembly.ReviewPeriod))
 		frozen.Unexplained = evidence.Retrospective.Unexplained

@@ -88,7 +88,10 @@ type Trace struct {
 func NewTrace(probe Probe, start time.Time, settings configs.Settings) (*Trace, error) {
 	t := &Trace{probe: probe, start: start, counted: map[Window]map[string]*haul{}}
 	var known bool
-	if t.detector, known = detect.Named(string(probe.Metric.Kind)); !known {
+	switch t.detector, known = detect.Named(string(probe.Metric.Kind)); {
+	case probe.Metric.Kind == BrokenCheck:
+		t.detector = detect.Stops(probe.Metric.Subject, probe.Checks)
+	case !known:
 		t.detector.Work = history.Events
 	}
 	var err error

@@ -144,7 +144,7 @@ func TestAnObjectionAboutNothingGivesWay(t *testing.T) {
 	for _, objection := range []string{"This could lead to privacy violations for customers.", "The rule leaves the cause in place."} {
 		w := troubled(t, twoModels)
 		w.Ollama.Script(func(c chat) string {
-			return c.Reply("objection", fmt.Sprintf("%q", objection), "answer", `"no"`, "case", "2")
+			return c.Reply("objection", fmt.Sprintf("%q", objection), "answer", `"no"`, "case", "1")
 		})
 		r := w.Convene(0)
 		equal(t, "objections asked for", len(w.Ollama.Chats("objection")), 2*len(r.Packages))

@@ -1,7 +1,6 @@
 package playbook
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -29,31 +28,23 @@ type Item struct {
 // Agenda returns the signals that deserve a package, by rank. An empty agenda is a quiet week.
 //
 // It leaves out remedies that a person has decided on or that the project already follows, signals
-// that repeat a higher one or its remedies, and those whose ratified remedy is still on trial. The undoing of a change
+// that repeat a higher one, and those whose ratified remedy is still on trial. The undoing of a change
 // that lost comes first. Signals that have resolved, and standing conditions that a decided run has held,
 // may fill an agenda but do not call an assembly. With force there is always an item.
-func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) ([]Item, error) {
-	book, err := load()
-	if err != nil {
-		return nil, err
-	}
+func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.Duration, force bool) []Item {
 	period := periodOf(evidence, review)
 	agenda := append(undoings(evidence, period), liftings(evidence)...)
 	var covered []telemetry.Signal
 	for _, signal := range evidence.Retrospective.Signals {
 		repeats := slices.ContainsFunc(covered, func(higher telemetry.Signal) bool { return 2*shared(signal, higher) > len(signal.Events) })
-		if repeats || len(agenda) == longestAgenda || signal.Kind.Standing() && !blockedOften(evidence.Retrospective) {
+		if repeats || len(agenda) == longestAgenda {
 			continue
 		}
 		if onTrial(signal, evidence.Precedents) && !force {
 			covered = append(covered, signal)
 			continue
 		}
-		item, err := book.item(signal, evidence, period)
-		if err != nil {
-			return nil, err
-		}
-		if len(item.Beside(FirstChoices(agenda)).Drafts) > 0 {
+		if item := itemFor(signal, evidence, period); len(item.Drafts) > 0 {
 			agenda, covered = append(agenda, item), append(append(covered, signal), joined(signal, evidence)...)
 		}
 	}
@@ -62,18 +53,11 @@ func Agenda(evidence run.Evidence, settled []telemetry.SignalKind, review time.D
 	}
 	switch {
 	case slices.ContainsFunc(agenda, calls):
-		return agenda, nil
+		return agenda
 	case !force:
-		return nil, nil
+		return nil
 	}
-	item, err := book.item(weekSignal(evidence.Retrospective), run.Evidence{}, period)
-	return []Item{item}, err
-}
-
-// blockedOften reports whether reviews tie a standing condition to harm. Without that it is only a line in the headline.
-func blockedOften(week telemetry.Retrospective) bool {
-	const fewestBlocks = 10
-	return week.Verdicts.Block >= fewestBlocks && week.Verdicts.Block > week.Verdicts.Pass
+	return []Item{itemFor(weekSignal(evidence.Retrospective), run.Evidence{}, period)}
 }
 
 // onTrial reports whether a remedy for the signal is waiting for its outcome. A second one would blur that outcome.
@@ -99,59 +83,37 @@ func wholeDays(d time.Duration) int { return max(1, int(d.Round(24*time.Hour).Ho
 
 func weekSignal(retrospective telemetry.Retrospective) telemetry.Signal {
 	verdicts := retrospective.Verdicts
+	record := telemetry.Cure{
+		Name: "record-verdicts", Action: "record", Title: "Record every review verdict",
+		Text: "After every review, log its result: `dissonance record --kind verdict --agent <reviewer> --task <task> --outcome <pass or block> " +
+			"--detail \"<the reason>\"`. A verdict that is not logged cannot show a stuck or rubber-stamped task.",
+	}
+	record.Weakness.Kind, record.Weakness.Text = string(run.WeakEvidence), "No signal fired in this window, so nothing shows that there is a problem to find."
+	record.Weakness.Test = "Record verdicts for a week, and see whether any signal follows."
 	return telemetry.Signal{
 		ID: WeekFact, Kind: unmeasured, Summary: "No signal is open in this window, and the run was forced.",
 		Metric: telemetry.Metric{Kind: unmeasured, Name: "recorded verdicts", Rises: true, Value: verdicts.Block + verdicts.Pass},
+		Cures:  []telemetry.Cure{record},
 	}
 }
 
-func (b book) item(signal telemetry.Signal, evidence run.Evidence, period run.Metric) (Item, error) {
+// itemFor drafts the signal's cures, less those that the project has or that a person has decided on.
+func itemFor(signal telemetry.Signal, evidence run.Evidence, period run.Metric) Item {
 	item := Item{Signal: signal}
 	for _, cure := range signal.Cures {
-		item.Drafts = append(item.Drafts, cureDraft(signal, cure, evidence, period))
-	}
-	item.Drafts = slices.DeleteFunc(item.Drafts, func(draft Draft) bool {
+		draft := cureDraft(signal, cure, evidence, period)
 		_, written := ruleLike(draft.Change, evidence.Rules, sameRule)
-		return written && draft.Action == run.AddRule || enforced(draft, evidence.Checks)
-	})
-	var removals []Draft
-	for _, remedy := range b.Remedies {
-		if remedy.Kind != signal.Kind {
-			continue
-		}
-		draft, err := b.draft(remedy, signal, period)
-		if err != nil {
-			return item, err
-		}
-		if rule, ok := ruleLike(draft.Change, evidence.Rules, sameRule); ok {
-			removals = append(removals, removalDraft(signal, rule, remedy.Name, period))
-		} else {
+		if held := written && draft.Rewordable() || enforced(draft, evidence.Checks); !held && !decidedOn(draft, evidence.Precedents) {
 			item.Drafts = append(item.Drafts, draft)
 		}
 	}
-	decided := func(draft Draft) bool { return decidedOn(draft, evidence.Precedents) }
-	if item.Drafts = slices.DeleteFunc(item.Drafts, decided); len(item.Drafts) > 0 {
-		item.Drafts = append(item.Drafts, slices.DeleteFunc(removals, decided)...)
-	}
-	return item, nil
+	return item
 }
 
 func decidedOn(draft Draft, precedents []run.Precedent) bool {
 	return slices.ContainsFunc(precedents, func(p run.Precedent) bool {
 		return p.Remedy == draft.Remedy && (p.Fate != run.FateDeclined || !p.Deferred)
 	})
-}
-
-func removalDraft(signal telemetry.Signal, rule run.Rule, name string, period run.Metric) Draft {
-	draft := newDraft(signal, "remove-"+name, period, 1)
-	draft.Action, draft.Change = run.RemoveRule, rule.Text
-	draft.Title = fmt.Sprintf("Remove a rule in %s that has not stopped %s", rule.File, signal.Metric.Name)
-	draft.Facts = append(draft.Facts, rule.ID)
-	draft.Weakness = run.Objection{
-		Kind: run.UnverifiedAssumption, Text: "The rule may be new, or there might be more cases without it.",
-		Check: "See when the rule was added, and whether the agents behind these cases read it.",
-	}
-	return draft
 }
 
 // shared counts the events that two signals both rest on.

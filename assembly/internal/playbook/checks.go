@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"dissonance/assembly/run"
 	"dissonance/telemetry"
 )
@@ -94,7 +96,7 @@ func invented(p Proposal) []run.Objection {
 	if len(p.Unsupported) == 0 {
 		return nil
 	}
-	return objection(run.WeakEvidence, run.Major, "The evidence does not hold "+run.Mark(list(p.Unsupported), p.Unsupported)+".",
+	return objection(run.WeakEvidence, run.Major, "The evidence does not hold "+run.Mark(english.WordSeries(p.Unsupported, "and"), p.Unsupported)+".",
 		"Compare the text with `dissonance retro --explain "+p.Signal.ID+"`.")
 }
 

@@ -1,89 +1,30 @@
 // Package playbook turns signals into draft packages, and checks packages against the evidence.
 //
-// It is pure and needs no model. The remedies are the table in remedies.toml.
+// It is pure and needs no model. The cures come with the signals, from their detectors.
 package playbook
 
 import (
-	"bytes"
-	_ "embed"
 	"fmt"
 	"math"
 	"path"
 	"regexp"
 	"strings"
-	"text/template"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"dissonance/assembly/run"
 	"dissonance/selector"
 	"dissonance/telemetry"
 )
 
-//go:embed remedies.toml
-var remediesFile []byte
-
-type remedy struct {
-	Kind      telemetry.SignalKind `toml:"kind"`
-	Name      string               `toml:"name"`
-	Action    run.Action           `toml:"action"`
-	Title     string               `toml:"title"`
-	Change    string               `toml:"change"`
-	Keep      float64              `toml:"keep"`
-	Objection run.ObjectionKind    `toml:"objection"`
-	Weakness  string               `toml:"weakness"`
-	Check     string               `toml:"check"`
-}
-
-type book struct {
-	Remedies []remedy `toml:"remedy"`
-}
-
-func load() (b book, err error) {
-	err = toml.NewDecoder(bytes.NewReader(remediesFile)).DisallowUnknownFields().Decode(&b)
-	return b, err
-}
-
-func fill(signal telemetry.Signal, sources ...string) ([]string, error) {
-	texts := make([]string, len(sources))
-	for i, source := range sources {
-		var text strings.Builder
-		parsed, err := template.New(string(signal.Kind)).Parse(source)
-		if err == nil {
-			err = parsed.Execute(&text, fields{signal})
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the playbook: %w", err)
-		}
-		texts[i] = run.Printable(text.String())
-	}
-	return texts, nil
-}
-
 // A Draft is a package as the playbook would propose it.
 type Draft struct {
 	run.Package
 	// Weakness is the objection that the remedy is known to invite.
 	Weakness run.Objection `json:"weakness"`
-	// Particular is set where the rule was made from the signal's cases, so that no two are alike.
+	// Particular is set where the rule was made from the signal's cases, whether or not it names them.
 	Particular bool `json:"particular,omitempty"`
 	// Exhibits are the findings whose cases the seat can be asked about, and Narrowings the ways to make its checks stop less.
 	Exhibits   []Exhibit             `json:"exhibits,omitempty"`
 	Narrowings []telemetry.Narrowing `json:"narrowings,omitempty"`
-}
-
-func (b book) draft(r remedy, signal telemetry.Signal, period run.Metric) (Draft, error) {
-	texts, err := fill(signal, r.Title, r.Change, r.Weakness, r.Check)
-	if err != nil {
-		return Draft{}, err
-	}
-	draft := newDraft(signal, r.Name, period, r.Keep)
-	draft.Title, draft.Change = texts[0], texts[1]
-	if r.Action != "" {
-		draft.Action = r.Action
-	}
-	draft.Weakness = run.Objection{Kind: r.Objection, Text: texts[2], Check: texts[3]}
-	return draft, nil
 }
 
 // manyCases is the baseline from which a target asks for no more than halving. One rule
@@ -110,30 +51,6 @@ func newDraft(signal telemetry.Signal, name string, period run.Metric, keep floa
 // signalKey identifies a signal from week to week, as the mute setting does.
 func signalKey(signal telemetry.Signal) string {
 	return strings.TrimSuffix(string(signal.Kind)+":"+signal.Subject, ":")
-}
-
-// fields is what the templates in remedies.toml can name.
-type fields struct{ telemetry.Signal }
-
-// Refs lists the first few cases.
-func (f fields) Refs() string {
-	var refs []string
-	for _, example := range f.Examples[:min(3, len(f.Examples))] {
-		refs = append(refs, example.Ref)
-	}
-	if f.Count > len(refs) && len(refs) > 0 {
-		refs = append(refs, "others")
-	}
-	return list(refs)
-}
-
-func (f fields) Lineage() string { return selector.Title(f.Subject) }
-
-func list(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }
 
 // anchors are the names and figures of a signal, of which a specific change names at least one.

@@ -14,12 +14,17 @@ func signal(kind telemetry.SignalKind, subject string, events ...string) telemet
 		ID: "F1", Kind: kind, Subject: subject, Summary: "It happened.", Count: 6, Threshold: 40, Tool: "Bash", Events: events,
 		Files: []string{"cart/total.go"}, Cause: &telemetry.Example{Text: "use pnpm"},
 		Examples: []telemetry.Example{{Ref: "T-7"}, {Ref: "T-9"}}, Metric: telemetry.Metric{Name: "cases", Value: 6},
+		Cures: []telemetry.Cure{spread(subject)},
 	}
 }
 
-func cured(s telemetry.Signal) telemetry.Signal {
-	s.Cures = []telemetry.Cure{{Name: "every-place", Action: "add-rule", Text: "Mend " + s.Subject + " everywhere."}}
-	return s
+func spread(subject string) telemetry.Cure {
+	cure := telemetry.Cure{
+		Name: "split-work", Action: "add-rule",
+		Text: "Before you give " + subject + " another task, look at what it already has open, and hand whatever does not depend on that to another agent.",
+	}
+	cure.Weakness.Text = "Operations count calls, not effort."
+	return cure
 }
 
 func agendaOf(t *testing.T, signals ...telemetry.Signal) []Item {
@@ -27,38 +32,7 @@ func agendaOf(t *testing.T, signals ...telemetry.Signal) []Item {
 	until := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
 	var evidence run.Evidence
 	evidence.Retrospective = telemetry.Retrospective{Window: telemetry.Window{Since: until.AddDate(0, 0, -7), Until: until}, Signals: signals}
-	evidence.Retrospective.Verdicts.Block = 10
-	agenda, err := Agenda(evidence, nil, 28*24*time.Hour, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return agenda
-}
-
-func TestEveryKindHasSpecificRemedies(t *testing.T) {
-	book, err := load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	drafted := 1 // the remedy of a forced run has no signal
-	for _, kind := range []telemetry.SignalKind{
-		telemetry.Stuck, telemetry.Suspect, telemetry.Oscillating, telemetry.Overload, telemetry.SingleLineage, telemetry.NoDeliberation,
-	} {
-		s := signal(kind, "builder")
-		for _, draft := range agendaOf(t, s)[0].Drafts {
-			drafted++
-			if !Specific(draft.Change, s) || draft.Weakness.Check == "" || draft.Metric.Baseline != 6 {
-				t.Errorf("%s is not ready: %+v", draft.Remedy, draft)
-			}
-		}
-		bare := telemetry.Signal{ID: "F1", Kind: kind}
-		if len(agendaOf(t, bare)) != 1 {
-			t.Errorf("a bare %s signal has no remedy", kind)
-		}
-	}
-	if drafted != len(book.Remedies) {
-		t.Errorf("%d of %d remedies were drafted", drafted, len(book.Remedies))
-	}
+	return Agenda(evidence, nil, 28*24*time.Hour, false)
 }
 
 func TestAgendaLeavesOutRepeatsAndWhatIsOver(t *testing.T) {
@@ -86,7 +60,7 @@ func TestChecks(t *testing.T) {
 		"major: F1 and F1 have 2":       func(p *Proposal, _ *run.Evidence) { p.Signal.Events = []string{"1", "2", "9"} },
 		"major: The evidence does not":  func(p *Proposal, _ *run.Evidence) { p.Unsupported = []string{"73%"} },
 		"major: A fall in cases":        func(p *Proposal, _ *run.Evidence) { p.Metric.Target = 6 },
-		"major: The change names no":    func(p *Proposal, _ *run.Evidence) { p.Change = "Add code review." },
+		"major: The change names no":    func(p *Proposal, _ *run.Evidence) { p.Change, p.Particular = "Add code review.", false },
 		"major: AGENTS.md already": func(p *Proposal, e *run.Evidence) {
 			e.Rules = AppendRules(nil, "AGENTS.md", "* "+p.Change[:len(p.Change)-10])
 		},
@@ -103,35 +77,23 @@ func TestChecks(t *testing.T) {
 	}
 }
 
-func TestOneRuleIsNotProposedTwice(t *testing.T) {
-	agenda := agendaOf(t, signal(telemetry.Stuck, "a/x"), signal(telemetry.Stuck, "b"), signal(telemetry.Stuck, "c"),
-		cured(signal(telemetry.Topic, "d")), cured(signal(telemetry.Topic, "e")), signal(telemetry.Topic, "f"))
-	var remedies []string
-	for _, p := range FirstChoices(agenda) {
-		remedies = append(remedies, p.Remedy)
-	}
-	const want = "stuck:a/x/escalate stuck:b/complete-review topic:d/every-place topic:e/every-place"
-	if got := strings.Join(remedies, " "); got != want || len(agenda) != len(remedies) {
-		t.Errorf("%d items give %s", len(agenda), got)
+func TestAFindingWithNoCureTakesNoPlace(t *testing.T) {
+	bare, cured := signal(telemetry.Topic, "TAX"), signal(telemetry.Topic, "VAT")
+	bare.Cures, cured.ID = nil, "F2"
+	if proposals := FirstChoices(agendaOf(t, bare, cured)); len(proposals) != 1 || proposals[0].Remedy != "topic:VAT/split-work" {
+		t.Errorf("got %+v", proposals)
 	}
 }
 
 func TestASettledConditionFillsAnAgendaAndCallsNone(t *testing.T) {
 	var evidence run.Evidence
-	evidence.Retrospective.Verdicts.Block = 10
 	for _, c := range []struct {
 		add  telemetry.SignalKind
 		want int
 	}{{telemetry.SingleLineage, 0}, {telemetry.Stuck, 2}} {
 		evidence.Retrospective.Signals = append(evidence.Retrospective.Signals, signal(c.add, "anthropic"))
-		if agenda, err := Agenda(evidence, []telemetry.SignalKind{telemetry.SingleLineage}, time.Hour, false); err != nil || len(agenda) != c.want {
-			t.Errorf("with %s the agenda has %d items, want %d (%v)", c.add, len(agenda), c.want, err)
+		if agenda := Agenda(evidence, []telemetry.SignalKind{telemetry.SingleLineage}, time.Hour, false); len(agenda) != c.want {
+			t.Errorf("with %s the agenda has %d items, want %d", c.add, len(agenda), c.want)
 		}
-	}
-}
-
-func TestAListOfCasesSaysThatItIsShort(t *testing.T) {
-	if change := agendaOf(t, signal(telemetry.Stuck, ""))[0].Drafts[0].Change; !strings.Contains(change, "T-7, T-9 and others went on") {
-		t.Error(change)
 	}
 }

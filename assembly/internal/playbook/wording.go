@@ -64,7 +64,7 @@ func (p Proposal) KeptBy(text string) bool {
 	}
 	held := slices.DeleteFunc(codeSpan().FindAllString(run.Spell(p.Checks), -1), func(span string) bool { return !strings.Contains(p.Change, span) })
 	if len(held) == 0 {
-		return Specific(text, p.Signal) || p.Particular && Draws(text, p.Change)
+		return Specific(text, p.Signal) || p.Particular && coverage(text, p.Change) > 0.5
 	}
 	return !slices.ContainsFunc(held, func(span string) bool { return !strings.Contains(text, span) })
 }

@@ -27,9 +27,6 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 			if len(triad) == triadSize {
 				break
 			}
-			if item = item.Beside(triad); len(item.Drafts) == 0 {
-				continue
-			}
 			p, err := a.draft(ctx, item, triad)
 			if err != nil {
 				return nil, err

@@ -17,6 +17,8 @@ const (
 	Enforce Action = "enforce-rule"
 	// EditRule makes Edits to the instructions. Text only describes them.
 	EditRule Action = "edit-rule"
+	// Record adds Text to the instructions so that something gets measured.
+	Record Action = "record"
 )
 
 // An Edit changes one line of a file.
@@ -48,8 +50,6 @@ type Cure struct {
 	// Keep is the share of the finding's cases that may remain if it works.
 	Keep     float64
 	Weakness Weakness
-	// Amendments are sentences that could be added to Text to meet an objection.
-	Amendments []string
 
 	// Replay is what its checks would have done, and Narrowings are the ways to make them stop less. The driver fills them in.
 	Replay     *check.Replay

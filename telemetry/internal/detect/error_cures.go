@@ -55,10 +55,6 @@ func (s *Survey) missingProgram(cases []Case) []Cure {
 			"symptom not cause", fmt.Sprintf("If the project needs `%s`, installing it is the cure and a rule is not.", most[0]),
 			fmt.Sprintf("Run `command -v %s` in the agents' shell, on each machine.", most[0]),
 		},
-		Amendments: []string{
-			fmt.Sprintf("This holds only while `command -v %s` finds nothing.", most[0]),
-			fmt.Sprintf("If the project's own set-up should install `%s`, propose that fix instead of working around it.", most[0]),
-		},
 	}}
 }
 

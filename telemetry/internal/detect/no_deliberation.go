@@ -30,12 +30,11 @@ func findNoDeliberation(s *Survey) []Finding {
 	if len(s.Now) > 0 || watched < s.Min {
 		return nil
 	}
-	blocks := s.Total(s.Window, func(t history.Tally) bool { return history.Verdicts(t) && t.Outcome == history.Block })
 	var work []string
 	for _, figure := range []struct {
 		n    int
 		noun string
-	}{{s.ActiveTasks, "task"}, {s.Total(s.Window, history.Operations), "operation"}, {blocks, "blocking verdict"}} {
+	}{{s.ActiveTasks, "task"}, {s.Total(s.Window, history.Operations), "operation"}, {s.verdicts(history.Block), "blocking verdict"}} {
 		if figure.n > 0 {
 			work = append(work, count.Of(figure.n, figure.noun))
 		}
@@ -54,5 +53,20 @@ func findNoDeliberation(s *Survey) []Finding {
 	if healthy := len(ofClass(tasks, history.Converged)); healthy > 0 {
 		f.Against = []Example{{Ref: "repeated", Text: fmt.Sprintf("%d of %s reviewed more than once converged without it", healthy, count.Of(len(tasks), "task"))}}
 	}
+	if s.blockedOften() {
+		f.Cures = []Cure{deliberationTrigger()}
+	}
 	return []Finding{f}
+}
+
+func deliberationTrigger() Cure {
+	return Cure{
+		Name: "trigger", Action: Record, Title: "Give deliberation a trigger that can be met",
+		Text: "Hold a deliberation whenever a task is blocked twice, or before a choice that is hard to undo: write the options down and have a separate agent " +
+			"argue against the favourite. Then log it: `dissonance record --kind deliberation --task <task> --subject council --detail \"<what was decided>\"`.",
+		Weakness: Weakness{
+			"faulty instrument", "The team may deliberate in ways that are not recorded. Logging would then raise the figure and change nothing.",
+			"Look at the last hard decision, and see whether anyone argued against it.",
+		},
+	}
 }

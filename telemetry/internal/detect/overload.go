@@ -52,5 +52,14 @@ func findOverload(s *Survey) []Finding {
 	if errors[top]*all <= s.Total(s.Window, failed)*calls[top] {
 		f.Against = []Example{{Ref: top, Agent: top, Text: "its calls fail no more often than the team's"}}
 	}
+	f.Cures = []Cure{{
+		Name: "split-work", Action: AddRule, Title: "Spread the work of " + top, Keep: 0.7,
+		Text: fmt.Sprintf("Before you give %s a task, look at what it already has open. "+
+			"Hand any part that does not depend on that work to another agent, and keep %[1]s to one task at a time.", top),
+		Weakness: Weakness{
+			"faulty instrument", "Operations count calls, not effort. An agent that makes many small edits looks overloaded when it is not.",
+			"Compare how long the tasks of " + top + " wait, and how often they are blocked, with those of the others.",
+		},
+	}}
 	return []Finding{f}
 }

@@ -98,10 +98,6 @@ func holdBackLargeMerges(f Finding) Cure {
 			fmt.Sprintf("The rule takes size as the sign of a bad merge. A stale branch that touches fewer than %d files would pass it.", f.Threshold),
 			"Read the reverted commits and confirm that each undid files that the change was not meant to touch.",
 		},
-		Amendments: []string{
-			"A change that is meant to be large, such as a rename or generated files, may go ahead once its description says so.",
-			"Whatever its size, stop any merge that deletes or undoes recent work that its description does not mention.",
-		},
 	}
 }
 

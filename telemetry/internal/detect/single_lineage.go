@@ -56,5 +56,21 @@ func findSingleLineage(s *Survey) []Finding {
 	if all := s.Total(s.Window, history.Events); 10*(all-known) >= all {
 		f.Against = []Example{{Ref: "lineages", Text: fmt.Sprintf("%d of %d events name no known model", all-known, all)}}
 	}
+	if s.blockedOften() {
+		f.Cures = []Cure{foreignReview(selector.Title(top))}
+	}
 	return []Finding{f}
+}
+
+func foreignReview(lineage string) Cure {
+	return Cure{
+		Name: "foreign-review", Action: AddRule, Title: "Have a model from outside " + lineage + " review risky changes",
+		Text: "Our agents all run on " + lineage + " models, which share blind spots. Before you merge a change that is hard to undo " +
+			"(a migration, a public interface, security, a release), have a model of another maker review the diff with no author named. " +
+			"Then log it: `dissonance record --kind verdict --agent outside-reviewer --model <its model> --task <task> --outcome <pass or block>`.",
+		Weakness: Weakness{
+			"unverified assumption", "The figures show one lineage and many blocks, but not that the one caused the other.",
+			"Have another maker's model review five changes that passed, and count the real faults that it finds.",
+		},
+	}
 }

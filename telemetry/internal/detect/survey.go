@@ -108,3 +108,13 @@ func (s *Survey) quietSince(latest Example, noun string) string {
 	}
 	return ""
 }
+
+func (s *Survey) verdicts(outcome history.Outcome) int {
+	return s.Total(s.Window, func(t history.Tally) bool { return history.Verdicts(t) && t.Outcome == outcome })
+}
+
+// blockedOften reports whether reviews tie a standing condition to harm. Without that it is only a line in the headline.
+func (s *Survey) blockedOften() bool {
+	const fewestBlocks = 10
+	return s.verdicts(history.Block) >= max(fewestBlocks, s.verdicts(history.Pass)+1)
+}

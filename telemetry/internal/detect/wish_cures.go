@@ -24,7 +24,6 @@ func standingRule(title, rule string, checks ...check.Check) []Cure {
 			"unverified assumption", "The rule takes it that people want this every time. They may ask only where they do want it.",
 			"Read the cases, and some conversations in which nobody asked.",
 		},
-		Amendments: []string{"A person may waive this for one change by saying so."},
 	}}
 }
 
