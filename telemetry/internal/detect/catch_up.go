@@ -24,6 +24,9 @@ func catchUp(h *history.History, k *history.Commit) (Case, bool) {
 	if k.Kind != history.Committed {
 		return Case{}, false
 	}
+	if cause := lateVersion(h, k); cause != nil {
+		return repairCase(staleVersion, k, k.Title(), cause), true
+	}
 	if role, cause := leftStale(h, k); cause != nil {
 		return repairCase(string(role), k, k.Title(), cause), true
 	}
@@ -57,6 +60,9 @@ func leftStale(h *history.History, k *history.Commit) (history.Role, *history.Co
 		if h.Only(k, role) && !k.Words.Is("feat") && slices.ContainsFunc(k.Patch.Changes, func(c project.Change) bool { return !c.Created }) {
 			return role, byAuthor(history.Source)
 		}
+	}
+	if k.Words.Says("regenerated") && !k.Words.Says("upgrade", "tooling") && len(h.FilesOf(k, history.Source, history.Test)) <= 1 && !k.Words.Is("feat", "refactor") {
+		return history.Generated, byAuthor(history.Source, history.Docs)
 	}
 	if h.Only(k, history.Status, history.Docs) && len(h.FilesOf(k, history.Status)) > 0 && reportsStatus(h, k) {
 		return history.Status, byAuthor(history.Source, history.Test, history.CI, history.Manifest)
@@ -166,12 +172,15 @@ func everyChange(k *history.Commit, fits func(project.Change) bool) bool {
 func findCatchUps(s *Survey) (findings []Finding) {
 	for _, subject := range count.Keys(s.Now) {
 		switch cases := s.Now[subject]; {
-		case subject == failedChecks && s.noticeable(cases, 50):
+		case !s.noticeable(cases, 50):
+		case subject == failedChecks:
 			findings = append(findings, describeFailedChecks(s))
-		case subject == string(history.Status) && s.noticeable(cases, 12) && len(cases) > s.Min+1:
-			findings = append(findings, describeStatus(s))
-		case subject != failedChecks && subject != string(history.Status) && s.noticeable(cases, 50):
+		case subject == staleVersion:
+			findings = append(findings, describeVersions(s))
+		case subject != string(history.Status):
 			findings = append(findings, describeStale(s, history.Role(subject)))
+		case s.noticeable(cases, 12) && len(cases) > s.Min+1: // a few such commits are ordinary
+			findings = append(findings, describeStatus(s))
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Count - a.Count })
@@ -199,13 +208,25 @@ func describeFailedChecks(s *Survey) Finding {
 
 func describeStale(s *Survey, role history.Role) Finding {
 	f := s.finding(string(role), "commits that only refresh "+string(role)+" files")
-	files := commonFiles(s.History, commitsOf(f.Cases), 12, role)
+	files := refreshed(f.Cases)
 	f.Summary = fmt.Sprintf("%s did nothing but refresh %s files that an earlier change had left stale%s.", count.Of(f.Count, "commit"), role, s.before(f.Earlier))
 	f.Examples = commitExamples(f.Cases)
 	if files = s.existing(files); len(files) > 0 {
 		f.Cures = refreshFirst(s, role, files, f.Cases)
 	}
 	return f
+}
+
+// refreshed gives the files that the cases changed most, the commonest first.
+func refreshed(cases []Case) []string {
+	changed := map[string]int{}
+	for _, c := range cases {
+		for _, file := range c.Commit.Files {
+			changed[file]++
+		}
+	}
+	files := slices.DeleteFunc(count.Commonest(changed, 12), func(file string) bool { return !showable(file) })
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return 3*changed[file] < changed[files[0]] })
 }
 
 func describeStatus(s *Survey) Finding {

@@ -48,6 +48,9 @@ func checksFirst(s *Survey, purposes []tasks.Purpose, paths []string) []Cure {
 // refreshFirst has files that follow the code refreshed in the commit that changes it.
 func refreshFirst(s *Survey, role history.Role, files []string, cases []Case) []Cure {
 	stale, sources, commands := briefly(files), kindsOfFile(s.History, repairsOf(cases), history.Source), generators(s, role, cases)
+	if len(sources) == 0 {
+		sources = kindsOfFile(s.History, repairsOf(cases), history.Docs)
+	}
 	if role == history.Lock {
 		command, manifest := lockedBy(files[0])
 		stale, sources, commands = files[:1], []string{manifest}, []string{command}
@@ -55,7 +58,7 @@ func refreshFirst(s *Survey, role history.Role, files []string, cases []Case) []
 	if len(sources) == 0 || sources[0] == "" {
 		return nil
 	}
-	cure := Cure{Name: "refresh-first", Action: AddRule, Keep: 0.25, Title: "Refresh " + spans(stale, "and") + " in the commit that makes it stale"}
+	cure := Cure{Name: "refresh-first", Action: AddRule, Keep: 0.25, Title: "Refresh " + spans(stale[:1], "") + " in the commit that makes it stale"}
 	cure.Text = fmt.Sprintf("When a change to %s alters %s, update it in that same commit, not in one of its own.", spans(sources, "or"), spans(stale, "or"))
 	if len(commands) > 0 {
 		cure.Title = "Run " + spans(commands, "and") + " before the commit, not after it"
@@ -69,9 +72,6 @@ func refreshFirst(s *Survey, role history.Role, files []string, cases []Case) []
 	cure.Weakness = Weakness{
 		"side effect", "Many edits to " + spans(sources, "or") + " leave " + spans(stale, "and") + " as it was, and for those this is time lost.",
 		"Count the commits to those files that needed no refresh.",
-	}
-	if len(cure.Checks) == 0 {
-		return nil
 	}
 	return []Cure{cure}
 }

@@ -36,7 +36,10 @@ func ciFiles(h *history.History, k *history.Commit) []string {
 	if k.Size > small {
 		return nil
 	}
-	files, others := h.FilesOf(k, history.CI), len(h.FilesOf(k, history.Test))
+	files, others := h.FilesOf(k, history.CI), 0
+	if !k.Words.Says("ci") { // or else the tests are those of its scripts
+		others = len(h.FilesOf(k, history.Test))
+	}
 	for _, file := range h.FilesOf(k, history.Source) {
 		if isScript(file) && (len(files) > 0 || k.Words.Says("ci") || calledByCI(h, k, file)) {
 			files = append(files, file)
@@ -101,7 +104,7 @@ func tryItLocally(s *Survey, cases []Case, files []string) []Cure {
 		checks = append(checks, check.Check{Kind: check.RunBefore, Commands: steps[:1], Before: check.BeforePush, Paths: literals(changed), Rule: rule})
 	}
 	if len(workflows) == 0 {
-		return nil
+		return tryItOnABranch(s, workflowsOf(s, files))
 	}
 	sentences = append(sentences, "If CI still fails, read the whole log of the failed job, and mend all that it shows in one push.")
 	return []Cure{{
@@ -111,6 +114,25 @@ func tryItLocally(s *Survey, cases []Case, files []string) []Cure {
 			"Read the commits, and count those that " + spans(commands[:1], "") + " would have made needless.",
 		},
 	}}
+}
+
+// tryItOnABranch is for faults that only a runner shows. It needs a workflow that can be started by hand, and that sends nothing out.
+func tryItOnABranch(s *Survey, workflows []string) []Cure {
+	for _, workflow := range workflows {
+		text := s.States.At(s.Window.Until).Files[workflow]
+		start, whole := shell.Join("gh", "workflow", "run", path.Base(workflow), "--ref", "BRANCH")
+		if !whole || path.Base(workflow)[0] == '-' || !strings.HasPrefix(workflow, ".github/") || !strings.Contains(text, "workflow_dispatch") || history.Read(text).Says("ships") {
+			continue
+		}
+		return []Cure{{
+			Name: "try-on-a-branch", Action: AddRule, Title: "Try a change to `" + path.Base(workflow) + "` on its branch before merging", Keep: 0.5,
+			Text: fmt.Sprintf("Try a change to `%s` before you merge it: push its branch, start it there with `%s`, and read the result with `gh run view --log-failed`. Merge once it passes, as one commit.", workflow, start),
+			Weakness: Weakness{
+				"faulty instrument", "Tries on a branch take as long as tries on the main line, and are no longer counted.", "Count the runs of " + path.Base(workflow) + " that fail, on any branch.",
+			},
+		}}
+	}
+	return nil
 }
 
 // workflowsOf gives the CI files that are among some files, or that call one of them.

@@ -38,7 +38,7 @@ func readErrand(h *history.History, k *history.Commit) errand {
 	for _, reader := range []struct {
 		kind string
 		read func(*history.History, *history.Commit) (Case, bool)
-	}{{patchReleaseKind, patchRelease}, {catchUpKind, catchUp}, {flakyKind, flakyPatch}, {ciChainKind, ciPush}, {reviewLoopKind, reviewRound}} {
+	}{{catchUpKind, catchUp}, {patchReleaseKind, patchRelease}, {flakyKind, flakyPatch}, {ciChainKind, ciPush}, {reviewLoopKind, reviewRound}} {
 		if c, ok := reader.read(h, k); ok {
 			return errand{reader.kind, c}
 		}

@@ -104,17 +104,16 @@ func (p pause) in(c project.Change) bool {
 	return slices.Contains(p.endings, strings.TrimPrefix(path.Ext(c.Path), ".")) && (slices.ContainsFunc(c.Added, fits) || slices.ContainsFunc(c.Removed, fits))
 }
 
-// noNewPauses forbids the way of pausing that the patches most often added or took out. It has nothing to say if they touched none.
+// noNewPauses forbids the way of pausing that was lately most often written in the tests that were patched. It has nothing to say if none was.
 func noNewPauses(s *Survey, patches []*history.Commit) []Cure {
 	var worst pause
 	var files []string
+	changes := changesTo(s, commonFiles(s.History, patches, bulkSize, history.Test))
 	for _, p := range pauses() {
 		var with []string
-		for _, k := range patches {
-			for _, c := range testChanges(s.History, k) {
-				if p.in(c) && showable(c.Path) {
-					with = append(with, c.Path)
-				}
+		for _, c := range changes {
+			if p.in(c) {
+				with = append(with, c.Path)
 			}
 		}
 		if len(with) > len(files) {
@@ -145,6 +144,18 @@ func noNewPauses(s *Survey, patches []*history.Commit) []Cure {
 	}}
 }
 
+// changesTo gives the changes to some files in the window and those before it.
+func changesTo(s *Survey, files []string) (changes []project.Change) {
+	for _, k := range s.lately() {
+		for _, c := range k.Patch.Changes {
+			if slices.Contains(files, c.Path) {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes
+}
+
 var pollCall = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b((?:(?:require|assert|vi)\.)?(?:[Ee]ventually|[Ww]ait_?[Ff]or\w*|[Ww]ait_?[Uu]ntil\w*|[Pp]oll_?[Uu]ntil\w*|assert_eventually)|expect\.poll)\(`)
 })
@@ -153,7 +164,7 @@ var pollCall = sync.OnceValue(func() *regexp.Regexp {
 func ownPoll(s *Survey, ending string) string {
 	files := map[string]int{}
 	seen := map[[2]string]bool{}
-	for _, k := range s.Log.In(history.Window{Since: s.Window.Back(EarlierWindows).Since, Until: s.Window.Until}) {
+	for _, k := range s.lately() {
 		for _, c := range k.Patch.Changes {
 			if path.Ext(c.Path) != ending || s.Role(c.Path) != history.Test {
 				continue

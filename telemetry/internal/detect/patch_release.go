@@ -14,9 +14,11 @@ import (
 // patchReleases finds runs of releases, each of which only repairs the one before.
 func patchReleases() Detector { return errands(patchReleaseKind, 3, costOfCommit, findPatchReleases) }
 
-var version = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bv?\d+\.\d+\.(\d+(?:[-.]?[a-z]+[.\d]*)?)`) })
+var version = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\bv?(\d+\.\d+\.\d+(?:-?(?:alpha|beta|rc|pre|dev|next|a|b|\.beta|\.rc)\.?\d+)?)`)
+})
 
-// released gives the last part of the version that a commit releases, such as "2" or "0-beta.1". It is empty for any other commit.
+// released gives the version that a commit releases. It is empty for any other commit.
 func released(k *history.Commit) string {
 	if k.Kind != history.Committed || strings.Count(k.Words.Gist, ".") < 2 || k.Words.Is("docs", "fix", "feat") {
 		return ""
@@ -25,7 +27,7 @@ func released(k *history.Commit) string {
 	if m == nil {
 		return ""
 	}
-	bare, own := m[0] == k.Words.Gist, !strings.Contains(k.Title(), "deps") && k.Words.Says("own-version")
+	bare, own := m[0] == k.Words.Gist, !k.Words.Says("dependency") && k.Words.Says("own-version")
 	if bare || own && (k.Words.Says("release") || k.Words.Is("release")) {
 		return m[1]
 	}
@@ -35,11 +37,11 @@ func released(k *history.Commit) string {
 // patchRelease takes a release for a case if it came within a day of the last, with a few fixes between and nothing new.
 func patchRelease(h *history.History, k *history.Commit) (Case, bool) {
 	const few = 5
-	if part := released(k); part == "" || part == "0" {
+	if v := released(k); v == "" || strings.HasSuffix(v, ".0") {
 		return Case{}, false
 	}
-	last := h.Log.Before(k, history.Day, func(other *history.Commit) bool { return released(other) != "" && released(other) != released(k) })
-	if last == nil {
+	last := h.Log.Before(k, history.Day, func(other *history.Commit) bool { return released(other) != "" })
+	if last == nil || released(last) == released(k) {
 		return Case{}, false
 	}
 	between := shippedBy(h, last, k)

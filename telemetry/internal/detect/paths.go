@@ -87,12 +87,17 @@ func (s *Survey) existing(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !s.exists(file) })
 }
 
+// lately is the commits of the window and of those that it is compared with.
+func (s *Survey) lately() []*history.Commit {
+	return s.Log.In(history.Window{Since: s.Window.Back(EarlierWindows).Since, Until: s.Window.Until})
+}
+
 // testOf is the test that most often changes with a file, twice at least, and is named after it.
 func (s *Survey) testOf(file string) string {
 	stem := strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	along := map[string]int{}
-	for _, k := range s.Log.All {
-		if k.Size > bulkSize || !k.Time.Before(s.Window.Until) || !slices.Contains(k.Files, file) {
+	for _, k := range s.lately() {
+		if k.Size > bulkSize || !slices.Contains(k.Files, file) {
 			continue
 		}
 		for _, test := range s.FilesOf(k, history.Test) {

@@ -20,7 +20,7 @@ func reworks() Detector {
 func rewritesByFile(h *history.History, w history.Window) (cases []Case) {
 	const small = 10
 	for _, k := range h.Log.In(w) {
-		if k.Size > small || k.ByBot() || errandOf(h, k).kind != "" {
+		if k.Size > small || k.ByBot() || released(k) != "" || errandOf(h, k).kind != "" {
 			continue
 		}
 		for _, change := range k.Patch.Changes {
@@ -59,8 +59,13 @@ func findRework(s *Survey) (findings []Finding) {
 			files = append(files, t)
 		}
 	}
+	told := map[string]bool{}
 	for _, t := range count.First(distinct(files), maxPerKind) {
 		f, theme := s.finding(t.name, "commits that rewrite recent lines of "+t.name), strings.Join(reworkTheme(t), " ")
+		if told[theme] {
+			continue
+		}
+		told[theme] = true
 		f.Summary = fmt.Sprintf("%s in %s rewrote lines of %s that were days old at most, over %q%s.",
 			count.Of(f.Count, "commit"), count.Span(count.Last(t.now).Time.Sub(t.now[0].Time)), t.name, theme, s.before(f.Earlier))
 		f.Examples, f.Cures = subjectExamples(t.now), settleIt(s, t, theme)
@@ -78,30 +83,29 @@ func (t *trend) saysMore(word string) bool {
 
 // settleIt sends whoever next changes the lines to the earlier tries, and to the test that should hold what each of those was for.
 func settleIt(s *Survey, t *trend, theme string) []Cure {
+	const shown = 6
 	words := []string{"git", "show"}
-	for _, k := range t.now[max(0, len(t.now)-6):] {
+	for _, k := range t.now[max(0, len(t.now)-shown):] {
 		words = append(words, k.Label())
 	}
 	tries, whole := shell.Join(append(words, "--", t.name)...)
-	test, names := s.testOf(t.name), sharedNames(s, t.now, reworkTheme(t))
-	if !whole || !s.exists(t.name) || test == "" && len(names) == 0 {
+	if !whole || !showable(t.name) || !s.exists(t.name) {
 		return nil
 	}
-	what := fmt.Sprintf("%q", theme)
-	if len(names) > 0 {
+	what, then := fmt.Sprintf("%q", theme), "Commit only once you have seen there that every case they dealt with still works."
+	if names := sharedNames(s, t.now, reworkTheme(t)); len(names) > 0 {
 		what += " (" + spans(names, "and") + ")"
 	}
-	rule := fmt.Sprintf("In `%s`, %s took try after try. Before you change it again, read the earlier tries with `%s`, reproduce the fault in the running program", t.name, what, tries)
-	if test != "" {
-		rule += ", and give each case that they were for a test in `" + test + "`."
-	} else {
-		rule += ", and try there each case that they were for before you commit."
+	if test := s.testOf(t.name); test != "" {
+		then = "Every case that they dealt with gets a test in `" + test + "` first."
 	}
 	return []Cure{{
-		Name: "settle-it", Action: AddRule, Title: fmt.Sprintf("Settle %q in `%s` before changing it again", theme, path.Base(t.name)), Text: rule, Keep: 0.25,
+		Name: "settle-it", Action: AddRule, Title: fmt.Sprintf("Settle %q in `%s` before changing it again", theme, path.Base(t.name)), Keep: 0.25,
+		Text: fmt.Sprintf("The code for %s in `%s` was rewritten %d times within days. Before you change it again, read those tries with `%s`, and reproduce the fault in the running program. %s",
+			what, t.name, len(t.now), tries, then),
 		Weakness: Weakness{
 			"faulty instrument", "The last of these commits may have settled it. The count then falls by itself, and the rule stays behind.",
-			"See whether " + spans([]string{t.name}, "") + " has been changed since, and whether the fault is still there.",
+			"See whether `" + t.name + "` has been changed since, and whether the fault is still there.",
 		},
 	}}
 }

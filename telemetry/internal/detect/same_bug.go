@@ -48,7 +48,7 @@ func findSameBugs(s *Survey) (findings []Finding) {
 			continue
 		}
 		t := &trend{name: theme, now: commitsOf(cases)}
-		places := placesOf(s, t.now)
+		places := s.existing(placesOf(s, t.now))
 		if n := min(len(places), changesAmong(t.now)); n >= s.Min && 3*len(places) >= 2*len(cases) && alike(s, t) {
 			t.surprise = float64(n) + float64(strings.Count(theme, " "))*1.5 - usual.expected(s.Earlier(theme))
 			themes = append(themes, t)
