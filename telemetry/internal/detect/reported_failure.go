@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dissonance/telemetry/internal/check"
 	"dissonance/telemetry/internal/check/shell"
@@ -60,6 +61,9 @@ func findReportedFailures(s *Survey) []Finding {
 	f.Summary = fmt.Sprintf("People reported %s: %s%s.", count.Series(parts), count.Of(f.Count, "report"), s.before(f.Earlier))
 	f.Question = "Does this message say that tests, lint, a build or CI fail, or ask to fix them?"
 	f.Examples, f.Cures = quotations(f.Cases), s.runFirst(commands, f.Cases)
+	if suite := s.suiteAtFault(reports); suite != "" {
+		f.Cures = []Cure{runBeforePush(suite, editedKinds(s, f.Cases))}
+	}
 	if len(f.Cures) == 0 {
 		f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 	}
@@ -71,6 +75,29 @@ func failingCheck(name string) string {
 		"format": "failing format checks", "types": "failing type checks", "build": "a failing build",
 		remark.CI: "failing CI", remark.EndToEnd: "failing end-to-end tests",
 	}[name], "failing "+name)
+}
+
+// suiteAtFault is a test task that the usual one leaves out, such as test:acceptance, if most conversations were about it:
+// people named it, or agents then ran it or opened its files. End-to-end tests are not offered, since they seldom run on every machine.
+func (s *Survey) suiteAtFault(reports []message) string {
+	set, about, all := s.TasksAt(s.Window.Until), poll{}, map[string]bool{}
+	usual, _ := set.Own(tasks.Tests)
+	for _, task := range set.All() {
+		suite := strings.TrimLeft(strings.TrimPrefix(task.Name, "test"), ":-_")
+		if !strings.HasPrefix(task.Name, "test") || len(suite) < 5 || strings.Contains(suite, "e2e") || suite == "watch" || set.Covers(shell.Parse(usual, ""), task.Invocation) {
+			continue
+		}
+		touches := func(step conversation.Step) bool {
+			named := step.Text + step.Path
+			return step.Kind != conversation.Reply && strings.Contains(named, suite) && strings.Contains(named, "test")
+		}
+		for _, m := range reports {
+			if all[m.in.ID] = true; strings.Contains(m.Text, suite) || slices.ContainsFunc(m.answer(), touches) {
+				about.add(task.Invocation, m.in.ID)
+			}
+		}
+	}
+	return cmp.Or(about.agreed(len(all)/2 + 1)...)
 }
 
 // commandFor is the project's command for a purpose, or else the one that agents ran in two conversations at least, once they were told.
@@ -117,7 +144,9 @@ func (s *Survey) ranFor(purpose tasks.Purpose, told []message) poll {
 
 // wholeLine is a command with its wrappers, or nothing if it cannot be written whole.
 func wholeLine(c shell.Command) string {
-	if line, whole := shell.Join(slices.Concat(slices.Concat(c.Via...), c.Words)...); whole && showable(line) {
+	line, whole := shell.Join(slices.Concat(slices.Concat(c.Via...), c.Words)...)
+	// A wrapper's "--" is not among its words.
+	if whole && showable(line) && (len(c.Via) == 0 || strings.Contains(c.Source, line)) {
 		return line
 	}
 	return ""
@@ -185,4 +214,12 @@ func runBeforeCommit(commands, paths []string) Cure {
 			"Time the commands, and read the replay's stops that no trouble followed.",
 		},
 	}
+}
+
+// runBeforePush is runBeforeCommit for a command that is too slow for each commit.
+func runBeforePush(command string, paths []string) Cure {
+	cure, reword := runBeforeCommit([]string{command}, paths), strings.NewReplacer("you commit", "you push", "each commit", "each push", "every commit", "every push")
+	cure.Title, cure.Text, cure.Weakness.Text = reword.Replace(cure.Title), reword.Replace(cure.Text), reword.Replace(cure.Weakness.Text)
+	cure.Checks[0].Before, cure.Checks[0].Rule = check.BeforePush, cure.Text
+	return cure
 }

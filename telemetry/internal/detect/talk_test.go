@@ -64,7 +64,7 @@ func talkHistory(talks []talk) *history.History {
 	}
 	h.States = project.States{{
 		Files: map[string]string{
-			"package.json": `{"scripts": {"lint": "eslint .", "test": "vitest run", "dupes": "jscpd src"}}`,
+			"package.json": `{"scripts": {"lint": "eslint .", "test": "vitest run src", "test:contracts": "vitest run contracts", "dupes": "jscpd src"}}`,
 			"AGENTS.md":    "The settings are in `config/old.toml`.\n",
 		},
 		Paths: []string{"AGENTS.md", "CHANGELOG.md", "README.md", "docs/tax.md", "package.json", "pnpm-lock.yaml", "src/cart.test.ts", "src/cart.ts", "src/tax.ts"},
@@ -124,6 +124,7 @@ func TestReportedFailures(t *testing.T) {
 	findsInTalks(t, "reported-failure", map[string]talkCase{
 		"the project's own command": {told("lint is red").times(3), "failing lint in 3 conversations: 3 reports. After your last edit to `**/*.ts`, run `pnpm run lint` before you commit."},
 		"what mended CI":            {append(told("CI is red"), "$ pnpm lint").times(3), "Check: `pnpm run lint` must have passed"},
+		"another suite":             {append(told("CI is red"), "$ git push", "$ npx vitest run contracts/tax.test.ts").times(3), "run `pnpm run test:contracts` before you push."},
 		"no command":                {told("the e2e tests fail").times(3), "failing end-to-end tests in 3 conversations: 3 reports. No cure."},
 		"the command was run":       {talk{"e src/cart.ts", "$ pnpm lint && git commit -m x", "> lint is red"}.times(3), "No cure."},
 		"a message sent again":      {append(told("lint is red"), "> lint is red").times(3), ": 3 reports"},
@@ -221,6 +222,8 @@ func TestWrongFirstTries(t *testing.T) {
 		"a wrapper":          {talk{"$ pytest tests/a.py ! No module named 'shop'", "$ uv run pytest tests/a.py"}, "Use `uv run pytest`. End."},
 		"a folder":           {talk{"$ cargo test ! could not find `Cargo.toml`", "$ cd engine && cargo test"}, "Use `cd engine && cargo test`."},
 		"a variable":         {talk{"$ go vet ./... ! operation not permitted", "$ GOCACHE=/tmp/go go vet ./..."}, "Use `GOCACHE=/tmp/go go vet`."},
+		"a missing variable": {talk{"$ pnpm test ! error: SHOP_MODE is required", "$ SHOP_MODE=dev pnpm test"}, "Use `SHOP_MODE=dev pnpm run test`."},
+		"a missing secret":   {talk{"$ pnpm test ! error: SHOP_KEY is required", "$ SHOP_KEY=abc pnpm test"}, ""},
 		"an address":         {talk{"$ gh api repos/a/b/issues/4/reviews ! gh: Not Found (HTTP 404)", "$ gh api repos/a/b/pulls/4/reviews"}, "Use `gh api repos/OWNER/REPO/pulls/N/reviews`."},
 		"a path":             {talk{"r lib/tax.ts ! File does not exist.", "r README.md", "r src/tax.ts"}, "There is no `lib/tax.ts`. Look in `src/tax.ts`."},
 		"an operand":         {talk{"$ cat lib/tax.ts ! cat: lib/tax.ts: No such file or directory", "$ cat src/tax.ts"}, "Look in `src/tax.ts`."},
@@ -229,6 +232,7 @@ func TestWrongFirstTries(t *testing.T) {
 		"nothing worked":     {talk{"r lib/tax.ts ! File does not exist.", "r README.md"}, ""},
 		"a file to be made":  {talk{"r lib/tax.ts ! File does not exist.", "r src/tax.ts", "e lib/tax.ts"}, ""},
 		"the instructions'":  {talk{"r config/old.toml ! File does not exist.", "r old.toml"}, ""},
+		"a wrapper's dashes": {talk{"$ mise run lint:all ! no task lint:all found", "$ mise exec -- eslint ."}, ""},
 		"a real failure":     {talk{"$ pytest ! 1 failed", "$ uv run pytest"}, ""},
 		"an edit helped":     {talk{"$ pytest ! No module named 'shop'", "e src/tax.ts", "$ uv run pytest"}, ""},
 		"sudo":               {talk{"$ make install ! operation not permitted", "$ sudo make install"}, ""},

@@ -26,7 +26,7 @@ func comparisonOf(kind Kind) comparison {
 
 // forcing finds what makes a command work by overriding a safeguard, or holds a secret. Such a command is never passed on.
 var forcing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:sudo|rm)\b|force|no-verify|insecure|unsafe|dangerous|skip|ignore|break-system|legacy-peer|--admin|--hard|husky|lefthook|ssl|tls|redacted|\s-[fD]\b`)
+	return regexp.MustCompile(`(?i)\b(?:sudo|rm)\b|force|no-verify|insecure|unsafe|dangerous|skip|ignore|break-system|legacy-peer|--admin|--hard|husky|lefthook|ssl|tls|redacted|(?:key|token|secret|password|url)\w*=|\s-[fD]\b`)
 })
 
 func (m *Misstep) ofCall(kind Kind, word string, later []conversation.Step) {
@@ -127,7 +127,11 @@ func rightTask(_, c shell.Command, name string) string {
 	if c.Idle() || len(c.Words) > longest || !slices.ContainsFunc(c.Words, akin) {
 		return ""
 	}
-	return placed(c.Dir, joined(slices.Concat(slices.Concat(c.Via...), c.Words)...))
+	line := joined(slices.Concat(slices.Concat(c.Via...), c.Words)...)
+	if len(c.Via) > 0 && !strings.Contains(c.Source, line) { // a wrapper's "--" is not among its words
+		return ""
+	}
+	return placed(c.Dir, line)
 }
 
 // placed gives a command as it is run from the project's root.
