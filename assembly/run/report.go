@@ -36,7 +36,7 @@ func (r Run) Report() Document {
 		d.line("Note", note)
 	}
 	for _, removal := range r.Removals {
-		d.add(Line, Caution, "Removed", removal.String())
+		d.add(Line, Caution, "Note", removal.String())
 	}
 	if r.Reason != "" {
 		d.add(Line, r.Status.Tone(), "Why", r.Reason)

@@ -357,3 +357,25 @@ func (w *world) swap(old, with string) {
 		evidence.Get("hash").Str, sha256.Sum256([]byte(evidence.Get("retrospective").Raw+"\n"))))
 	w.tamper(fmt.Sprintf("UPDATE runs SET hash = '%x'; UPDATE decisions SET hash = '%[1]x', decision = json_set(decision, '$.hash', '%[1]x')", sha256.Sum256(result())))
 }
+
+// The fixture is a blackboard of format 4, whose own program was killed in the first call and in the last call of each step.
+func TestRunsThatTheLastReleaseLeftInterruptedResume(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	w.restore("testdata/interrupted-4.zip")
+	w.Ollama.Script(eventful)
+	runs := w.allRuns()
+	equal(t, "runs", len(runs), 8)
+	for _, r := range runs {
+		equal(t, "status", r.Status, run.Interrupted)
+		before := len(w.Ollama.Chats())
+		resumed := w.Run(0, "resume", r.ID)
+		if resumed.Status != run.Pending || len(resumed.Packages) != 3 || resumed.Evidence.Hash != r.Evidence.Hash {
+			t.Errorf("%+v became %+v", r, resumed)
+		}
+		equal(t, "calls on record", resumed.Usage.Calls, r.Usage.Calls+len(w.Ollama.Chats())-before)
+		w.Exits(0, "show", r.ID)
+	}
+	w.Exits(0, "ratify", runs[0].ID, "--yes", "--package=1")
+	w.Exits(0, "check")
+}
