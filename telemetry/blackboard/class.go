@@ -36,9 +36,9 @@ func newClassifier(tx *sql.Tx) *classifier {
 	return &classifier{find: statement{tx: tx, text: findClass}, add: statement{tx: tx, text: addClass}, ids: map[class]int64{}}
 }
 
-// of returns the number of a row's class, adding the class if it is new.
-func (c *classifier) of(ctx context.Context, r row) (int64, error) {
-	key := class{r.project, r.Time.UnixMilli() / dayMillis, r.Kind, r.Outcome, r.Source, r.Model, r.Agent}
+// of returns the number of an event's class, adding the class if it is new.
+func (c *classifier) of(ctx context.Context, project int64, e *telemetry.Event) (int64, error) {
+	key := class{project, e.Time.UnixMilli() / dayMillis, e.Kind, e.Outcome, e.Source, e.Model, e.Agent}
 	id, known := c.ids[key]
 	if known {
 		return id, nil

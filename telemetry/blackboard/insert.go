@@ -4,117 +4,34 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"strings"
 
-	"dissonance/telemetry"
 	"dissonance/telemetry/internal/redact"
+	"dissonance/telemetry/internal/snapshot"
 )
-
-const (
-	commonColumns = "project, class, id, time, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens"
-	rareColumns   = "detail, commit_hash, files, size, ref, author, delegate, batch, conversation"
-	// rowsAtOnce go in one statement, since starting one costs about as much as storing a row.
-	rowsAtOnce = 32
-)
-
-// A row is an event on its way into the table.
-type row struct {
-	*telemetry.Event
-	project, class int64
-}
-
-func (r row) isRare() bool {
-	return len(r.Detail)+len(r.Commit)+r.Size+len(r.Ref)+len(r.Author)+len(r.Delegate)+len(r.Batch)+len(r.Conversation) > 0
-}
-
-// appendTo adds the values of commonColumns to args, and those of rareColumns if the event has any.
-func (r row) appendTo(args []any) []any {
-	args = append(args, r.project, r.class, r.ID, r.Time.UnixMilli(), string(r.Kind), r.Source,
-		r.Agent, r.Model, r.Task, r.Subject, string(r.Outcome), r.InputTokens, r.OutputTokens)
-	if r.isRare() {
-		args = append(args, r.Detail, r.Commit, strings.Join(r.Files, "\n"), int64(r.Size), r.Ref, r.Author, r.Delegate, r.Batch, r.Conversation)
-	}
-	return args
-}
 
 func insert(ctx context.Context, tx *sql.Tx, deliveries []Delivery) error {
 	// The driver starts a goroutine for each statement that can be cancelled. The transaction still can be.
 	ctx = context.WithoutCancel(ctx)
+	const columns = "project, class, " + snapshot.Columns
 	classes := newClassifier(tx)
-	// Binding a value costs about as much as storing it, and most events have none of the rare ones.
-	var common, rare []row
+	put := statement{tx: tx, text: "INSERT INTO events (" + columns + ") VALUES (?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")" + onConflictMerge()}
 	for _, d := range deliveries {
 		for i := range d.events {
-			r := row{Event: &d.events[i], project: d.project.ID}
-			var err error
-			if r.class, err = classes.of(ctx, r); err != nil {
-				return err
-			}
-			if r.isRare() {
-				rare = append(rare, r)
-			} else {
-				common = append(common, r)
-			}
-		}
-	}
-	if err := insertRows(ctx, tx, commonColumns, common); err != nil {
-		return err
-	}
-	if err := insertRows(ctx, tx, commonColumns+", "+rareColumns, rare); err != nil {
-		return err
-	}
-	return reclassify(ctx, tx)
-}
-
-// insertRows adds rows in bulk, and merges the known ones one by one.
-func insertRows(ctx context.Context, tx *sql.Tx, columns string, rows []row) error {
-	values := "(?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")"
-	into := "INTO events (" + columns + ") VALUES " + values
-	bulk := statement{tx: tx, text: "INSERT OR IGNORE " + into + strings.Repeat(", "+values, rowsAtOnce-1)}
-	single := statement{tx: tx, text: "INSERT " + into + onConflictMerge()}
-	var args []any
-	for chunk := range slices.Chunk(rows, rowsAtOnce) {
-		if len(chunk) == rowsAtOnce {
-			args = args[:0]
-			for _, r := range chunk {
-				args = r.appendTo(args)
-			}
-			added, err := bulk.exec(ctx, args, sql.Result.RowsAffected)
+			e := &d.events[i]
+			class, err := classes.of(ctx, d.project.ID, e)
 			if err == nil {
-				chunk, err = leftOut(ctx, tx, chunk, int(added))
+				_, err = put.exec(ctx, []any{
+					d.project.ID, class, e.ID, e.Time.UnixMilli(), string(e.Kind), e.Source, e.Agent, e.Model, e.Task, e.Subject, string(e.Outcome),
+					e.InputTokens, e.OutputTokens, e.Detail, e.Commit, strings.Join(e.Files, "\n"), int64(e.Size), e.Ref, e.Author, e.Delegate, e.Batch, e.Conversation,
+				}, sql.Result.RowsAffected)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		for _, r := range chunk {
-			if _, err := single.exec(ctx, r.appendTo(args[:0]), sql.Result.RowsAffected); err != nil {
-				return err
-			}
-		}
 	}
-	return nil
-}
-
-// leftOut returns the rows of a bulk insert that are not among the table's newest, which it added.
-func leftOut(ctx context.Context, tx *sql.Tx, chunk []row, added int) ([]row, error) {
-	switch added {
-	case 0:
-		return chunk, nil
-	case len(chunk):
-		return nil, nil
-	}
-	err := Each(ctx, tx, "SELECT project, id FROM events ORDER BY seq DESC LIMIT ?", []any{added}, func(rows *sql.Rows) error {
-		var project int64
-		var id string
-		err := rows.Scan(&project, &id)
-		if i := slices.IndexFunc(chunk, func(r row) bool { return r.project == project && r.ID == id }); i >= 0 {
-			chunk = slices.Delete(chunk, i, i+1)
-		}
-		return err
-	})
-	return chunk, err
+	return reclassify(ctx, tx)
 }
 
 // onConflictMerge merges two sightings of an event so that their order cannot matter: the earlier time,
@@ -137,12 +54,12 @@ func onConflictMerge() string {
 		{"agent", "iif((agent GLOB 'subagent:*') = (excluded.agent GLOB 'subagent:*') OR '' IN (agent, excluded.agent), " +
 			"max(agent, excluded.agent), iif(agent GLOB 'subagent:*', excluded.agent, agent))"},
 	}
-	for column := range strings.SplitSeq("model, task, subject, input_tokens, output_tokens, "+rareColumns, ", ") {
+	for column := range strings.FieldsSeq("model task input_tokens output_tokens commit_hash files size ref author delegate batch conversation") {
 		merged = append(merged, [2]string{column, fmt.Sprintf("max(%s, excluded.%[1]s)", column)})
-		if column == "subject" || column == "detail" { // these are cut, and the start of a secret may escape rules that find the whole
-			const redacted = "iif(%[1]s = excluded.%[1]s OR (%[2]s, %[1]s) > (%[3]s, excluded.%[1]s), %[1]s, excluded.%[1]s)"
-			merged[len(merged)-1][1] = fmt.Sprintf(redacted, column, markers(column), markers("excluded."+column))
-		}
+	}
+	for _, column := range []string{"subject", "detail"} { // these are cut, and the start of a secret may escape rules that find the whole
+		const moreRedacted = "iif(%[1]s = excluded.%[1]s OR (%[2]s, %[1]s) > (%[3]s, excluded.%[1]s), %[1]s, excluded.%[1]s)"
+		merged = append(merged, [2]string{column, fmt.Sprintf(moreRedacted, column, markers(column), markers("excluded."+column))})
 	}
 	var set, changed []string
 	for _, m := range merged {
