@@ -47,6 +47,9 @@ var (
 func complained(t *testing.T) *world {
 	w := newWorld(t, twoModels)
 	w.Write("shop/Makefile", "lint:\n\tgolangci-lint run\n")
+	for _, args := range [][]string{{"init", "--quiet"}, {"add", "."}, {"commit", "--quiet", "-m", "Start the shop"}} {
+		w.gitAt(monday(-2), args...)
+	}
 	w.say("first-conversation", aboutHeron)
 	w.say("second-conversation", aboutOtters)
 	w.say("third-conversation", aboutVoles)
@@ -244,7 +247,6 @@ func TestAForgottenStringIsGoneEverywhere(t *testing.T) {
 	t.Parallel()
 	w := complained(t)
 	w.Write("shop/CLAUDE.md", "- Never mention the \"Blue Heron\" deal.\n")
-	w.gitAt(monday(-1), "init", "--quiet")
 	w.gitAt(monday(-1), "add", ".")
 	w.gitAt(monday(-1).Add(time.Hour), "commit", "--quiet", "-m", `Start the "blue heron" deal`, "-m", "For \"BLUE\nHERON\".")
 	w.Exits(0, "record", "--kind=note", `--agent="Blue Heron"`)
@@ -298,6 +300,10 @@ func TestForgettingHidesNoTampering(t *testing.T) {
 func TestNothingIsForgottenUnderARun(t *testing.T) {
 	t.Parallel()
 	w := complained(t)
+	equal(t, "status of a run that asks no model", w.Convene(0, "--no-model").Status, run.Pending)
+	if t.Failed() {
+		return // no call would ever stall
+	}
 	cmd := w.stall(2, func(c chat) string { return c.Reply() }, "convene", troubledUntil)
 	_, refusal := w.Exits(2, "forget", "--text=heron", "--yes")
 	mustContain(t, refusal, "is under way")

@@ -77,7 +77,7 @@ func TestPruneFreesWhatTheLastReleasePinned(t *testing.T) {
 	}
 	out, _ := w.Exits(0, "prune", "--before=2027-01-01")
 	mustContain(t, out, "and 4 conversations")
-	equal(t, "what is left", w.text(), "")
+	mustLack(t, w.text(), `"operation"`, `"verdict"`, `"steps"`)
 	w.mustNotHold("otter")
 	w.Exits(0, "check")
 }
