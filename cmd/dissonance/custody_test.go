@@ -30,7 +30,7 @@ func (w *world) say(conversation string, remarks ...remark) string {
 			{"assistant", fmt.Sprintf(`"id":"msg_%s","role":"assistant","model":"claude-opus-4-6","content":[{"type":"tool_use","id":"toolu_%[1]s","name":"Bash","input":{"command":"make lint"}}]`, r.id)},
 			{"user", fmt.Sprintf(`"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_%s","is_error":true,"content":"Exit code 1\nerror: unused variable total_%[1]s"}]`, r.id)},
 		} {
-			fmt.Fprintf(&lines, `{"type":%q,"uuid":"%s-%d","parentUuid":null,"sessionId":%q,"cwd":%q,"timestamp":%q,"message":{%s}}`+"\n",
+			fmt.Fprintf(&lines, `{"type":%q,"uuid":"7c1e52d0-93ab-4f60-8d15-000000000%s%d","parentUuid":null,"sessionId":%q,"cwd":%q,"timestamp":%q,"message":{%s}}`+"\n",
 				row[0], r.id, i, conversation, w.Repo, at.Add(time.Duration(i)*time.Second).Format(time.RFC3339), row[1])
 		}
 	}
