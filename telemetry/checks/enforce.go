@@ -86,7 +86,7 @@ func (e *enforcement) noticeOnce(about, notice string) {
 }
 
 func (e *enforcement) judge(ctx context.Context, f File, p *part) {
-	checks, err := f.Checks()
+	checks, err := check.ParseAgain(f.Text) // only a valid text can be trusted
 	if err != nil {
 		e.noticeOnce(err.Error(), "The project's checks are not enforced: "+err.Error())
 		return

@@ -97,10 +97,10 @@ func (s *site) enter(c shell.Command) (seen shell.Command, away bool) {
 func (s *site) actsOf(steps []conversation.Step) (acts []act) {
 	for i := range steps {
 		step := &steps[i]
-		switch {
-		case step.Kind == conversation.Edit:
+		switch step.Kind {
+		case conversation.Edit:
 			acts = append(acts, act{step: step, Command: shell.Command{Writes: []string{step.Path}}, end: endOf(step.Outcome)})
-		case step.Kind == conversation.Command:
+		case conversation.Command:
 			acts = append(acts, s.lineOf(step, shell.Parse(step.Text, step.Dir))...)
 		}
 	}

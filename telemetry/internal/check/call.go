@@ -84,6 +84,9 @@ func (j *judgement) occasions(c Check) ([]Occasion, error) {
 	case RunBefore:
 		return j.runBefore(c)
 	case NeverRun:
+		if len(j.line) == 0 {
+			return nil, nil
+		}
 		return neverRun(c)(j.line), nil
 	}
 	found := j.edits(c)

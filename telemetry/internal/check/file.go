@@ -28,7 +28,12 @@ type file struct {
 }
 
 // Parse reads a file of [[check]] tables strictly. A check with no id is given its fingerprint.
-func Parse(text []byte) ([]Check, error) {
+func Parse(text []byte) ([]Check, error) { return parse(text, Check.Validate) }
+
+// ParseAgain is Parse for a text that Parse has accepted before: it does not validate the checks again.
+func ParseAgain(text []byte) ([]Check, error) { return parse(text, func(Check) error { return nil }) }
+
+func parse(text []byte, validate func(Check) error) ([]Check, error) {
 	if len(text) > LongestFile {
 		return nil, fmt.Errorf("it is over %d KiB long; keep only checks in it", LongestFile>>10)
 	}
@@ -40,7 +45,7 @@ func Parse(text []byte) ([]Check, error) {
 		return nil, fmt.Errorf("it has %d checks; the limit is %d", len(f.Checks), mostChecks)
 	}
 	for i, c := range f.Checks {
-		if err := c.Validate(); err != nil {
+		if err := validate(c); err != nil {
 			return nil, fmt.Errorf("check %d: %s", i+1, strings.ReplaceAll(err.Error(), "\n", ". Also, "))
 		}
 		f.Checks[i] = c.WithID()

@@ -35,7 +35,7 @@ func TestAddAndRemoveLeaveTheRestAsItWas(t *testing.T) {
 		}
 	}
 	left, err := Remove([]byte(handWritten), "lint")
-	if want := "\ufeff# Ours.\r\n" + handWritten[strings.Index(handWritten, "\r\n# Why"):]; string(left) != want {
+	if want := "\ufeff# Ours.\r\n" + "\r\n# Why we pin it.\r\n[[check]]\r\nid = 'pin'\r\nkind = 'never-edit'\r\npaths = ['go.sum']\r\n"; string(left) != want {
 		t.Errorf("%v: %q is left", err, left)
 	}
 	if _, err := Remove([]byte("check = [{id = 'a', kind = 'max-files', max = 1}]"), "a"); err == nil {

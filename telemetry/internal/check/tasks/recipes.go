@@ -69,9 +69,9 @@ func makeVariables(lines []string) variables {
 	return vars
 }
 
-// expand fills in variables. One that is not set is empty, as in make, and what a function gives is unknown.
+// expand fills in variables. One that is not set is empty, as in make, and a long one, or what a function gives, is unknown.
 func (vars variables) expand(text string, depth int) string {
-	const deepest, longest = 4, 4096
+	const deepest, longest, longestValue = 4, 4096, 256
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "$")
@@ -83,10 +83,10 @@ func (vars variables) expand(text string, depth int) string {
 		case name == "$":
 			out.WriteString("$")
 		case strings.HasPrefix(name, "info ") || strings.HasPrefix(name, "warning "):
-		case strings.ContainsAny(name, " $:@<^*?") || depth == deepest || out.Len() > longest:
+		case strings.ContainsAny(name, " $:@<^*?") || depth == deepest || out.Len() > longest || len(vars[name]) > longestValue:
 			out.WriteString(shell.Unknown)
 		case vars[name] != "":
-			out.WriteString(vars.expand(vars[name][:min(len(vars[name]), longest/16)], depth+1))
+			out.WriteString(vars.expand(vars[name], depth+1))
 		}
 	}
 }
@@ -95,9 +95,10 @@ func (vars variables) expand(text string, depth int) string {
 func reference(text string) (name, rest string) {
 	open := 0
 	for i, r := range text {
-		if r == '(' || r == '{' {
+		switch r {
+		case '(', '{':
 			open++
-		} else if r == ')' || r == '}' {
+		case ')', '}':
 			open--
 		}
 		if open <= 0 && i == 0 {
