@@ -320,7 +320,7 @@ func TestVerifyJudgesByTheChecksOfTheBase(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1B2", 9)
 	s.Shell("git switch -qc topic && echo '// tax' > tax.go && git add tax.go")
 	out, _ := s.Exits(0, "verify")
-	mustContain(t, out, "warning tested: it changes `tax.go` without", "3 of 5 checks", "cannot judge lint")
+	mustContain(t, out, "warning tested: it changes `tax.go` without", "3 of the 4 checks", "cannot judge lint")
 	s.Exits(1, "verify", "--strict")
 
 	s.Shell("git commit -qm Tax && seq 600 > 'é b.go' && echo " + secret + " >> 'é b.go' && : > .dissonance.toml && git add .")

@@ -83,7 +83,7 @@ func Verification(v checks.Verification, width int) string {
 	if len(v.Checks) == 0 {
 		return "There are no checks in " + Line(v.From) + "."
 	}
-	p.hang(0, "", fmt.Sprintf("%d of %s in %s kept.", kept, english.Plural(len(v.Checks), "check", ""), Line(v.From)))
+	p.hang(0, "", fmt.Sprintf("Kept %d of the %s that git can judge, from %s.", kept, english.Plural(len(v.Checks)-len(unjudged), "check", ""), Line(v.From)))
 	if len(unjudged) > 0 {
 		p.hang(0, "", "Git alone cannot judge "+strings.Join(unjudged, ", ")+": only the guard sees an agent's commands and edits.")
 	}
