@@ -31,7 +31,7 @@ func (e *Eraser) String(text string) (entries []Entry, err error) {
 		return nil, fmt.Errorf("a string to forget has %d to %d bytes, and this has %d", ShortestString, LongestString, len(folded))
 	case !utf8.ValidString(text):
 		return nil, errors.New("the string is not UTF-8 text")
-	case strings.Contains(Marker, folded) || strings.Contains(redact.Marker, folded):
+	case strings.Contains(Marker+redact.Marker, folded):
 		return nil, fmt.Errorf("the string is part of %s or %s, which stand for removed text", Marker, redact.Marker)
 	}
 	for _, spelling := range spellings(strings.TrimSpace(text)) {
