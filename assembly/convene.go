@@ -80,6 +80,11 @@ func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error
 	if evidence.Checks, err = s.heldChecks(ctx); err != nil {
 		s.session.Tell("warning: %s", err)
 	}
+	written, err := s.board.WrittenRules(ctx, s.project, s.spec.Window, s.settings)
+	if err != nil {
+		return frozen, err
+	}
+	evidence.Written = playbook.Beyond(written, evidence.Rules)
 	decided, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Decided: true})
 	if err != nil {
 		return frozen, err

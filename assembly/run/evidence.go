@@ -15,6 +15,8 @@ type Evidence struct {
 	Precedents    []Precedent             `json:"precedents,omitempty"`
 	FollowUp      News                    `json:"follow_up,omitempty"`
 	Checks        []HeldCheck             `json:"checks,omitempty"`
+	// Written has the rules at the window's end that give checks, and those of files that Rules leaves out.
+	Written []telemetry.WrittenRule `json:"written,omitempty"`
 }
 
 // A HeldCheck is one of the checks that the project had.
@@ -30,6 +32,7 @@ type HeldCheck struct {
 type Rule struct {
 	ID   string `json:"id"` // R1, R2, ...
 	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
 	Text string `json:"text"`
 }
 

@@ -152,6 +152,8 @@ type Objection struct {
 	// Check is what would settle the objection.
 	Check       string   `json:"check"`
 	Unsupported []string `json:"unsupported,omitempty"`
+	// Refutes is set where code has shown that the package should not be adopted.
+	Refutes bool `json:"refutes,omitempty"`
 }
 
 // Response is how the strategist meets an objection.

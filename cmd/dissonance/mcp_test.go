@@ -73,7 +73,7 @@ func TestMCPHasNoToolThatDecides(t *testing.T) {
 		names = append(names, tool.Name)
 	}
 	equal(t, "the tools", strings.Join(names, " "), "cancel_run cold_critique fetch_handoffs follow_run list_recommendations "+
-		"mark_applied read_recommendation read_retrospective record_event record_verdict start_run")
+		"mark_applied read_recommendation read_retrospective read_rules record_event record_verdict start_run")
 }
 
 func TestMCPRecordsWhatTheRetrospectiveCounts(t *testing.T) {

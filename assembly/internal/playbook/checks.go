@@ -28,7 +28,7 @@ func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
 	var all []run.Objection
 	for i, p := range proposals {
 		found := slices.Concat(dangerous(p), tooFew(p), resolved(p), sameEvents(p, proposals[:i]), invented(p),
-			blindMetric(p), alreadyARule(p, evidence.Rules), decidedBefore(p, evidence.Precedents), namesNothing(p))
+			blindMetric(p), alreadyARule(p, evidence), decidedBefore(p, evidence.Precedents), namesNothing(p))
 		slices.SortStableFunc(found, func(a, b run.Objection) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 		status := run.Upheld
 		if len(found) == 0 {
@@ -114,14 +114,34 @@ func blindMetric(p Proposal) []run.Objection {
 		"Lengthen assembly.review_period, or judge the change by reading the cases.")
 }
 
-func alreadyARule(p Proposal, rules []run.Rule) []run.Objection {
-	rule, ok := ruleLike(p.Change, rules, similarRule)
-	if !ok || p.Action != run.AddRule && p.Action != run.Record {
+// alreadyARule sets a new rule against the written ones. One that contradicts them, or only says one again, is refuted.
+func alreadyARule(p Proposal, evidence run.Evidence) []run.Objection {
+	if p.Action != run.AddRule && p.Action != run.Record {
 		return nil
 	}
-	found := objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s already has a rule like this: “%s”", rule.File, rule.Text),
-		"Find out why the agents did not follow the rule that is there.")
-	found[0].Facts = []string{rule.ID}
+	const why = "Find out why the agents did not follow the rule that is there."
+	claim := telemetry.NewClaim(p.Change, p.Checks)
+	if rule, ok := claim.Contradicts(evidence.Written); ok {
+		return refuted(objection(run.SideEffect, run.Major, fmt.Sprintf("This contradicts %s: “%s”", rule.Place(), rule.Text), "Change that rule first, if it is wrong."))
+	}
+	if rule, ok := claim.Repeats(evidence.Written); ok {
+		return refuted(objection(run.SymptomNotCause, run.Major, fmt.Sprintf("This only repeats %s: “%s”", rule.Place(), rule.Text), why))
+	}
+	rule, same := ruleLike(p.Change, standing(evidence), sameRule)
+	found := refuted(objection(run.SymptomNotCause, run.Major, fmt.Sprintf("This only repeats %s:%d: “%s”", rule.File, rule.Line, rule.Text), why))
+	if !same || len(p.Checks) > 0 {
+		var similar bool
+		if rule, similar = ruleLike(p.Change, standing(evidence), similarRule); !similar {
+			return nil
+		}
+		found = objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s:%d already has a rule like this: “%s”", rule.File, rule.Line, rule.Text), why)
+	}
+	found[0].Facts = strings.Fields(rule.ID)
+	return found
+}
+
+func refuted(found []run.Objection) []run.Objection {
+	found[0].Refutes = true
 	return found
 }
 

@@ -61,7 +61,7 @@ func TestChecks(t *testing.T) {
 		"major: The evidence does not":  func(p *Proposal, _ *run.Evidence) { p.Unsupported = []string{"73%"} },
 		"major: A fall in cases":        func(p *Proposal, _ *run.Evidence) { p.Metric.Target = 6 },
 		"major: The change names no":    func(p *Proposal, _ *run.Evidence) { p.Change, p.Particular = "Add code review.", false },
-		"major: AGENTS.md already": func(p *Proposal, e *run.Evidence) {
+		"major: This only repeats AGENTS.md:1": func(p *Proposal, e *run.Evidence) {
 			e.Rules = AppendRules(nil, "AGENTS.md", "* "+p.Change[:len(p.Change)-10])
 		},
 		"minor: Operations count calls": func(p *Proposal, e *run.Evidence) {

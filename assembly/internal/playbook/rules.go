@@ -16,18 +16,15 @@ const (
 	similarRule = 0.6
 )
 
-var (
-	wordPattern = regexp.MustCompile(`[\pL\pN_][\pL\pN_./-]*[\pL\pN_]`)
-	ruleStart   = regexp.MustCompile(`\n\s*\n|\n\s*(?:[-*+]|\d+[.)])\s+|(?m)^#+ .*$`)
-)
+var wordPattern = regexp.MustCompile(`[\pL\pN_][\pL\pN_./-]*[\pL\pN_]`)
 
 const longestRule = 600
 
 // AppendRules splits an instructions file into paragraphs and list items, and numbers them after rules.
 func AppendRules(rules []run.Rule, file, text string) []run.Rule {
-	for _, part := range ruleStart.Split("\n"+text, -1) {
-		words := strings.Fields(telemetry.Redact(part))
-		rule := run.Rule{ID: fmt.Sprintf("R%d", len(rules)+1), File: file, Text: strings.Join(words, " ")}
+	for _, part := range telemetry.Passages(text) {
+		words := strings.Fields(telemetry.Redact(part.Text))
+		rule := run.Rule{ID: fmt.Sprintf("R%d", len(rules)+1), File: file, Line: part.Line, Text: strings.Join(words, " ")}
 		if letters := []rune(rule.Text); len(letters) > longestRule {
 			rule.Text = string(letters[:longestRule]) + "…"
 		}
@@ -36,6 +33,24 @@ func AppendRules(rules []run.Rule, file, text string) []run.Rule {
 		}
 	}
 	return rules
+}
+
+// Beyond picks the written rules that say more than rules do: those with checks, and those of other files.
+func Beyond(written []telemetry.WrittenRule, rules []run.Rule) []telemetry.WrittenRule {
+	const most = 500
+	written = slices.DeleteFunc(written, func(w telemetry.WrittenRule) bool {
+		return len(w.Checks) == 0 && slices.ContainsFunc(rules, func(r run.Rule) bool { return r.File == w.File })
+	})
+	return written[:min(len(written), most)]
+}
+
+// standing lists the rules of the evidence, then the written rules beyond them, which have no id.
+func standing(evidence run.Evidence) []run.Rule {
+	all := slices.Clone(evidence.Rules)
+	for _, w := range evidence.Written {
+		all = append(all, run.Rule{File: w.File, Line: w.Line, Text: w.Text})
+	}
+	return all
 }
 
 // RulesAbout returns the rules that name something in the signal or resemble one of its drafts.

@@ -31,6 +31,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		"GET /seating":                   s.seatingPage,
 		"GET /retrospective":             s.retrospectivePage,
 		"GET /retrospective/events":      s.eventsPage,
+		"GET /rules":                     s.rulesPage,
 		"GET /runs/{id}":                 s.runPage,
 		"GET /runs/{id}/apply":           s.applyPage,
 		"GET /runs/{id}/events":          s.getStream,

@@ -55,6 +55,8 @@ func (s *Server) routes() []route {
 		{name: "explain", method: get, path: "/v1/retrospective/events", needs: agent, handle: s.getExplanation,
 			query: "of project until window limit", gives: jsonOf[telemetry.Explanation](),
 			summary: "List the events behind a signal or a figure"},
+		{name: "getRules", method: get, path: "/v1/rules", needs: agent, handle: s.getRules, query: "project until window", gives: jsonOf[auditedRules](),
+			summary: "Import what is new and judge the project's written rules"},
 		{name: "listRuns", method: get, path: "/v1/runs", needs: agent, handle: s.getRuns, query: "project status", gives: jsonOf[[]run.Summary](),
 			summary: "List the runs of one project or of all, newest first"},
 		{name: "startRun", method: post, path: "/v1/runs", needs: agent, handle: s.postRun, query: "project",

@@ -38,6 +38,8 @@ func All() []Detector {
 		preferredCommands(),
 		repeatedPhrases(),
 		wrongTries(),
+		brokenRules(),
+		misleadingInstructions(),
 		stuckTasks(),
 		oscillatingTasks(),
 		suspectTasks(),

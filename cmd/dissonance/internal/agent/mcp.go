@@ -57,6 +57,7 @@ func (s *server) tools() *mcp.Server {
 	add(tools, s, writes, "record_event", s.recordEvent, "Record one thing that an agent did. Tool calls in Claude Code and Codex are imported already.")
 	add(tools, s, writes, "record_verdict", s.recordVerdict, "Record the result of a review, after each one. Stuck and rubber-stamped tasks are found from these.")
 	add(tools, s, reads, "read_retrospective", s.readRetrospective, "Read the figures and signals of the project's last week, or another window. No model is called.")
+	add(tools, s, reads, "read_rules", s.readRules, "Read which of the project's written rules were broken, kept or unused in its last week, and which are stale. No model is called.")
 	add(tools, s, writes, "cold_critique", s.coldCritique, "Have an anonymous model of another lineage attack a plan or a diff. Call it as the reviewer, not the author, "+
 		"and when the plan looks good to you: comfort is the trigger. It waits for the findings, which can take minutes.")
 	add(tools, s, writes, "start_run", s.startRun, "Start any protocol and return its id at once; follow_run gives the result. An assembly reviews the team's week, "+

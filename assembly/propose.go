@@ -1,0 +1,109 @@
+package assembly
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dissonance/assembly/internal/llm"
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/seating"
+	"dissonance/configs"
+	"dissonance/telemetry"
+)
+
+// How many rules a model is shown at once, and in all.
+const rulesAtOnce, mostRulesShown = 20, 200
+
+var (
+	//go:embed propose.txt
+	proposePrompt string
+	//go:embed propose.json
+	proposeSchema string
+)
+
+// ProposeChecks asks a large model for checks for the rules that have none. It is sent their text alone.
+// What it writes is data, and still has to be validated and replayed.
+func (m *Models) ProposeChecks(ctx context.Context, audit telemetry.RuleAudit, tell func(format string, args ...any)) (proposed []telemetry.ProposedCheck, err error) {
+	p := &pool{board: m.board, settings: m.settings, absent: m.absent, host: m.url(), note: func(...string) {}, prompts: map[string]string{}}
+	if p.host != nil {
+		p.ollama, p.nearby = llm.NewOllama(p.host), seating.IsLocal(p.host)
+		defer p.unload(ctx)
+	}
+	if p.plan, err = seating.Survey(ctx, m.board, m.settings, p.host, nil, nil); err != nil {
+		return nil, err
+	}
+	player, err := p.proposer()
+	if err != nil {
+		return nil, err
+	}
+	open := slices.DeleteFunc(audit.Having(telemetry.RuleUnchecked), func(v telemetry.RuleVerdict) bool { return len(v.Checks) > 0 })
+	shown, spent := open[:min(len(open), mostRulesShown)], 0.0
+	tell("Asking %s about %d of the %d rules that have no check.", player.Model, len(shown), len(open))
+	for batch := range slices.Chunk(shown, rulesAtOnce) {
+		if most := m.settings.Budget.Dollars; most > 0 && spent >= most {
+			tell("budget.dollars is spent, so the other rules were not asked about.")
+			break
+		}
+		more, dollars, err := askForChecks(ctx, player, batch)
+		if err != nil {
+			return nil, fmt.Errorf("%s proposed no checks: %w\nTry again, or leave out --propose", player.Model, err)
+		}
+		proposed, spent = append(proposed, more...), spent+dollars
+	}
+	return proposed, nil
+}
+
+// proposer is the members' remote model, or else the largest local one that is roomy.
+func (p *pool) proposer() (protocol.Player, error) {
+	if _, _, remote := p.settings.ProviderOf(p.settings.Members.Model); remote {
+		return p.named(p.settings.Members.Model)
+	}
+	if i := slices.IndexFunc(p.plan.Viable, func(o seating.Occupant) bool { return o.Roomy }); i >= 0 {
+		return p.local(p.plan.Viable[i]), nil
+	}
+	lack := "no local model can be used here"
+	if len(p.plan.Viable) > 0 {
+		lack = p.plan.Viable[0].Model + " is too small or too slow here"
+	}
+	return protocol.Player{}, configs.Invalidf("--propose needs a large model, and %s. Small ones pick the wrong kind of check for most rules. "+
+		"Set members.model to a provider's model, or install a larger one; `dissonance models` lists those here", lack)
+}
+
+func askForChecks(ctx context.Context, player protocol.Player, batch []telemetry.RuleVerdict) (proposed []telemetry.ProposedCheck, dollars float64, err error) {
+	var prompt strings.Builder
+	for i, v := range batch {
+		fmt.Fprintf(&prompt, "%d. (%s) %s\n", i+1, v.File, v.Text)
+	}
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	request := llm.Request{
+		Model: player.Model, System: proposePrompt, Prompt: prompt.String(), Schema: json.RawMessage(proposeSchema), Seed: 1, Context: player.Context, MaxTokens: 2500,
+	}
+	reply, err := player.Client.Chat(ctx, request, nil)
+	if player.Heard != nil {
+		player.Heard(ctx, request, reply)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	var answer struct {
+		Checks []struct {
+			Number int
+			telemetry.Check
+		}
+	}
+	object := strings.TrimSpace(reply.Content[max(0, strings.IndexByte(reply.Content, '{')):]) // some set it in a fence
+	if err := json.NewDecoder(strings.NewReader(object)).Decode(&answer); err != nil {
+		return nil, 0, fmt.Errorf("its reply is not the JSON that was asked for: %.80q", reply.Content)
+	}
+	for _, c := range answer.Checks {
+		if c.Number >= 1 && c.Number <= len(batch) {
+			proposed = append(proposed, telemetry.ProposedCheck{File: batch[c.Number-1].File, Line: batch[c.Number-1].Line, Check: c.Check})
+		}
+	}
+	return proposed, max(reply.Dollars, (float64(reply.PromptTokens)*player.InputPrice+float64(reply.OutputTokens)*player.OutputPrice)/1e6), nil
+}

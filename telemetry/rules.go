@@ -1,0 +1,41 @@
+package telemetry
+
+import "dissonance/telemetry/internal/rules"
+
+// A project's written rules: each as it is read, the verdict on it, and the audit of all in a window.
+type (
+	WrittenRule = rules.Rule
+	RuleVerdict = rules.Verdict
+	RuleStatus  = rules.Status
+	RuleAudit   = rules.Audit
+	// A ProposedCheck is one that a model wrote for a rule.
+	ProposedCheck = rules.Proposal
+)
+
+// The statuses of a rule.
+const (
+	RuleBroken    = rules.Broken
+	RuleStale     = rules.Stale
+	RuleKept      = rules.Kept
+	RuleUnused    = rules.Unused
+	RuleUnchecked = rules.Unchecked
+)
+
+// Passages splits a Markdown text into its paragraphs, list items, table rows and lines of commands.
+func Passages(text string) []rules.Passage { return rules.Passages(text) }
+
+// NewClaim reads what a proposed rule asks for, to set it against the written ones.
+func NewClaim(text string, checks []Check) rules.Claim { return rules.NewClaim(text, checks) }
+
+// AuditRules judges the written rules on the census's window. It needs only the material and the commits.
+func (c *Census) AuditRules(proposed []ProposedCheck) RuleAudit {
+	c.history.Link()
+	audit := c.history.Rules().Audit(c.window.Since, c.window.Until, proposed...)
+	if c.history.Unseen != "" {
+		audit.Notes = append(audit.Notes, c.history.Unseen)
+	}
+	return audit
+}
+
+// WrittenRules are those that stood at the end of the census's window. It needs only the states.
+func (c *Census) WrittenRules() []WrittenRule { return c.history.Rules().Rules(c.window.Until) }
