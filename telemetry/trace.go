@@ -55,7 +55,7 @@ type Series struct {
 	Gap string `json:"-"`
 	// Unseen is set where the gap is text or diffs that are not at hand, rather than anything in the events.
 	Unseen bool `json:"-"`
-	// Adherence is nil where the probe has no checks, or they could not be judged.
+	// Adherence is nil where the probe has no checks, or they had nothing to judge.
 	Adherence *Adherence `json:"-"`
 }
 

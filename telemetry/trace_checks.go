@@ -39,5 +39,8 @@ func (t *Trace) adherence() *Adherence {
 	}
 	replay := func(w Window) Replay { return t.history.Evaluator().Replay(t.probe.Checks, w.Since, w.Until, nil) }
 	before, after := replay(t.probe.Peak), replay(t.probe.Review).Windows[check.EarlierWindows]
+	if before.Occasions+after.Occasions == 0 { // as where the conversations are on other people's machines
+		return nil
+	}
 	return &Adherence{Share{before.Occasions, before.Stops}, Share{after.Occasions, after.Stops}}
 }

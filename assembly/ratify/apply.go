@@ -129,14 +129,19 @@ func (p *Plan) take(ctx context.Context, tx *sql.Tx, pkg run.Package, order Orde
 		p.Notes = append(p.Notes, fmt.Sprintf("Package %d changes nothing in the project; the hand-off says what to do with it.", pkg.Number))
 		return work, nil
 	}
-	if order.Undo {
-		placed, back, err := ledger.Placed(ctx, tx, run.PackageRef{Run: p.Run, Package: pkg.Number})
-		if err != nil || !placed {
-			return run.Work{}, err
-		}
-		work = *cmp.Or(back, new(work.Reverse()))
+	placed, earlier, err := ledger.Placed(ctx, tx, run.PackageRef{Run: p.Run, Package: pkg.Number})
+	if err != nil || order.Undo && !placed {
+		return run.Work{}, err
+	} else if order.Undo {
+		work = *cmp.Or(earlier, new(work.Reverse()))
 	}
 	back, err := p.draft.Do(work)
+	if earlier != nil && !back.Empty() { // a part that had gone missing is put back, and undoing still takes the rest
+		back = run.Work{
+			Remove: cmp.Or(back.Remove, earlier.Remove), In: slices.Concat(back.In, earlier.In), Edits: slices.Concat(back.Edits, earlier.Edits),
+			Checks: slices.Concat(back.Checks, earlier.Checks), Lifts: slices.Concat(back.Lifts, earlier.Lifts),
+		}
+	}
 	p.Packages, p.backs[pkg.Number] = append(p.Packages, pkg.Number), back
 	return work, err
 }

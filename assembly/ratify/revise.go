@@ -15,7 +15,7 @@ import (
 )
 
 // longestRule is the most characters of a rule that a person writes.
-const longestRule = 4000
+const longestRule = 2000
 
 // An Edit is what a person would have in place of a package's own text or checks. A nil field, or an empty mode, leaves that as it is.
 type Edit struct {

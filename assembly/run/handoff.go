@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"dissonance/telemetry"
 )
 
 // Handoff is what an agent or a person needs to carry out the ratified packages.
@@ -119,10 +121,15 @@ func (r Run) Preview(decision Decision) Document {
 				label += ", as you edited it"
 			}
 			d.add(Verbatim, Plain, label, Mark(chosen.Change, p.Unsupported))
-			for _, c := range chosen.Checks {
-				d.line(fmt.Sprintf("Check (%s)", cmp.Or(c.Mode, "warn")), c.String())
-			}
+			addModes(&d, chosen.Checks)
 		}
 	}
 	return d
+}
+
+// addModes gives each check with what it does to a call.
+func addModes(d *Document, checks []telemetry.Check) {
+	for _, c := range checks {
+		d.line(fmt.Sprintf("Check (%s)", cmp.Or(c.Mode, "warn")), c.String())
+	}
 }

@@ -175,6 +175,10 @@ func (r Run) addDecision(d *Document) {
 		text += ": " + quote(decision.Reason)
 	}
 	d.add(Line, r.Status.Tone(), "Decision", text)
+	for _, revised := range decision.Revised {
+		d.add(Verbatim, Plain, fmt.Sprintf("Package %d was edited, and ratified as", revised.Package), revised.Change)
+		addModes(d, revised.Checks)
+	}
 }
 
 func (r Run) addPackage(d *Document, p Package) {

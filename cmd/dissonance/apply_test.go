@@ -163,6 +163,8 @@ func TestApplyingIsAgreedToAndCanBeUndone(t *testing.T) {
 	s.Runs(0, "make deploy")
 	mustContain(t, s.outcome(), "Its review period ends")
 
+	s.Write("shop/CLAUDE.md", instructions+"More.\r\n")
+	s.Exits(0, "apply", "latest", "--yes") // which writes only the part that has gone
 	s.Exits(0, "trust", "--yes")
 	s.Exits(0, "apply", "latest", "--undo", "--yes")
 	equal(t, "the files", s.file("CLAUDE.md")+s.file(checks.FileName), instructions+"More.\r\n"+theirs)

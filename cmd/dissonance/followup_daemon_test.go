@@ -29,7 +29,7 @@ func TestOutcomesInTheAPIAndThePages(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, twoModels)
 	w.Settings(oneWeekReview + "[ledger]\nkill_endorsed = 1\nkill_runs = 1\n")
-	w.record(new(history).weeks(-3, failures("the linter gave up"), 20, 20, 20, 10).ends(1))
+	w.record(new(history).weeks(-3, failures(notFound), 20, 20, 20, 10).ends(1))
 	r := w.Run(0, "convene", untilWeek(0))
 	agent, _ := w.serveAPI()
 	applied := "POST /v1/runs/" + r.ID + "/applied"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dissonance/assembly/internal/ledger"
 	"dissonance/assembly/run"
@@ -69,11 +70,11 @@ func (d *Draft) edit(e telemetry.Edit) (back []telemetry.Edit, err error) {
 		return nil, err
 	}
 	text := parse(file.After)
-	at, there := text.find(e.Old, e.Line), text.find(e.New, e.Line) >= 0
+	at, made := text.find(e.Old, e.Line), text.find(e.New, e.Line)
 	switch {
-	case e.Old == "" && !there:
+	case e.Old == "" && made < 0:
 		at = min(max(e.Line-1, 0), len(text.lines))
-	case at < 0 && (there || e.New == "" && file.After != ""):
+	case made >= 0 && (at < 0 || made == e.Line-1), at < 0 && e.New == "" && file.After != "":
 		return nil, nil
 	case at < 0:
 		return nil, configs.Invalidf("%s no longer has the line %.80q, which was line %d; make that change by hand, or convene again", e.File, e.Old, e.Line)
@@ -155,6 +156,8 @@ func (d *Draft) changeChecks(add, lift []checks.Check) (out, in []checks.Check, 
 	if err != nil {
 		return nil, nil, configs.Invalidf("%s: %w", file.Path, err)
 	}
-	file.After = string(text)
+	if file.After = string(text); len(out) > 0 && strings.TrimSpace(file.After) == "" {
+		file.After = ""
+	}
 	return out, in, nil
 }

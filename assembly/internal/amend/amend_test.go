@@ -94,6 +94,7 @@ func TestWorkIsDoneOnceAndUndoneToTheByte(t *testing.T) {
 		"an import in code": {tree{"AGENTS.md": "A\n", "CLAUDE.md": long + "`@AGENTS.md`\n"}, tree{"CLAUDE.md": long + "`@AGENTS.md`\n\n" + section}, add, []string{"claude-code"}},
 		"two teams":         {tree{"AGENTS.md": "A\n", "CLAUDE.md": "B\n", "GEMINI.md": "C\n"}, tree{"AGENTS.md": "A\n\n" + section, "CLAUDE.md": "B\n\n" + section}, add, []string{"codex", "claude-code"}},
 		"lines that moved":  {tree{"CLAUDE.md": "# A\r\n- See `lib/`\r\n\r\n- Use a.yml\r\n"}, tree{"CLAUDE.md": "# A\r\n\r\n- Use a.yaml\r\n"}, edits, nil},
+		"one of two alike":  {tree{"CLAUDE.md": "- Use a.yml\n\n- Use a.yml\n"}, tree{"CLAUDE.md": "- Use a.yml\n\n- Use a.yaml\n"}, run.Work{Edits: edits.Edits[1:]}, nil},
 		"a wrapped rule":    {tree{"CLAUDE.md": "A\n\n1. Run **make lint**\n   first.\n\nB\n"}, tree{"CLAUDE.md": "A\n\nB\n"}, run.Work{Remove: rule}, nil},
 		"only a check":      {tree{"CLAUDE.md": "A\n"}, tree{".dissonance.toml": table}, run.Work{Checks: []telemetry.Check{small}}, nil},
 		"a check that is there": {
@@ -163,5 +164,16 @@ func TestAFileThatChangedLeavesAllAsItWas(t *testing.T) {
 	}
 	if diff := cmp.Diff(tree{"AGENTS.md": "A\n", ".dissonance.toml": "# Mine\n"}, survey(t, root)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestUndoingInAnotherOrderLeavesNothing(t *testing.T) {
+	root := tree{}.plant(t)
+	first := do(t, root, run.Work{Add: rule, Checks: []telemetry.Check{{Kind: "max-files", Max: 9}}})
+	second := do(t, root, run.Work{Add: "Be brief.\n\nVery brief.", Checks: []telemetry.Check{{Kind: "max-files", Max: 8}}})
+	do(t, root, first)
+	do(t, root, second)
+	if left := survey(t, root); len(left) > 0 {
+		t.Errorf("%q is left", left)
 	}
 }
