@@ -72,6 +72,8 @@ type trial struct {
 	before, peak, after sample
 	// level is the rate that the metric had without the change, its peak aside.
 	level sample
+	// usual is the rate of the weeks before alone. A peak was picked for being high, so it cannot show that a trouble is common.
+	usual float64
 	// spread is how much more than chance the weeks before varied, and at least 1.
 	spread float64
 	// kept is the share of their peak rate that the untreated signals kept, and fell says that they clearly did fall.
@@ -93,7 +95,9 @@ func newTrial(metric run.Metric, series telemetry.Series) trial {
 		excess(t.peak, total(weeks[onset:]...)) < zApart {
 		weeks = weeks[onset:]
 	}
-	t.level = total(weeks...)
+	if t.level, t.usual = total(weeks...), t.peak.rate(); len(weeks) > 0 {
+		t.usual = t.level.rate()
+	}
 	if len(weeks) > 2 {
 		scatter := 0.0
 		for _, week := range weeks {
@@ -225,7 +229,7 @@ func (t trial) fall() (run.Outcome, string) {
 		return run.Mixed, "It came down from its peak, as peaks do, but not clearly below where it was before."
 	case !t.below(t.after, t.level, zWin):
 		return run.Mixed, "There was no clear difference."
-	case t.level.rate()*t.after.windows < fewestSpared:
+	case min(t.level.rate(), t.usual)*t.after.windows < fewestSpared:
 		return run.Mixed, "It fell, but it was so rare before that this may be chance."
 	case !t.below(t.after, toWin, zWin):
 		return run.Mixed, "It fell, but so did the amount of work."

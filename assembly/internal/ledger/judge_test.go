@@ -65,6 +65,7 @@ func TestJudge(t *testing.T) {
 		"falling already":             {weekly{[]int{45, 45, 45, 45}, 20, []int{19}, nil}, "mixed: There was no clear"},
 		"within its usual swings":     {weekly{[]int{2, 60, 1, 17}, 20, []int{12}, nil}, "mixed:"},
 		"rare before":                 {weekly{[]int{3, 3, 3, 3}, 4, []int{0}, nil}, "mixed: It fell, but it was so rare"},
+		"rare but for its peak":       {weekly{[]int{2, 0}, 3, []int{0, 0, 0, 0}, nil}, "mixed: It fell, but it was so rare"},
 		"a peak that stayed":          {weekly{calm, 26, []int{26}, nil}, "mixed:"},
 		"stayed where others fell":    {weekly{calm, 26, []int{26}, peers(80, 16)}, "loss:"},
 		"doubled":                     {weekly{flat, 20, []int{40}, nil}, "loss:"},
