@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -98,11 +98,11 @@ func erasureText(e assembly.Erasure, preview bool) string {
 		lines = append(lines, "Runs: "+strings.Join(e.Runs, ", "),
 			"A run whose result changes gets a new hash. A decision keeps the old one, and a record joins the two, so `dissonance check` passes.")
 	}
-	if slices.Contains(e.Remains, "decisions") {
-		lines = append(lines, "It is still in a decision, which is never edited.")
-	}
-	if others := slices.DeleteFunc(slices.Clone(e.Remains), func(table string) bool { return table == "decisions" }); len(others) > 0 {
-		lines = append(lines, "It is still part of a path, an id or one of the program's own words in: "+strings.Join(others, ", ")+".")
+	for _, table := range e.Remains {
+		lines = append(lines, "It is still in "+cmp.Or(map[string]string{
+			"decisions":    "a decision, which is never edited.",
+			"applications": "the lines that would undo an applied change, which must match your own files.",
+		}[table], "the table "+table+", as part of a path, an id or one of the program's own words."))
 	}
 	return strings.Join(append(lines, "Backups, exports, git and the agents' own transcripts are not touched."), "\n")
 }

@@ -23,7 +23,7 @@ type textColumn struct {
 func textColumns() []textColumn {
 	return []textColumn{
 		{"patches", "patch", true}, {"main_lines", "revisions", true}, {"file_texts", "text", false},
-		{"measurements", "finding", true}, {"problems", "detail", false}, {"undelivered", "failure", false}, {"applications", "back", true},
+		{"measurements", "finding", true}, {"problems", "detail", false}, {"undelivered", "failure", false}, {"case_marks", "subject", false}, {"applications", "back", true},
 	}
 }
 
