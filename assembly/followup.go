@@ -41,6 +41,9 @@ func Ledger(ctx context.Context, board *blackboard.Board, settings configs.Setti
 	}
 	book, err := ledger.Read(ctx, board, 0, now)
 	book.Seat, book.Warnings = ledger.SeatRecord(recommended, book.Outcomes, settings.Ledger, now), warnings
+	if err == nil {
+		book.Seat.Agreement, err = agreements(ctx, board, projects, now)
+	}
 	return book, err
 }
 
@@ -55,6 +58,9 @@ func ViewLedger(ctx context.Context, board *blackboard.Board, settings configs.S
 	}
 	book, err := ledger.Look(ctx, board, projects, settings, now)
 	book.Seat = ledger.SeatRecord(recommended, book.Outcomes, settings.Ledger, now)
+	if err == nil {
+		book.Seat.Agreement, err = agreements(ctx, board, projects, now)
+	}
 	return book, err
 }
 

@@ -31,7 +31,7 @@ type Case struct {
 }
 
 func newCase(finding string, c detect.Case) Case {
-	made := Case{Time: c.Time.UTC(), Quote: c.Quote, Conversation: c.Conversation, Step: c.Step, Context: c.Context, Finding: finding}
+	made := Case{Time: c.Time.UTC(), Quote: c.Quote, Conversation: c.Conversation, Step: c.Step, Context: c.Context, Finding: finding, Confirmed: c.Confirmed}
 	if c.Commit != nil {
 		made.Commit = c.Commit.Commit
 	}

@@ -2,8 +2,11 @@ package telemetry
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
+	"dissonance/configs"
+	"dissonance/telemetry/internal/detect"
 	"dissonance/telemetry/internal/history"
 )
 
@@ -40,4 +43,32 @@ type Mark struct {
 	Belief *float64
 	// Counted is set where its answers on that finding counted, and Doubted where this one struck the case.
 	Doubted, Counted bool
+}
+
+// Fewest is how many cases a finding of the kind needs, and how many of them these are. Where cases
+// are read from conversations, those of one conversation count once.
+func (k SignalKind) Fewest(cases []Case, settings configs.Signals) (needed, have int) {
+	d, known := detect.Named(string(k))
+	if !known { // a finding that a member brought
+		d = detect.Detector{MinCases: 3, Reads: detect.Conversations}
+	}
+	seen := map[string]bool{}
+	for _, c := range cases {
+		if d.Reads.Any(detect.Conversations) && c.Conversation != "" {
+			seen[c.Conversation] = true
+		} else {
+			seen[c.ID()] = true
+		}
+	}
+	return d.Min(settings), len(seen)
+}
+
+// SceneOf puts a case among its steps, if the material has them.
+func SceneOf(c Case, material Material) Scene {
+	for _, talk := range material.Conversations {
+		if at := slices.IndexFunc(talk.Steps, func(step Step) bool { return step.ID == c.Step }); at >= 0 {
+			return Scene{c, around(talk.Steps, at)}
+		}
+	}
+	return Scene{Case: c}
 }

@@ -83,6 +83,8 @@ func (l Ledger) Believability(member, domain string) float64 {
 type SeatRecord struct {
 	Tiers []TierRecord  `json:"tiers"`
 	Kill  KillCriterion `json:"kill_criterion"`
+	// Agreement is how often each model agreed with the person's marks.
+	Agreement []Agreement `json:"agreement"`
 }
 
 // A TierRecord is the seat's record in one tier.

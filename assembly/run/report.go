@@ -184,6 +184,7 @@ func (r Run) addDecision(d *Document) {
 func (r Run) addPackage(d *Document, p Package) {
 	d.add(Heading, p.Disposition.Tone(), fmt.Sprintf("%d %s", p.Number, p.Heading()), Mark(p.Title, p.Unsupported))
 	r.addFindings(d, p)
+	r.addCorrections(d, p)
 	d.add(Verbatim, Plain, p.Instruction(), Mark(p.Change, p.Unsupported))
 	addChecks(d, p)
 	if examined := p.Examined(); examined != "" {

@@ -71,6 +71,8 @@ type Run struct {
 	Decision *Decision `json:"decision,omitempty"`
 	// Removals are the times that text was taken out of the run, oldest first.
 	Removals []Removal `json:"removals,omitempty"`
+	// Corrections are what a person's marks make of its findings. They are not stored with it: see [Run.Docket].
+	Corrections []Correction `json:"corrections,omitempty"`
 }
 
 // Result is the text that a person decides on. Once the run is pending, only a [Removal] changes it.

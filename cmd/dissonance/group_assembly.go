@@ -13,7 +13,7 @@ import (
 
 func assemblyCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{
-		conveneCommand(a), showCommand(a), ratifyCommand(a), rejectCommand(a), applyCommand(a), listCommand(a), resumeCommand(a), cancelCommand(a),
+		conveneCommand(a), showCommand(a), casesCommand(a), ratifyCommand(a), rejectCommand(a), applyCommand(a), listCommand(a), resumeCommand(a), cancelCommand(a),
 		critiqueCommand(a), councilCommand(a), appliedCommand(a), settleCommand(a), ledgerCommand(a),
 	}
 }

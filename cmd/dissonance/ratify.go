@@ -89,7 +89,7 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 	if err != nil {
 		overtaken = []string{"cannot tell what has been decided since: " + err.Error()}
 	}
-	for _, warning := range overtaken {
+	for _, warning := range append(overtaken, a.undermined(ctx, r, decision.Packages)...) {
 		a.errs.Notef("warning: %s", warning)
 	}
 	if !flags.yes {

@@ -22,12 +22,16 @@ func showCommand(a *app) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("transcript", "handoff")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		_, board, project, err := a.project(ctx)
+		settings, board, project, err := a.project(ctx)
 		if err != nil {
 			return err
 		}
 		r, err := assembly.Find(ctx, board, project, refIn(args))
-		switch {
+		if err != nil {
+			return err
+		}
+		docket, err := assembly.Docket(ctx, board, r, settings)
+		switch r.Corrections = docket.Corrections(); {
 		case err != nil:
 			return err
 		case handoff && r.Status != run.Ratified:

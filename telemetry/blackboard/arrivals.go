@@ -24,7 +24,7 @@ func (b *Board) Arrivals(ctx context.Context, project Project, after int64) (pos
 	return position, earliest, b.explain(err)
 }
 
-// Revision changes whenever a project's events may have: by arrival, completion or removal.
+// Revision changes whenever a project's events may have: by arrival, completion or removal. It also does when a case is marked.
 func (b *Board) Revision(ctx context.Context, project Project) (revision string, err error) {
 	err = b.Read(ctx, func(tx *sql.Tx) error {
 		revision, err = snapshot.New(tx, project.ID).Revision(ctx)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 
+	"dissonance/configs"
 	"dissonance/telemetry"
+	"dissonance/telemetry/internal/analysis"
 	"dissonance/telemetry/internal/snapshot"
 )
 
@@ -15,6 +17,11 @@ func (b *Board) CaseMarks(ctx context.Context, project Project) (marks []telemet
 		return err
 	})
 	return marks, err
+}
+
+// Surroundings gives a case among its steps. Where it has none, it gives the case's own event instead, if that is still stored.
+func (b *Board) Surroundings(ctx context.Context, project Project, c telemetry.Case) (telemetry.Scene, *telemetry.Event, error) {
+	return analysis.Of(b, project.ID, configs.Settings{}).Surroundings(ctx, c)
 }
 
 // A markName is what names a mark's case. Its subject may be made of a conversation's words.

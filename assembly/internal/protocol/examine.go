@@ -53,13 +53,16 @@ func (a *assembly) examine(ctx context.Context, seat Player, p *playbook.Proposa
 	}
 	for _, exhibit := range exhibits {
 		cases := sample(a.Session, "cases/"+exhibit.Finding, excerptsOf(p.Cases, exhibit), mostCases/len(exhibits))
+		if len(cases) == 0 { // a person has confirmed them all
+			continue
+		}
 		beliefs, err := a.beliefsIn(ctx, seat, *p, exhibit, cases)
 		if err != nil {
 			return err
 		}
 		finding := judgeAnswers(beliefs[:len(cases)], beliefs[len(cases):], seat.AtChance)
 		for i := range p.Cases {
-			if c := &p.Cases[i]; c.Finding == exhibit.Finding && slices.Contains(cases, c.Shown()) {
+			if c := &p.Cases[i]; c.Finding == exhibit.Finding && !c.Confirmed && slices.Contains(cases, c.Shown()) {
 				belief := beliefs[slices.Index(cases, c.Shown())]
 				c.Belief, c.Doubted = &belief, finding.strikes(belief)
 			}

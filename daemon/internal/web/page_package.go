@@ -2,9 +2,13 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"dissonance/assembly/run"
+	"dissonance/telemetry"
 )
 
 // A packageView is a package with the case against it, and what that changed.
@@ -23,10 +27,11 @@ type packageView struct {
 	Effect      string
 	Tallies     []tallyView
 	Fate        run.Fate
+	List        caseListView
 }
 
 func (v runView) packageView(p run.Package) packageView {
-	view := packageView{Package: p, citer: v.citer, OwnProblem: p.Problem, Kept: p.Change, Seat: v.Run.Seat, Effect: effectOn(p)}
+	view := packageView{Package: p, citer: v.citer, OwnProblem: p.Problem, Kept: p.Change, Seat: v.Run.Seat}
 	for _, id := range p.Facts {
 		if signal, ok := v.Run.Evidence.Signal(id); ok {
 			view.Findings = append(view.Findings, newSignalView(signal, v.events()))
@@ -49,6 +54,9 @@ func (v runView) packageView(p run.Package) packageView {
 			view.FromChecks = append(view.FromChecks, objection)
 		}
 	}
+	if view.FromSeat != nil {
+		view.Effect = effectOn(p)
+	}
 	if p.Control != nil && p.Vote != nil {
 		view.Tallies = []tallyView{newTallyView("Before dissent", *p.Control), newTallyView("After dissent", *p.Vote)}
 	}
@@ -63,23 +71,56 @@ func (p packageView) Unit() string {
 	return strings.Replace(p.Metric.String(), fmt.Sprintf(", from %d to %d", p.Metric.Baseline, p.Metric.Target), "", 1)
 }
 
-// effectOn says what the seat's objection did to one package, where there was a vote to measure it by.
+// OwnChecks are the checks that the change does not spell out.
+func (p packageView) OwnChecks() []telemetry.Check {
+	return slices.DeleteFunc(slices.Clone(p.Checks), func(c telemetry.Check) bool { return strings.Contains(p.Change, c.String()) })
+}
+
+type stopView struct {
+	telemetry.Stop
+	Label string
+}
+
+// Stops are those that the replay lists: first those that no case followed, and then the latest first.
+func (p packageView) Stops() (stops []stopView) {
+	if p.Replay == nil {
+		return nil
+	}
+	for _, troubled := range []bool{false, true} {
+		for _, stop := range slices.Backward(p.Replay.Stopped) {
+			if stop.Troubled == troubled {
+				stops = append(stops, stopView{stop, telemetry.Case{Commit: stop.Commit, Conversation: stop.Conversation}.Label()})
+			}
+		}
+	}
+	return stops
+}
+
+// effectOn says what the seat's objection did to one package, and no more.
 func effectOn(p run.Package) string {
-	if p.Control == nil || p.Vote == nil {
-		return ""
+	var deeds []string
+	if n := len(p.Struck()); n > 0 {
+		deeds = append(deeds, english.Plural(n, "case was", "cases were")+" struck")
 	}
-	moved, amended := p.Swayed(), p.Before != ""
-	switch move := fmt.Sprintf("vote went from %s to %s.", p.Control.Outcome, p.Vote.Outcome); {
-	case moved && amended:
-		return "The text was amended, and the " + move
-	case moved:
-		return "The " + move
-	case p.Control.Outcome != p.Vote.Outcome:
-		return "Not the outcome: that differs only because a member missed one of the two votes."
-	case amended:
-		return "The text was amended, and the outcome stayed the same."
+	if p.Narrowed() && p.ReplayBefore != nil {
+		deeds = append(deeds, "the check was narrowed")
+	} else if p.Narrowed() {
+		deeds = append(deeds, "the text was amended")
 	}
-	return "Nothing. The text and the outcome stayed the same."
+	voted := p.Control != nil && p.Vote != nil
+	switch {
+	case p.Displaced():
+		deeds = append(deeds, "the package was dropped")
+	case p.Swayed():
+		deeds = append(deeds, fmt.Sprintf("the vote went from %s to %s", p.Control.Outcome, p.Vote.Outcome))
+	case voted && p.Control.Outcome != p.Vote.Outcome:
+		deeds = append(deeds, "the outcome differs only because a member missed one of the two votes")
+	case !p.Changed():
+		return "Nothing. It changed no case, no check and no outcome."
+	case voted:
+		deeds = append(deeds, "the outcome stayed the same")
+	}
+	return capital(english.OxfordWordSeries(deeds, "and")) + "."
 }
 
 type tallyView struct {

@@ -62,6 +62,9 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, status int, fou
 		for _, p := range found.Packages {
 			v.Packages = append(v.Packages, v.packageView(p))
 		}
+		if err = s.addCases(r, &v); err != nil {
+			return err
+		}
 	}
 	if found.Status == run.Ratified {
 		entries, err := s.entriesOf(r, found)

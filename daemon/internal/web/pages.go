@@ -34,6 +34,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		"GET /rules":                     s.rulesPage,
 		"GET /runs/{id}":                 s.runPage,
 		"GET /runs/{id}/apply":           s.applyPage,
+		"GET /runs/{id}/cases/{number}":  s.casePage,
 		"GET /runs/{id}/events":          s.getStream,
 		"GET /runs/{id}/transcript":      s.transcriptPage,
 		"GET /runs/{id}/evidence":        s.evidencePage,
@@ -45,6 +46,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 	}
 	for pattern, handle := range map[string]handler{
 		"POST /act/convene":           s.actConvene,
+		"POST /act/runs/{id}/mark":    s.actMark,
 		"POST /act/runs/{id}/ratify":  s.actRatify,
 		"POST /act/runs/{id}/reject":  s.actReject,
 		"POST /act/runs/{id}/apply":   s.actApply,

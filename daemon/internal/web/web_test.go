@@ -149,12 +149,15 @@ func TestStepsOfARunUnderWay(t *testing.T) {
 
 func TestWhatAnObjectionChanged(t *testing.T) {
 	adopt, drop := &run.Tally{Outcome: run.Adopt}, &run.Tally{Outcome: run.Drop}
+	struck := []telemetry.Case{{Doubted: true}, {}}
 	for want, p := range map[string]run.Package{
-		"":                                  {},
-		"The vote went from adopt to drop.": {Control: adopt, Vote: drop},
-		"The text was amended, and the vote went from drop to adopt.": {Control: drop, Vote: adopt, Before: "old"},
-		"The text was amended, and the outcome stayed the same.":      {Control: adopt, Vote: adopt, Before: "old"},
-		"Nothing. The text and the outcome stayed the same.":          {Control: adopt, Vote: adopt},
+		"1 case was struck.":                                         {Cases: struck},
+		"1 case was struck and the package was dropped.":             {Cases: struck, Unvoted: "too few"},
+		"The check was narrowed and the outcome stayed the same.":    {Control: adopt, Vote: adopt, Before: "old", ReplayBefore: &telemetry.Replay{}},
+		"The vote went from adopt to drop.":                          {Control: adopt, Vote: drop},
+		"The text was amended and the vote went from drop to adopt.": {Control: drop, Vote: adopt, Before: "old"},
+		"The text was amended and the outcome stayed the same.":      {Control: adopt, Vote: adopt, Before: "old"},
+		"Nothing. It changed no case, no check and no outcome.":      {Control: adopt, Vote: adopt, Before: "old", Answer: &run.Answer{Response: run.Amend}},
 	} {
 		if got := effectOn(p); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -12,6 +12,7 @@ import (
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/detect"
 	"dissonance/telemetry/internal/gitcache"
+	"dissonance/telemetry/internal/history"
 	"dissonance/telemetry/internal/snapshot"
 	"dissonance/telemetry/internal/steps"
 )
@@ -44,9 +45,10 @@ func (p Project) read(ctx context.Context, work func(reading) error) error {
 	return p.store.Read(ctx, func(tx *sql.Tx) error { return work(reading{snapshot.New(tx, p.id), p, tx}) })
 }
 
-// material loads the parts that are asked for, over a span. Conversations that cannot be seen matter only within a window of it.
+// material loads the marks, and the parts that are asked for, over a span. Conversations that cannot be seen matter only within a window of it.
 func (r reading) material(ctx context.Context, span, window telemetry.Window, parts detect.Reads) (m telemetry.Material, err error) {
-	var errs [4]error
+	var errs [5]error
+	m.Marks, errs[4] = r.marks(ctx)
 	if parts.Any(detect.Conversations) {
 		m.Conversations, errs[0] = steps.Load(ctx, r.tx, r.id, span.Since, span.Until)
 		m.Unseen, errs[1] = steps.Unseen(ctx, r.tx, r.id, window.Since, window.Until, time.Duration(r.settings.Sources.KeepText))
@@ -58,4 +60,13 @@ func (r reading) material(ctx context.Context, span, window telemetry.Window, pa
 		m.States, errs[3] = gitcache.States(ctx, r.tx, r.id, span.Since, span.Until)
 	}
 	return m, errors.Join(errs[:]...)
+}
+
+func (r reading) marks(ctx context.Context) (history.Marks, error) {
+	standing, err := r.Marks(ctx)
+	marks := history.Marks{}
+	for _, m := range standing {
+		marks[m.CaseKey] = m.Called == telemetry.Right
+	}
+	return marks, err
 }

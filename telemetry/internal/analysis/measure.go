@@ -59,9 +59,23 @@ func (p Project) Grounds(ctx context.Context, probe telemetry.Probe) (string, er
 			return err
 		}
 		fmt.Fprintln(&text, reaches, slices.DeleteFunc(count.Keys(heard), func(key string) bool { return strings.HasPrefix(key, aside+" ") }))
+		marks, err := r.Marks(ctx)
+		if err != nil {
+			return err
+		}
+		for _, m := range marks {
+			if bearsOn(m, probe) {
+				fmt.Fprintf(&text, "%q\n", m.CaseKey)
+			}
+		}
 		return r.Snapshot.Grounds(ctx, probe.Span(), aside, &text)
 	})
 	return telemetry.Digest(text.String()), err
+}
+
+// bearsOn reports whether a mark can change a probe's counts, or its peers'. A task is one case however long its reviews go on.
+func bearsOn(m telemetry.Mark, probe telemetry.Probe) bool {
+	return m.Called == telemetry.Wrong && m.Kind == string(probe.Metric.Kind) && (probe.Span().Contains(m.Happened) || probe.Reads().Any(detect.Reviews))
 }
 
 // extent gives the day on which the history starts, and whether it reaches the end of the review period.

@@ -110,7 +110,7 @@ func findBrokenRules(s *Survey) (findings []Finding) {
 		if occurrences(s.Now[subject]) < s.Min {
 			continue
 		}
-		held := slices.DeleteFunc(slices.Clone(heldChecks(s.History, s.Window)[subject]), func(c heldCheck) bool { return c.Broken+len(c.failing) == 0 })
+		held := s.brokenChecks(subject)
 		f := s.finding(subject, "breaks of the rule")
 		f.Examples, f.Cost = quotations(f.Cases), harm(s, f.Cases, held)
 		if at := slices.IndexFunc(held, func(c heldCheck) bool { return c.overruled(s.Min) || len(c.failing) >= s.Min }); at >= 0 {
@@ -123,6 +123,18 @@ func findBrokenRules(s *Survey) (findings []Finding) {
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Cost, a.Cost) })
 	return findings
+}
+
+// brokenChecks gives those of a subject's checks that were broken, with only the breaks that stand.
+func (s *Survey) brokenChecks(subject string) (broken []heldCheck) {
+	wrong := func(b rules.Break) bool { return !s.stands(Case{Subject: subject, Step: cmp.Or(b.Step, b.Commit)}) }
+	for _, c := range heldChecks(s.History, s.Window)[subject] {
+		c.Cases, c.failing = slices.DeleteFunc(slices.Clone(c.Cases), wrong), slices.DeleteFunc(slices.Clone(c.failing), wrong)
+		if c.Broken = len(c.Cases); c.Broken+len(c.failing) > 0 {
+			broken = append(broken, c)
+		}
+	}
+	return broken
 }
 
 // harm adds up what the breaks cost, by the worst of each conversation or commit.

@@ -33,6 +33,8 @@ type Case struct {
 	Repairs []*history.Commit
 	// Companions counts the further events that it used up, which are no other work.
 	Companions int
+	// Confirmed is set by the driver where a person has called the case right.
+	Confirmed bool
 }
 
 func commitCase(subject string, k *history.Commit) Case {

@@ -110,12 +110,15 @@ func (d Detector) Min(settings configs.Signals) int {
 	return cmp.Or(settings.MinCases[d.Kind], d.MinCases)
 }
 
-// File groups a window's cases by subject.
+// File groups a window's cases by subject, less those that a person has called wrong.
 func (d Detector) File(h *history.History, w history.Window, settings configs.Signals) map[string][]Case {
 	filed := map[string][]Case{}
 	if d.Cases != nil {
 		for _, c := range d.Cases(h, w) {
-			filed[c.Subject] = append(filed[c.Subject], c)
+			right, marked := h.Marks[d.key(c)]
+			if c.Confirmed = right; right || !marked {
+				filed[c.Subject] = append(filed[c.Subject], c)
+			}
 		}
 	}
 	if d.Pooled {

@@ -121,7 +121,9 @@ func findFalseClaims(s *Survey) []Finding {
 	}
 	f, skipped := s.finding("", "claims of a pass that did not hold"), poll{}
 	for _, claim := range falseClaimsIn(s.History, s.Window) {
-		skipped.add(s.fullerCommand(claim), claim.Conversation)
+		if s.stands(claim.Case) {
+			skipped.add(s.fullerCommand(claim), claim.Conversation)
+		}
 	}
 	f.Summary = fmt.Sprintf("Agents said that checks passed, and the same code then failed them, in %s: %s%s.",
 		count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "claim"), s.before(f.Earlier))

@@ -38,6 +38,9 @@ func findMisleadingInstructions(s *Survey) []Finding {
 	}
 	wrong, conversations := map[string]*wrongName{}, map[string]int{}
 	for _, stumble := range s.Rules().Stumbles(s.Window.Since, s.Window.Until) {
+		if !s.stands(stepCase("", *stumble.Conversation, stumble.Step, "")) {
+			continue
+		}
 		if wrong[stumble.Name] == nil {
 			wrong[stumble.Name] = &wrongName{map[string]bool{}, map[string]int{}}
 		}

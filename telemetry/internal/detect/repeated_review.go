@@ -107,7 +107,7 @@ func taskCase(t history.Task) Case {
 	latest := &t.Latest().Event
 	c := Case{Time: latest.Time, Source: latest.Source, Quote: t.Name, Conversation: latest.Conversation, Events: t.Verdicts()}
 	if block := lastReason(t); block != nil {
-		c.Quote = block.Detail
+		c.Context, c.Quote = t.Name, block.Detail
 	}
 	return c
 }
@@ -128,7 +128,7 @@ func describeTasks(s *Survey, class history.Class, meaning string) Finding {
 	})
 	f.Summary = fmt.Sprintf("%s%s: %s.", count.Of(f.Count, string(class)+" task"), s.before(f.Earlier), meaning)
 	all := s.TasksIn(s.Window)
-	tasks := ofClass(all, class)
+	tasks := slices.DeleteFunc(ofClass(all, class), func(t history.Classed) bool { return !s.stands(taskCase(t.Task)) })
 	slices.SortStableFunc(tasks, func(a, b history.Classed) int { return len(b.Rounds) - len(a.Rounds) })
 	shown := func(v *history.Event, text string) Example {
 		return Example{Ref: v.Task, Time: v.Time, Agent: v.Agent, Text: redact.Clip(text, longestExample)}

@@ -64,7 +64,7 @@ func findWrongTries(s *Survey) (findings []Finding) {
 		var kind misstep.Kind
 		wrong, right := poll{}, poll{}
 		for _, t := range wrongTriesIn(s.History, s.Window) {
-			if t.Case.Subject == subject && showable(t.Wrong) && (t.Right == "" || showable(t.Right)) {
+			if t.Case.Subject == subject && s.stands(t.Case) && showable(t.Wrong) && (t.Right == "" || showable(t.Right)) {
 				kind = t.Kind
 				wrong.add(t.Wrong, t.Case.Conversation)
 				right.add(t.Right, t.Case.Conversation)

@@ -37,6 +37,7 @@ type Material struct {
 	// Patches are by the full hash of their commits.
 	Patches map[string]project.Patch
 	States  project.States
+	Marks   Marks
 	// Unseen says why some of the period's conversations cannot be read. It is empty if all can.
 	Unseen string
 }
@@ -46,7 +47,7 @@ type History struct {
 	Material
 	Log Log
 	// Failures, Rejections and Deliberations are in the order in which they were added.
-	// A failure from before the window under review may have no more than its time, source, tool and message.
+	// A failure from before the window under review may have no more than its id, time, source, tool and message.
 	Failures, Rejections, Deliberations []*Event
 	// Tasks are those that were reviewed in two rounds or more, one of them a block.
 	Tasks []Task

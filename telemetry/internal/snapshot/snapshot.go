@@ -105,7 +105,7 @@ func (s *Snapshot) Failures(ctx context.Context, w telemetry.Window, take func(t
 
 // Rejections passes on a window's rejected calls.
 func (s *Snapshot) Rejections(ctx context.Context, w telemetry.Window, take func(telemetry.Event)) error {
-	return s.events(ctx, notable+" AND outcome = 'rejected'", s.span(w), take)
+	return s.events(ctx, notable+" AND outcome = 'rejected' ORDER BY time, id", s.span(w), take)
 }
 
 // Delegations passes on a window's deliberations, and its calls of skills and subagents, which may be ones.
@@ -132,13 +132,13 @@ func (s *Snapshot) Named(ctx context.Context, ids []string, take func(telemetry.
 	return s.events(ctx, "WHERE project = ? AND id IN (SELECT value FROM json_each(?)) ORDER BY time, id", []any{s.project, string(list)}, take)
 }
 
-// errors passes on the failed calls that meet a condition, each with no more than its message.
+// errors passes on the failed calls that meet a condition, each with no more than its id and its message.
 func (s *Snapshot) errors(ctx context.Context, w telemetry.Window, condition string, take func(telemetry.Event)) error {
-	const query = "SELECT time, source, subject, detail FROM events " + notable + " AND "
+	const query = "SELECT id, time, source, subject, detail FROM events " + notable + " AND "
 	var millis int64
 	e := telemetry.Event{Kind: telemetry.Operation, Outcome: telemetry.Failed}
 	return Each(ctx, s.tx, query+condition, s.span(w), func(rows *sql.Rows) error {
-		err := rows.Scan(&millis, &e.Source, &e.Subject, &e.Detail)
+		err := rows.Scan(&e.ID, &millis, &e.Source, &e.Subject, &e.Detail)
 		e.Time = time.UnixMilli(millis).UTC()
 		take(e)
 		return err

@@ -5,9 +5,10 @@ import (
 	"time"
 )
 
-// Revision changes whenever the project's events do.
+// Revision changes whenever the project's events do, or a person marks one of its cases.
 func (s *Snapshot) Revision(ctx context.Context) (revision string, err error) {
-	const query = "SELECT coalesce(max(state), '') FROM marks WHERE project = ? AND source = 'revision'"
+	const query = `SELECT coalesce(max(state), '') || coalesce(' ' || (SELECT max(seq) FROM case_marks WHERE project = ?1), '')
+		FROM marks WHERE project = ?1 AND source = 'revision'`
 	err = s.tx.QueryRowContext(ctx, query, s.project).Scan(&revision)
 	return revision, err
 }

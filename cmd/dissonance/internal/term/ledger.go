@@ -15,6 +15,8 @@ func Ledger(ledger run.Ledger, width int) string {
 	p.standings(ledger.Standings)
 	p.line("\n" + bold("The seat's record"))
 	p.seatRecord(ledger.Seat)
+	p.line("\n" + bold("The seat and your marks"))
+	p.agreements(ledger.Seat.Agreement)
 	return p.String()
 }
 

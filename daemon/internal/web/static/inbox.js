@@ -1,4 +1,4 @@
-// The pages work without this script. It adds the theme switch, the copy buttons and live news.
+// The pages work without this script. It adds the theme switch, the copy buttons, marks without a reload, and live news.
 "use strict";
 
 const themes = ["auto", "light", "dark"];
@@ -25,6 +25,32 @@ function offerCopy(button) {
   button.hidden = !navigator.clipboard;
 }
 
+// A mark is sent behind the page, so that what has been entered in the deciding form stays. If that fails, the form goes the plain way.
+function offerMarks(form) {
+  let sent = Promise.resolve();
+  const send = async ({ id, name, value }) => {
+    const body = new URLSearchParams({ [name]: value });
+    const response = await fetch(form.action, { method: "POST", body }).catch(() => null);
+    if (!response?.ok) {
+      form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+      return form.submit();
+    }
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    const focused = document.activeElement.id || id;
+    for (const part of document.querySelectorAll("[data-marks]")) part.replaceWith(fresh.getElementById(part.id) ?? part);
+    document.getElementById(focused)?.focus({ preventScroll: true });
+  };
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    sent = sent.then(() => send(event.submitter));
+  });
+}
+
+function offerOpening(link) {
+  link.href = "#" + link.dataset.opens;
+  link.addEventListener("click", () => (document.getElementById(link.dataset.opens).open = true));
+}
+
 // The server renders the page again at each piece of news. The part that is swapped holds nothing that takes focus.
 function follow(address) {
   const stream = new EventSource(address);
@@ -43,5 +69,7 @@ function follow(address) {
 document.addEventListener("DOMContentLoaded", () => {
   offerThemes(document.getElementById("theme"));
   document.querySelectorAll("[data-copy]").forEach(offerCopy);
+  document.querySelectorAll("[data-marking]").forEach(offerMarks);
+  document.querySelectorAll("[data-opens]").forEach(offerOpening);
   if (document.body.dataset.follow) follow(document.body.dataset.follow);
 });
