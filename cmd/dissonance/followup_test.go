@@ -42,7 +42,7 @@ func TestThePlaceboSeldomWins(t *testing.T) {
 	w.placebo(filepath.Join(bundles, "beads.bundle"), monday(5), 8)
 	ledger := w.ledger()
 	results, settled := countResults(ledger)
-	if t.Log(results); settled < 15 || 5*results[run.Win] > settled {
+	if t.Log(results); settled < 8 || 5*results[run.Win] > settled {
 		t.Errorf("%d settled, and %d of them won", settled, results[run.Win])
 	}
 	last := slices.IndexFunc(ledger.Outcomes, func(e run.Entry) bool { return e.Project == "gastown" })

@@ -13,8 +13,8 @@ import (
 // sitting is how soon after an answer to a review another pass by its author still belongs to that review.
 const sitting = 3 * time.Hour
 
-// reviewLoops finds work that went through round after round of review.
-func reviewLoops() Detector { return errands(reviewLoopKind, 5, 0.4*costOfCommit, findReviewLoops) }
+// reviewLoops finds work that went through round after round of review. Most rounds are the fair price of a review, so each costs little.
+func reviewLoops() Detector { return errands(reviewLoopKind, 5, costOfCommit/4.0, findReviewLoops) }
 
 func answersReview(w history.Words) bool {
 	return !w.Adds() && (w.Is("review") || w.Says("review") || w.Says("answer") && w.Says("remarks"))

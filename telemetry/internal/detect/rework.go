@@ -43,6 +43,9 @@ func rewritesByFile(h *history.History, w history.Window) (cases []Case) {
 func findRework(s *Survey) (findings []Finding) {
 	var files []*trend
 	for file, cases := range s.Now {
+		if len(cases) < s.Min || len(cases) <= s.Earlier(file) { // a file that is always being rewritten is still being built
+			continue
+		}
 		t := &trend{name: file, now: commitsOf(cases)}
 		again, mends := 0, 0
 		for _, c := range cases {
@@ -74,7 +77,14 @@ func findRework(s *Survey) (findings []Finding) {
 	return findings
 }
 
-func reworkTheme(t *trend) []string { return themeOf(t.now, max(2, (len(t.now)+1)/2)) }
+// reworkTheme is the words that half of the commits share. One word in two subjects is chance.
+func reworkTheme(t *trend) []string {
+	half := (len(t.now) + 1) / 2
+	if words := themeOf(t.now, max(2, half)); len(words) > 1 {
+		return words
+	}
+	return themeOf(t.now, max(3, half))
+}
 
 // saysMore reports whether a word tells more than the path that the trend is named after.
 func (t *trend) saysMore(word string) bool {
