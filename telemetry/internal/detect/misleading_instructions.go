@@ -83,7 +83,7 @@ type mending struct {
 func (m *mending) add(s *Survey, name string, worked map[string]int) {
 	mended := false
 	var last rules.Mention
-	for _, mention := range s.Rules().Mentions(s.Window.Until) {
+	for _, mention := range s.Rules().Mentions(s.Window.Until, name) {
 		if mention.Name != name {
 			continue
 		}

@@ -13,8 +13,9 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// What lies past these limits is not read: a line's bytes, and the depth of lists and quotations.
+// What lies past these limits is not read: a file's lines, a line's bytes, and the depth of lists and quotations.
 const (
+	mostLines   = 5000
 	longestLine = 4000
 	deepest     = 12
 )
@@ -76,7 +77,7 @@ func parse(source string) *document {
 	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n"), "\n")
 	matter := frontMatter(lines)
 	w := walker{document: &document{globs: globsOf(matter), programs: map[string]bool{}}, heading: &passage{form: heading}}
-	for i, line := range lines {
+	for i, line := range lines[:min(len(lines), mostLines)] {
 		if i < len(matter) || len(line) > longestLine || loneTag().MatchString(line) {
 			line = ""
 		}
@@ -277,7 +278,7 @@ func (p *passage) forbidden() bool {
 	if p.lead != nil && p.lead.is("forbids") {
 		return true
 	}
-	return p.heading.is("forbids") && p.heading.groups[0] == p.group && (p.lead == nil || !p.lead.is("recommends") && !p.lead.is("right-way"))
+	return p.heading.is("forbids") && slices.Index(p.heading.groups, p.group) == 0 && (p.lead == nil || !p.lead.is("recommends") && !p.lead.is("right-way"))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -24,20 +24,24 @@ type Stumble struct {
 	Worked string
 }
 
-// Mentions gives the commands that the instructions name just before a time, and the paths that they name and the project lacks.
-func (r *Reader) Mentions(t time.Time) (all []Mention) {
-	s := r.siteAt(t)
-	if s.mentioned == nil {
-		s.mentioned = []Mention{}
-		for _, f := range r.Files(t) {
-			for _, p := range r.parsed(s.state.Files[f.Path]).passages {
-				if !f.Linked && !p.forbidden() && !p.is("negated") && !p.illustrates() {
-					s.mentioned = append(s.mentioned, reading{s, f, r.parsed(s.state.Files[f.Path])}.mentions(p)...)
-				}
+// Mentions gives the commands that the instructions name just before a time, and the paths that they name
+// and the project lacks. It reads only the passages that hold one of the words.
+func (r *Reader) Mentions(t time.Time, words ...string) (all []Mention) {
+	for _, f := range r.Files(t) {
+		text := r.states.At(t).Files[f.Path]
+		holds := func(text string) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+		}
+		if f.Linked || !holds(text) {
+			continue
+		}
+		for _, p := range r.parsed(text).passages {
+			if holds(p.source) && !p.forbidden() && !p.is("negated") && !p.illustrates() {
+				all = append(all, reading{r.siteAt(t), f, r.parsed(text)}.mentions(p)...)
 			}
 		}
 	}
-	return s.mentioned
+	return all
 }
 
 // Stumbles gives a window's, in order of time. Each is judged by the instructions as they stood at its step.
@@ -48,7 +52,7 @@ func (r *Reader) Stumbles(since, until time.Time) (all []Stumble) {
 			if step.Outcome != conversation.Failed || !within(step.Time, since, until) || !pattern("not-found").MatchString(step.Failure) && !pattern("refused-word").MatchString(step.Failure) {
 				continue
 			}
-			for _, m := range r.suspects(step) {
+			for _, m := range r.Mentions(step.Time, suspects(step)...) {
 				if quote := m.failedIn(step); quote != "" {
 					all = append(all, Stumble{talk, step, m.Name, quote, m.workedIn(count.First(talk.Steps[j+1:], stepsAhead), r.siteAt(step.Time))})
 					break
@@ -60,15 +64,21 @@ func (r *Reader) Stumbles(since, until time.Time) (all []Stumble) {
 	return all
 }
 
-// suspects spares reading the instructions for a failed read whose name they do not hold.
-func (r *Reader) suspects(step conversation.Step) []Mention {
-	texts := r.states.At(step.Time).Files
-	if step.Kind != conversation.Command && !slices.ContainsFunc(r.Files(step.Time), func(f File) bool {
-		return !f.Linked && slices.ContainsFunc([]string{step.Path, path.Dir(step.Path)}, func(name string) bool { return name != "." && strings.Contains(texts[f.Path], path.Base(name)) })
-	}) {
-		return nil
+// suspects are the words by which the instructions could have named what a step failed on: the last parts of its path,
+// or of the words of its command that the failure repeats.
+func suspects(step conversation.Step) (words []string) {
+	named := []string{step.Path}
+	for word := range strings.FieldsFuncSeq(step.Text, func(r rune) bool { return strings.ContainsRune(" \n\t;&|'\"=", r) }) {
+		if word = strings.TrimLeft(word, "-"); len(word) > 1 && strings.Contains(step.Failure, word) {
+			named = append(named, word)
+		}
 	}
-	return r.Mentions(step.Time)
+	for _, name := range named {
+		if name = path.Clean(name); shell.Inside(name) && name != "." {
+			words = append(words, path.Base(name), path.Base(path.Dir(name)))
+		}
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return word == "." })
 }
 
 // names reports whether a file of the project is the one that is mentioned, or lies in it.

@@ -65,7 +65,11 @@ func (r *Reader) Rules(t time.Time) (all []Rule) {
 func (r *Reader) rulesOf(s *site, f File, text string) []Rule {
 	key := [3]string{f.Path, f.Folder + "\n" + strings.Join(f.Globs, "\n"), text}
 	if _, known := s.read[key]; !known {
-		s.read[key] = reading{s, f, r.parsed(text)}.rules()
+		list, lines := reading{s, f, r.parsed(text)}.rules(), strings.Split(text, "\n")
+		for i, rule := range list {
+			list[i].written = strings.Join(lines[max(rule.Block, 1)-1:rule.End], "\n") + "\n"
+		}
+		s.read[key] = list
 	}
 	return s.read[key]
 }
@@ -73,7 +77,7 @@ func (r *Reader) rulesOf(s *site, f File, text string) []Rule {
 // stood reports whether a rule of the site was written at an earlier time: in the same words, or in any that give the check.
 func (r *Reader) stood(s *site, rule Rule, c check.Check, t time.Time) bool {
 	then := r.states.At(t)
-	if then.Files[rule.File] == s.state.Files[rule.File] {
+	if strings.Contains(then.Files[rule.File]+"\n", rule.written) {
 		return true
 	}
 	return slices.ContainsFunc(r.Files(t), func(f File) bool {

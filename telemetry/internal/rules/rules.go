@@ -31,6 +31,8 @@ type Rule struct {
 	Stale []Mention `json:"-"`
 
 	form form
+	// written is its lines, and those before it from its block's first.
+	written string
 	// commitsOnly marks a ban on committing files, which an edit alone does not break.
 	commitsOnly bool
 }

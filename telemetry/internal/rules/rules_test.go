@@ -203,6 +203,7 @@ func TestEveryWordingCompiles(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add("---\nglobs: *.go\n---\n# Before every commit\n```sh\ncd web\nmake lint # § x\n```\n- **Never:**\n  - run `a` or `` ` ``\n\n|a|b|\n|-|-|\n|Use `x.y()`, not `z.w`||\n")
 	f.Add("> 1. **.env**: never commit this\n\n@AGENTS.md [a](%zz) Don't use npm (see `./x/y.go`). Keep commits under 0 files.\n#\n")
+	f.Add("- a\n  # Never\n- `git pull`")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := strings.Split(text, "\n")
 		for _, r := range readShop("AGENTS.md", text) {

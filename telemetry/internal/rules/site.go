@@ -55,12 +55,11 @@ type site struct {
 	// kinds counts the files of each extension, by the folder that was asked about.
 	kinds map[string]map[string]int
 	// read has the rules of each version of a file.
-	read      map[[3]string][]Rule
-	mentioned []Mention
+	read map[[3]string][]Rule
 }
 
 func newSite(state project.State, set *tasks.Set) *site {
-	s := &site{state, set, map[string][]string{}, map[string]bool{}, map[string]map[string]int{}, map[[3]string][]Rule{}, nil}
+	s := &site{state, set, map[string][]string{}, map[string]bool{}, map[string]map[string]int{}, map[[3]string][]Rule{}}
 	for _, file := range state.Paths {
 		s.named[path.Base(file)] = append(s.named[path.Base(file)], file)
 		for dir := path.Dir(file); dir != "." && dir != "/" && !s.folders[dir]; dir = path.Dir(dir) {
