@@ -265,7 +265,16 @@ func (p Package) Replayed() string {
 	} else if last := len(r.Windows) - 1; last >= 0 {
 		text += fmt.Sprintf(", %d of %d in this window", r.Windows[last].Stops, r.Windows[last].Occasions)
 	}
+	if !p.Traceable() {
+		return text + ". Its stops are commits and its cases are not, so the replay cannot tell which of them it would have spared."
+	}
 	return text + fmt.Sprintf(". It would have caught %d of the cases, and no case followed %s.", r.CasesCaught, count(r.Untroubled, "stop"))
+}
+
+// Traceable reports whether a replay can tell which stops the cases followed. It cannot tie a message to a commit.
+func (p Package) Traceable() bool {
+	return p.Replay == nil || len(p.Replay.Stopped) == 0 || slices.ContainsFunc(p.Cases, func(c telemetry.Case) bool { return c.Commit != "" }) ||
+		slices.ContainsFunc(p.Replay.Stopped, func(stop telemetry.Stop) bool { return stop.Conversation != "" })
 }
 
 // Unchecked reports whether the package adds a rule that no check can hold agents to.

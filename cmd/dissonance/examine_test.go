@@ -219,7 +219,9 @@ func TestAMemberWordsARuleFromCasesThatCodeVerifies(t *testing.T) {
 		w.Ollama.Script(func(c chat) string {
 			return c.Reply("quote", fmt.Sprintf("%q", row.quote), "verdict", fmt.Sprintf("%q", row.verdict), "lesson", fmt.Sprintf("%q", row.lesson))
 		})
-		equal(t, fmt.Sprint("packages with ", row), len(w.Convene(0).Packages), row.packages)
+		if r := w.Convene(0); len(r.Packages) != row.packages {
+			t.Errorf("with %v, and the reflections %+v:\n%s", row, r.Reflections, r.Report().Markdown())
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ func objectionFrom(p playbook.Proposal, stop *questionedStop, seat Player) (run.
 	wrongStop := stop != nil && stop.belief >= 0.5 && !seat.AtChance
 	var o run.Objection
 	switch {
-	case len(struck) > 0 && (p.Collapsed() || !wrongStop || stop.Troubled):
+	case len(struck) > 0 && (p.Collapsed() || !wrongStop || stop.Troubled || !p.Traceable()):
 		o = struckCases(p, struck, len(asked))
 	case wrongStop || stop != nil && len(asked) == 0:
 		o = questioned(p, *stop, wrongStop)
@@ -62,8 +62,11 @@ func questioned(p playbook.Proposal, stop questionedStop, wrong bool) run.Object
 		return o
 	}
 	o.Text = fmt.Sprintf("The check would have stopped %s, %s, which should have gone through: %s.", name, stop.Time.Format("Jan 2 15:04"), quoted(stopText(stop.Stop)))
-	if o.Status, o.Ruling = run.Upheld, "No case of the trouble followed that stop."; stop.Troubled {
+	switch {
+	case stop.Troubled:
 		o.Status, o.Ruling = run.Refuted, "That stop is one of the cases, or one of them followed it."
+	case p.Traceable():
+		o.Status, o.Ruling = run.Upheld, "No case of the trouble followed that stop."
 	}
 	return o
 }
