@@ -45,7 +45,7 @@ func (s *Sitting) assemble(ctx context.Context) (ending, error) {
 }
 
 func whyQuiet(retrospective telemetry.Retrospective) string {
-	why := "its signals have passed, or have been decided on before"
+	why := "its findings have no particular cure, have passed, or have been decided on before"
 	switch {
 	case retrospective.Empty():
 		why = "nothing happened in this window"

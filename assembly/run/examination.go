@@ -66,8 +66,11 @@ func (p Package) Narrowed() bool {
 	return p.Before != "" && p.Disposition != Drop && (p.Answer == nil || p.Answer.Text != "")
 }
 
+// TooFewCases is why a package is dropped with no vote, when that is the seat's doing.
+const TooFewCases = "too few of its cases are left."
+
 // Displaced reports whether the seat's doubts left the package too few cases.
-func (p Package) Displaced() bool { return p.Unvoted != "" && len(p.Struck()) > 0 }
+func (p Package) Displaced() bool { return p.Unvoted == TooFewCases }
 
 // Changed reports whether the seat changed the package: cases were struck, it was narrowed, or its outcome moved.
 func (p Package) Changed() bool { return len(p.Struck()) > 0 || p.Narrowed() || p.Swayed() }

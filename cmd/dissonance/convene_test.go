@@ -259,3 +259,17 @@ func TestATriadHoldsNoRuleTwice(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackageThatRepeatsAWrittenRuleIsNotAdopted(t *testing.T) {
+	t.Parallel()
+	for _, models := range []string{twoModels, ""} {
+		w := troubled(t, models)
+		w.Write("shop/AGENTS.md", "- When a review blocks a task for the second time, never submit it again: write down what the reviewer wants, what was tried and where you differ.\n")
+		r := w.Convene(0)
+		equal(t, "the repeated rule", r.Packages[0].Disposition, run.Drop)
+		equal(t, "packages adopted beside it", len(r.Adopted()), 3)
+		report, _ := w.Exits(0, "show")
+		mustContain(t, report, "AGENTS.md:1", "Dropped with no vote")
+		w.Exits(0, "check")
+	}
+}

@@ -50,7 +50,9 @@ func trustCommand(a *app) *cobra.Command {
 			return err
 		}
 		_, detail, fix := a.enforcement()
-		return a.print(result, func() string { return term.Clean("This version of " + checks.FileName + " is trusted.\nChecks: " + detail + ".\n" + fix) })
+		return a.print(result, func() string {
+			return term.Clean("This version of " + checks.FileName + " is trusted.\nChecks: " + detail + ".\n" + fix)
+		})
 	}
 	return cmd
 }

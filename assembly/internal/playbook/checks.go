@@ -42,6 +42,11 @@ func Check(evidence run.Evidence, proposals []Proposal) []run.Objection {
 	return all
 }
 
+// Refuted reports whether a built-in check shows that the proposal should not be adopted.
+func (p Proposal) Refuted(evidence run.Evidence) bool {
+	return slices.ContainsFunc(alreadyARule(p, evidence), func(o run.Objection) bool { return o.Refutes })
+}
+
 // Doubtful reports whether the checks would question the signal itself, whatever is proposed for it.
 func (item Item) Doubtful() bool {
 	p := Proposal{Signal: item.Signal}

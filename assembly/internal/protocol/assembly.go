@@ -130,7 +130,7 @@ func (a *assembly) decide(control, final []run.Tally) {
 	a.Result.SeatEffect.Measured = true
 	for i := range a.proposals {
 		p := &a.proposals[i]
-		if i < len(control) {
+		if i < len(control) && len(control[i].Votes) > 0 {
 			p.Control = &control[i]
 		}
 		if p.Disposition = run.Drop; p.Unvoted != "" {

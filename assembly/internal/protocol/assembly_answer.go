@@ -25,6 +25,7 @@ func (a *assembly) answer(ctx context.Context, objections []run.Objection) error
 		return err
 	}
 	a.proposals = answered
+	a.dropRefuted(false) // new wording may repeat a rule that the first did not
 	for i, p := range a.proposals {
 		if p.Answer == nil && a.needsAnswer(p, objections[i]) {
 			a.Note(fmt.Sprintf("The strategist gave no valid answer to the objection to package %d.", p.Number))

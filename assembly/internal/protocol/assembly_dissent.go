@@ -47,8 +47,9 @@ func (a *assembly) crossExamine(ctx context.Context, seat Player) (done dissente
 		if err != nil {
 			return done, err
 		}
-		if done.Objections = append(done.Objections, objection); p.Collapsed() {
-			p.Unvoted = "too few of its cases are left."
+		done.Objections = append(done.Objections, objection)
+		if p.Collapsed() && p.Unvoted == "" {
+			p.Unvoted = run.TooFewCases
 			done.Proposals = playbook.WithNext(done.Proposals, a.agenda)
 		}
 	}

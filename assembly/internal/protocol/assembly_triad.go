@@ -38,7 +38,19 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 		}
 		return triad, nil
 	})
+	a.dropRefuted(true)
 	return err
+}
+
+// dropRefuted takes from the vote each package that only repeats a written rule, or contradicts one. With refill, the next on the agenda takes its place.
+func (a *assembly) dropRefuted(refill bool) {
+	for i := 0; i < len(a.proposals); i++ {
+		if p := &a.proposals[i]; p.Unvoted == "" && p.Refuted(a.evidence) {
+			if p.Unvoted = "a built-in check refutes it."; refill {
+				a.proposals = playbook.WithNext(a.proposals, a.agenda)
+			}
+		}
+	}
 }
 
 // before returns the items that are put to the strategist. Only a large model is shown the reserves.
