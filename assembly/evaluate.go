@@ -49,7 +49,7 @@ type evaluation struct {
 	Audition bool   `json:"audition,omitempty"`
 }
 
-// named returns the models that were asked for by name. An earlier audition does not bar them.
+// named returns the models that were asked for by name. An earlier audition does not count against them.
 func (e *evaluation) named() []string {
 	if e == nil {
 		return nil
@@ -83,7 +83,7 @@ func (x Experiment) plan() (e *evaluation, err error) {
 		return nil, configs.Invalidf("a set takes 2 to %d items, and neither the seed nor the number in full can be negative", mostItems)
 	}
 	if x.Audition != "" {
-		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed, Items: eval.AuditionItems, InFull: eval.AuditionInFull}}, nil
+		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed}}, nil
 	}
 	if e.Sets, err = x.sets(); err == nil && slices.Contains(e.Sets, eval.Traces) {
 		e.Traces, err = eval.SampleTraces(x.Traces, e.Size(eval.Traces), e.Seed)
@@ -151,7 +151,7 @@ func (s *Sitting) audition(ctx context.Context, p *pool) error {
 	} else if player.Digest == "" {
 		return configs.Invalidf("%s is remote, and only a local model takes the seat; measure it with `dissonance eval --seat`", player.Model)
 	}
-	audition, err := eval.Audition(ctx, s.session, asked.Plan, player)
+	audition, err := eval.Audition(ctx, s.session, player)
 	if err != nil {
 		return err
 	}

@@ -94,6 +94,8 @@ type RosterPlace struct {
 	Lineages []string      `json:"lineages,omitempty"`
 	// Remote is set for a model that a provider other than Ollama serves.
 	Remote bool `json:"remote,omitempty"`
+	// AtChance is set for a seat that failed its audition.
+	AtChance bool `json:"at_chance,omitempty"`
 }
 
 // Avoid adds lineages to those that settings keep out of the seat.
@@ -121,7 +123,7 @@ func (m *Models) Roster(ctx context.Context, team []selector.Use) (Roster, error
 	}
 	if len(choice.Seats) > 0 {
 		seat := choice.Seats[0]
-		roster.Seat = RosterPlace{Model: seat.Model, Tier: seat.Tier, Lineages: seat.Lineages}
+		roster.Seat = RosterPlace{Model: seat.Model, Tier: seat.Tier, Lineages: seat.Lineages, AtChance: seat.AtChance()}
 	} else if selector.RulesOnly.AtLeast(scene.MinimumTier) {
 		roster.Seat.Tier = selector.RulesOnly
 	}

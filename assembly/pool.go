@@ -95,7 +95,7 @@ func (p *pool) local(o seating.Occupant) protocol.Player {
 	return protocol.Player{
 		Remote: remote, Withheld: remote != "" && !p.settings.Members.SendText, Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Based: o.Based, Parameters: o.Parameters, Tier: o.Tier, Client: p.ollama, Context: o.Context,
 		Roomy: o.Roomy, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
-		Slight: o.Parameters < slightParameters, OneToken: true,
+		Slight: o.Parameters < slightParameters, OneToken: true, AtChance: o.AtChance,
 		Heard: func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },
 	}
 }

@@ -32,7 +32,7 @@ type Candidate struct {
 	Roomy bool `json:"roomy,omitempty"`
 	// Retime is set where only its measured speed keeps it from the seat or the members.
 	Retime bool `json:"retime,omitempty"`
-	// Viable means that it is a local chat model that fits in memory and in the time budget, and has failed no audition.
+	// Viable means that it is a local chat model that fits in memory and in the time budget.
 	Viable bool `json:"viable"`
 	// Tier is the one that it has or would have in the seat. Only a viable model has one.
 	Tier Tier `json:"tier,omitempty"`
@@ -47,6 +47,9 @@ type Candidate struct {
 
 // Based reports whether it is known whose weights it has.
 func (c Candidate) Based() bool { return c.footing > tuned }
+
+// AtChance reports whether it failed its audition. It then takes the seat only where no other model can.
+func (c Candidate) AtChance() bool { return c.Audition != nil && !c.Audition.Passed }
 
 // weigh sizes up each model, and returns them with the most parameters first.
 func (s Situation) weigh(models []Model) []Candidate {
@@ -92,8 +95,6 @@ func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Ca
 		c.Reason = fmt.Sprintf("has a context of only %d tokens", c.Context)
 	case c.seatTime() > s.TimeBudget:
 		c.tooSlow, c.Reason = true, fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
-	case c.Audition != nil && !c.Audition.Passed:
-		c.Reason = fmt.Sprintf("failed its audition (%s); `dissonance eval --audition %s --forget` sets that aside", c.Audition.Summary, c.Model)
 	default:
 		c.Viable = true
 	}

@@ -10,7 +10,7 @@ func catalogue() []Model {
 	var models []Model
 	for _, row := range table("catalogue") {
 		whole := func(column int) int { return int(number(row[column])) }
-		models = append(models, Model{Name: row[0], Size: int64(number(row[1]) * 1e6), Facts: Facts{
+		models = append(models, Model{Name: row[0], Size: int64(number(row[1]) * 1e6), Audition: knownAudition(row[10]), Facts: Facts{
 			Chat: true, Parameters: int64(number(row[2]) * 1e9), Architecture: row[3],
 			Shape: Shape{
 				Layers: whole(4), KVHeads: []int{whole(5)}, HeadWidth: 2 * whole(6),
@@ -19,6 +19,13 @@ func catalogue() []Model {
 		}})
 	}
 	return models
+}
+
+func knownAudition(result string) *Audition {
+	if result == "" {
+		return nil
+	}
+	return &Audition{Passed: result == "passes", Summary: "it " + result + " by the catalogue"}
 }
 
 // offers are the catalogue's viable models that are not installed, largest first.
@@ -30,8 +37,8 @@ func (s Situation) offers() []Candidate {
 }
 
 // Suggest returns the largest catalogue model that would take the seat if it were pulled.
-// Qwen3 comes first, as the family that the method was published with. It returns nil if none
-// fits that is larger than a foreign seat, or if the memory is unknown.
+// Qwen3 comes first, as the family that the method was published with, unless a larger model is known to pass the audition.
+// It returns nil if none fits that is larger than a foreign seat, or if the memory is unknown.
 func Suggest(s Situation) *Candidate {
 	sitting := foreignSeat(s.unbarred())
 	if sitting != nil && !sitting.Tier.AtLeast(s.MinimumTier) {
@@ -46,9 +53,9 @@ func (s Situation) unbarred() Choice {
 	return Choose(s)
 }
 
-// foreignSeat returns the seat if it is of a known lineage that need not be avoided.
+// foreignSeat returns the seat if it is of a known lineage that need not be avoided, and has not failed its audition.
 func foreignSeat(choice Choice) *Candidate {
-	if len(choice.Seats) > 0 && choice.Seats[0].Based() && choice.Seats[0].Tier != InLineage {
+	if len(choice.Seats) > 0 && choice.Seats[0].Based() && choice.Seats[0].Tier != InLineage && !choice.Seats[0].AtChance() {
 		return &choice.Seats[0]
 	}
 	return nil
@@ -56,12 +63,12 @@ func foreignSeat(choice Choice) *Candidate {
 
 func (s Situation) suggest(offers []Candidate, sitting *Candidate) *Candidate {
 	seats := slices.DeleteFunc(s.team().rank(offers), func(c Candidate) bool {
-		return c.Tier == InLineage || sitting != nil && c.Parameters <= sitting.Parameters
+		return c.Tier == InLineage || c.AtChance() || sitting != nil && c.Parameters <= sitting.Parameters
 	})
 	if len(seats) == 0 || s.Machine.Unknown {
 		return nil
 	}
-	return &seats[max(0, slices.IndexFunc(seats, func(c Candidate) bool { return strings.HasPrefix(c.Model, "qwen3:") }))]
+	return &seats[max(0, slices.IndexFunc(seats, func(c Candidate) bool { return strings.HasPrefix(c.Model, "qwen3:") || c.Audition != nil }))]
 }
 
 // largestProposal keeps a first download within reason, however large the machine.

@@ -60,7 +60,7 @@ func (c Choice) casts(model Candidate) bool {
 func hastened(candidates []Candidate, i int) []Candidate {
 	candidates = slices.Clone(candidates)
 	c := &candidates[i]
-	c.Speed, c.Viable = Speed{Read: math.Inf(1), Write: math.Inf(1)}, c.Audition == nil || c.Audition.Passed
+	c.Speed, c.Viable = Speed{Read: math.Inf(1), Write: math.Inf(1)}, true
 	return candidates
 }
 
@@ -103,8 +103,12 @@ func (t team) rank(candidates []Candidate) []Candidate {
 }
 
 // compare puts foreign models first, then those of unknown base, then those in the lineage
-// that the team uses least. Equals stay as they come, which is largest first.
+// that the team uses least. One that failed its audition comes after all that did not.
+// Equals stay as they come, which is largest first.
 func (t team) compare(a, b Candidate) int {
+	if a.AtChance() != b.AtChance() {
+		return map[bool]int{true: 1, false: -1}[a.AtChance()]
+	}
 	standing := func(c Candidate) float64 {
 		switch {
 		case c.Tier == InLineage:

@@ -34,8 +34,16 @@ func (s Situation) explain(choice *Choice, t team) {
 			choice.note(fmt.Sprintf("Nothing shows which model %s is built on. %s", seat.Model, nameIt(seat.Model)))
 		}
 	case InLineage:
-		choice.note(fmt.Sprintf("No viable model is of another lineage: %s %s.", seat.Model, kinship(seat, choice.Avoid)))
+		choice.note(fmt.Sprintf("No viable model%s is of another lineage: %s %s.", choice.butForFailures(), seat.Model, kinship(seat, choice.Avoid)))
 	}
+}
+
+// butForFailures is a clause for where a foreign model lost the seat at its audition.
+func (c *Choice) butForFailures() string {
+	if slices.ContainsFunc(c.Seats, func(seat Candidate) bool { return seat.Tier != InLineage && seat.AtChance() }) {
+		return " that has not failed its audition"
+	}
+	return ""
 }
 
 func (c *Choice) note(text string) {
@@ -49,6 +57,10 @@ func (s Situation) reason(c Candidate, choice Choice) string {
 	switch {
 	case !c.Tier.AtLeast(s.MinimumTier):
 		return fmt.Sprintf("would be %s, and seat.minimum_tier is %s", c.Tier, s.MinimumTier)
+	case c.AtChance() && place == 0:
+		return fmt.Sprintf("is seated for want of another, though it failed its audition (%s), so its answers count for nothing", c.Audition.Summary)
+	case c.AtChance():
+		return fmt.Sprintf("failed its audition (%s); `dissonance eval --audition %s --forget` sets that aside", c.Audition.Summary, c.Model)
 	case place == 0 && c.Tier == InLineage:
 		return "is seated for want of another lineage, though it " + kinship(c, choice.Avoid)
 	case place == 0 && !c.Based():

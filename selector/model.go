@@ -26,7 +26,7 @@ type Model struct {
 	Audition *Audition
 }
 
-// An Audition is how a model did in the seat, on packages with known flaws.
+// An Audition is how a model did in the seat, on excerpts whose answers are known.
 type Audition struct {
 	Passed bool `json:"passed"`
 	// Summary is a clause with the figures.

@@ -11,9 +11,12 @@ func (e *Evaluation) add(d *Document) {
 	if a := e.Audition; a != nil && a.Passed {
 		d.add(Line, Good, "Passed", a.Summary+".")
 	} else if a != nil {
-		d.add(Line, Bad, "Failed", a.Summary+". It will not be seated; the same command with --forget sets that aside.")
+		d.add(Line, Bad, "Failed", a.Summary+". It takes the seat only where no other model can, and its answers then count for nothing. The same command with --forget sets that aside.")
 	}
 	d.line("Machine", e.Machine)
+	if len(e.Trials) == 0 {
+		return
+	}
 	d.line("", "Figures are percentages, with 95% intervals. The score is flaws found less false alarms: guessing, or objecting to everything, scores 0.")
 	if !e.HeldOut {
 		d.line("Note", "the seat's prompts were tuned on this seed's scenarios. Seeds from 1000 up are held out.")

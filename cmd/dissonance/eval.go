@@ -40,7 +40,7 @@ func evalCommand(a *app) *cobra.Command {
 	flags.StringVar(&x.Seat, "seat", "", "the `model` in the seat (default as in an assembly)")
 	flags.StringVar(&x.Judge, "judge", "", "a `model` of a third lineage to judge free text (default the largest installed)")
 	flags.BoolVar(&x.Swap, "swap", false, "measure again with the two models exchanged")
-	flags.StringVar(&x.Audition, "audition", "", "try this `model` in the seat, and bar it from runs if it fails")
+	flags.StringVar(&x.Audition, "audition", "", "try this `model` in the seat; one that fails is seated only for want of another")
 	flags.BoolVar(&forget, "forget", false, "with --audition: remove the model's audition instead")
 	for _, name := range []string{"set", "traces", "items", "in-full", "members", "seat", "judge", "swap"} {
 		cmd.MarkFlagsMutuallyExclusive("audition", name)

@@ -251,33 +251,42 @@ func TestEvalRefusesWhatItCannotMeasure(t *testing.T) {
 	equal(t, "model calls", len(w.Ollama.Chats()), 0)
 }
 
-func TestAModelThatFailsItsAuditionIsNotSeated(t *testing.T) {
+func TestAModelThatFailsItsAuditionIsSeatedLast(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, twoModels)
-	seat := func() string {
+	w := troubled(t, twoModels)
+	places := func() string {
 		out, _ := w.Exits(0, "models", "--json")
-		return gjson.Get(out, "seat.model").String()
+		return gjson.Get(out, "[seat.model,seat.at_chance,members.model]").Raw
 	}
 	for why, script := range map[string]script{
-		"it raised a major objection to 6 of 6 flawed packages and 6 of 6 sound ones": func(c chat) string { return c.Reply("answer", `"no"`) },
-		"it raised a major objection to 0 of 6 flawed packages and 0 of 6 sound ones": plainReply,
-		"it gave no valid objection to 12 of 12 packages":                             func(chat) string { return "Sure!" },
+		"it scored 0.500 at telling true excerpts from false ones": func(chat) string { return "BELIEF 0.9" },
+		"it gave no valid answer on 3 of the first 3 excerpts":     func(chat) string { return "Sure!" },
 	} {
 		w.Ollama.Script(script)
 		equal(t, "whether it passes where "+why, w.Run(0, "eval", "--audition=granite3.3:2b").Evaluation.Audition.Passed, false)
-		equal(t, "the seat", seat(), "smollm2:1.7b")
+		equal(t, "the seat and the members", places(), `["smollm2:1.7b","granite3.3:2b"]`)
 		listing, _ := w.Exits(0, "models")
-		mustContain(t, listing, "failed its audition ("+why+")")
+		mustContain(t, listing, "failed its audition ("+why)
 	}
 	w.Exits(0, "eval", "--audition=granite3.3:2b", "--forget")
-	equal(t, "the seat once that is forgotten", seat(), "granite3.3:2b")
+	equal(t, "the places once that is forgotten", places(), `["granite3.3:2b","smollm2:1.7b"]`)
 
-	w.Ollama.Script(func(c chat) string {
-		return c.Reply("answer", map[bool]string{true: `"no"`, false: `"yes"`}[strings.Contains(c.Prompt, "F1: 1 of ")])
-	})
+	w.Ollama.Script(nil)
 	_, errs := w.Exits(0, "setup", "--yes")
 	mustContain(t, errs, "dissonance eval --audition granite3.3:2b")
 	w.Exits(0, "setup", "--yes", "--audition")
+	equal(t, "the places when both have failed", places(), `["granite3.3:2b",true,"smollm2:1.7b"]`)
+	mustContain(t, strings.Join(w.Convene(0).Notes, "\n"), "granite3.3:2b did no better than chance at its audition, so its answers count for nothing")
+
+	if _, err := w.SQL().Exec(`UPDATE auditions SET digest = replace(digest, '/cases', '')`); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "the places by auditions that asked another question", places(), `["granite3.3:2b","smollm2:1.7b"]`)
+
+	asked := len(w.Ollama.Chats())
+	w.Ollama.Script(func(c chat) string { return []string{"BELIEF 0.2", "BELIEF 0.4"}[(c.N-asked)%2] }) // true and false come by turns
+	w.Exits(0, "eval", "--audition=granite3.3:2b")
+	equal(t, "the calls of an audition", len(w.Ollama.Chats())-asked, 32)
 	listing, _ := w.Exits(0, "models")
-	mustContain(t, listing, "passed its audition: it raised a major objection to 1 of 6 flawed packages and 0 of 6 sound ones")
+	mustContain(t, listing, "passed its audition: it scored 1.000")
 }

@@ -59,6 +59,7 @@ const layers = `
 	daemon/internal/web
 	daemon
 	cmd/dissonance/internal/term
+	cmd/dissonance/internal/granite
 	cmd/dissonance/internal/setup
 	cmd/dissonance/internal/agent
 	cmd/dissonance

@@ -40,7 +40,7 @@ func setupCommand(a *app) *cobra.Command {
 				if done, err = a.setUp(command.Context(), models, team, flags); err != nil {
 					return err
 				}
-				return a.auditionSeats(command.Context(), models, team, flags, &done.roster)
+				return a.auditionSeats(command.Context(), models, team, flags, done.Downloaded, &done.roster)
 			})
 			if err != nil {
 				return err
@@ -50,10 +50,10 @@ func setupCommand(a *app) *cobra.Command {
 		},
 	}
 	flags.window.add(command)
-	command.Flags().StringVar(&flags.fromHub, "from-hub", "", "import this `model` from Hugging Face, such as HuggingFaceTB/SmolLM2-1.7B-Instruct")
+	command.Flags().StringVar(&flags.fromHub, "from-hub", "", "import this `model` from Hugging Face, such as "+setup.HubSeat)
 	command.Flags().StringVar(&flags.members, "members", "", "give the members to this `model`, such as claude: or anthropic:claude-opus-4-6")
 	command.Flags().BoolVarP(&flags.yes, "yes", "y", false, "download without asking")
-	command.Flags().BoolVar(&flags.audition, "audition", false, "try the seat on packages with known flaws, without asking")
+	command.Flags().BoolVar(&flags.audition, "audition", false, "try the seat without asking, even if it was not just downloaded")
 	return command
 }
 
@@ -90,15 +90,16 @@ func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selecto
 	return done, err
 }
 
-// auditionSeats offers to try the seat, and then any model that takes the place of one that fails.
-func (a *app) auditionSeats(ctx context.Context, models *assembly.Models, team []selector.Use, flags setupFlags, roster *assembly.Roster) error {
+// auditionSeats tries the seat, and then any model that takes the place of one that fails. It asks first, unless the model was just downloaded.
+func (a *app) auditionSeats(ctx context.Context, models *assembly.Models, team []selector.Use, flags setupFlags, fetched []setup.Download, roster *assembly.Roster) error {
 	for slices.ContainsFunc(roster.Candidates, func(c selector.Candidate) bool { return c.Model == roster.Seat.Model && c.Audition == nil }) {
 		seat := roster.Seat.Model
-		if !flags.audition && (flags.yes || !a.errs.CanAsk()) {
-			a.errs.Notef("To see whether the seat can tell a flawed package from a sound one: dissonance eval --audition %s", seat)
+		wanted := flags.audition || slices.ContainsFunc(fetched, func(d setup.Download) bool { return selector.SameName(d.Model, seat) })
+		if !wanted && (flags.yes || !a.errs.CanAsk()) {
+			a.errs.Notef("To see whether the seat can tell a true case from a false one: dissonance eval --audition %s", seat)
 			return nil
-		} else if !flags.audition {
-			if yes, err := a.errs.Confirm(ctx, "Audition "+seat+" on 12 packages? It takes about half as long as an assembly."); !yes {
+		} else if !wanted {
+			if yes, err := a.errs.Confirm(ctx, "Audition "+seat+" on 32 short questions? A small model takes about a minute."); !yes {
 				return err
 			}
 		}
@@ -107,7 +108,10 @@ func (a *app) auditionSeats(ctx context.Context, models *assembly.Models, team [
 			return err
 		}
 		r, err := a.follow(ctx, sitting)
-		if err != nil {
+		if err != nil && !flags.audition && ctx.Err() == nil { // what was downloaded is there all the same
+			a.errs.Notef("warning: %s could not be auditioned: %s", seat, err)
+			return nil
+		} else if err != nil {
 			return err
 		}
 		a.errs.Notef("%s %s: %s.", seat, map[bool]string{true: "passed", false: "failed"}[r.Evaluation.Audition.Passed], r.Evaluation.Audition.Summary)

@@ -2,39 +2,80 @@ package eval
 
 import (
 	"context"
+	_ "embed"
+	"errors"
 	"fmt"
 
 	"dissonance/assembly/internal/protocol"
-	"dissonance/assembly/run"
 	"dissonance/selector"
 )
 
-// An audition has one package with each kind of flaw, and as many sound ones. Objections to the first few are put into words.
+//go:embed data/audition.toml
+var auditionData []byte
+
 const (
-	AuditionItems  = 12
-	AuditionInFull = 4
+	// passMark is the least area under the curve that passes. On 16 true and 16 false excerpts a coin reaches it less than once in a hundred tries.
+	passMark = 0.75
+	// mostUnanswered is how many excerpts may go without a valid reply. Each counts as an even chance.
+	mostUnanswered = 2
 )
 
-// Audition tries one model in the seat. It passes if it fails on one package
-// at most, and objects to flawed packages more often than to sound ones.
-func Audition(ctx context.Context, s *protocol.Session, plan Plan, player protocol.Player) (selector.Audition, error) {
-	b := bench{s, Cast{Seat: player}, plan, Packages}
-	items, err := b.packageItems()
-	seat := &critic{arm: arm{name: "audition"}}
-	for i := 0; i < len(items) && err == nil; i++ {
-		err = b.criticise(ctx, seat, player, items[i], i)
+// An excerpt is one narrow question, as the seat is asked it.
+type excerpt struct{ question, text string }
+
+// auditionExcerpts gives true and false excerpts by turns, a true one first.
+func auditionExcerpts() (excerpts []excerpt, err error) {
+	data, err := decodeData[struct {
+		Questions []struct {
+			Question string
+			Yes, No  []string
+		}
+	}](auditionData)
+	for _, q := range data.Questions {
+		for i := range q.Yes {
+			excerpts = append(excerpts, excerpt{q.Question, q.Yes[i]}, excerpt{q.Question, q.No[i]})
+		}
 	}
+	return excerpts, err
+}
+
+// believe asks as an assembly does. A model that gives no valid reply has no belief.
+func believe(ctx context.Context, s *protocol.Session, player protocol.Player, label string, e excerpt) (belief float64, given bool, err error) {
+	belief, _, err = protocol.Try(s, label, 0, func() (float64, error) {
+		return protocol.Believe(ctx, s, player, "", label, e.question, e.text)
+	})
+	if errors.Is(err, protocol.ErrNoAnswer) {
+		return 0, false, nil
+	}
+	return belief, err == nil, err
+}
+
+// Audition tries one model in the seat, on the seat's own kind of question.
+func Audition(ctx context.Context, s *protocol.Session, player protocol.Player) (selector.Audition, error) {
+	excerpts, err := auditionExcerpts()
 	if err != nil {
 		return selector.Audition{}, err
 	}
-	figures := seat.figures()
-	s.Result.Evaluation.Trials = []run.Trial{{Set: Packages, Seat: player.Model, Items: len(items), Arms: []run.Arm{figures}}}
-	if figures.Failed > 1 || figures.Score == nil {
-		return selector.Audition{Summary: fmt.Sprintf("it gave no valid objection to %d of %d packages", figures.Failed, len(items))}, nil
+	var beliefs [2][]float64
+	unanswered := 0
+	for i, e := range excerpts {
+		belief, given, err := believe(ctx, s, player, fmt.Sprintf("audition, excerpt %d of %d", i+1, len(excerpts)), e)
+		if err != nil {
+			return selector.Audition{}, err
+		} else if !given {
+			belief, unanswered = 0.5, unanswered+1
+		}
+		if beliefs[i%2] = append(beliefs[i%2], belief); unanswered > mostUnanswered {
+			return selector.Audition{Summary: fmt.Sprintf("it gave no valid answer on %d of the first %d excerpts", unanswered, i+1)}, nil
+		}
 	}
-	hits := func(e *run.Estimate) string { return fmt.Sprintf("%.0f of %d", e.Value*float64(e.Of), e.Of) }
+	return markAudition(beliefs[0], beliefs[1]), nil
+}
+
+func markAudition(right, wrong []float64) selector.Audition {
+	area := protocol.Separation(right, wrong)
 	return selector.Audition{
-		Passed:  figures.Score.Value > 0,
-		Summary: fmt.Sprintf("it raised a major objection to %s flawed packages and %s sound ones", hits(figures.Found), hits(figures.FalseAlarms)),
-	}, nil
+		Passed:  area >= passMark,
+		Summary: fmt.Sprintf("it scored %.3f at telling true excerpts from false ones, where a coin scores 0.5 and %.2f passes", area, passMark),
+	}
 }

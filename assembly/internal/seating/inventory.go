@@ -50,7 +50,7 @@ func Inventory(ctx context.Context, board *blackboard.Board, host *url.URL) ([]s
 	for i := range models {
 		model := &models[i]
 		facts, ok := known[model.Digest]
-		model.Facts, model.Measured, model.Audition = facts, speeds[SpeedKey(host, model.Digest)], auditioned[model.Digest]
+		model.Facts, model.Measured, model.Audition = facts, speeds[SpeedKey(host, model.Digest)], auditioned[auditionKey(model.Digest)]
 		if !ok && !model.Cloud { // Ollama would pass a question about a stub on to the cloud
 			shows.Go(func() error { describe(ctx, client, model); return ctx.Err() })
 		}

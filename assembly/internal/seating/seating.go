@@ -28,6 +28,8 @@ type Occupant struct {
 	// Based is set where it is known whose weights it has.
 	Based bool
 	Roomy bool
+	// AtChance is set where it failed its audition.
+	AtChance bool
 }
 
 // Plan is who sits where in one run.
@@ -93,7 +95,7 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 func occupant(c selector.Candidate) Occupant {
 	return Occupant{
 		Model: c.Model, Digest: c.Digest, Lineages: c.Lineages, Parameters: c.Parameters, Tier: c.Tier,
-		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context, Roomy: c.Roomy, Based: c.Based(),
+		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context, Roomy: c.Roomy, Based: c.Based(), AtChance: c.AtChance(),
 	}
 }
 

@@ -72,12 +72,15 @@ func measuredSpeeds(ctx context.Context, board *blackboard.Board, now time.Time)
 		FROM speeds WHERE at >= ? GROUP BY digest`, now.Add(-speedLife).UnixMilli())
 }
 
+// auditionKey is what a model's audition is kept under. A row under the bare digest is from a version that asked another question, and is not read.
+func auditionKey(digest string) string { return digest + "/cases" }
+
 // RecordAudition replaces a model's audition. Nil forgets it.
 func RecordAudition(ctx context.Context, board *blackboard.Board, digest string, audition *selector.Audition) error {
 	return board.Write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM auditions WHERE digest = ?`, digest)
+		_, err := tx.ExecContext(ctx, `DELETE FROM auditions WHERE digest IN (?, ?)`, digest, auditionKey(digest))
 		if err == nil && audition != nil {
-			_, err = tx.ExecContext(ctx, `INSERT INTO auditions VALUES (?, ?, ?)`, digest, audition.Passed, audition.Summary)
+			_, err = tx.ExecContext(ctx, `INSERT INTO auditions VALUES (?, ?, ?)`, auditionKey(digest), audition.Passed, audition.Summary)
 		}
 		return err
 	})

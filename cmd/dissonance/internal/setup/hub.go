@@ -3,7 +3,10 @@ package setup
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +18,7 @@ import (
 	"time"
 
 	"dissonance/assembly"
+	"dissonance/cmd/dissonance/internal/granite"
 	"dissonance/configs"
 )
 
@@ -81,7 +85,7 @@ func hubGet(ctx context.Context, path string, offset int64) (*http.Response, err
 func findOnHub(ctx context.Context, name string) (hubModel, error) {
 	match := hubName.FindStringSubmatch(strings.TrimSpace(name))
 	if match == nil {
-		return hubModel{}, configs.Invalidf("%q is not a Hugging Face model; write it like HuggingFaceTB/SmolLM2-1.7B-Instruct", name)
+		return hubModel{}, configs.Invalidf("%q is not a Hugging Face model; write it like %s", name, HubSeat)
 	}
 	model := hubModel{repository: match[1]}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -153,17 +157,44 @@ func (m hubModel) fetch(ctx context.Context, models *assembly.Models, progress f
 		}
 		files.Digests[path], done = digest, done+file.Size
 	}
-	if m.convert {
-		files.Quantize = quantization
-		if usesChatML(dir) {
-			files.Template, files.Stop = chatML, []string{"<|im_start|>", "<|im_end|>"}
-		}
+	if err := m.prepare(ctx, dir, &files, progress); err != nil {
+		return fmt.Errorf("cannot convert %s: %w; name a repository with a GGUF file of it instead (the download is kept in %s)", m.repository, err, dir)
 	}
 	if err := models.Create(ctx, m.tag(), files, progress); err != nil {
 		return fmt.Errorf("Ollama cannot import %s: %w; name a repository with a GGUF file of it instead (the download is kept in %s)", //nolint:staticcheck // a name
 			m.repository, err, dir)
 	}
 	return os.RemoveAll(dir)
+}
+
+// prepare settles who converts the files, and the chat format.
+func (m hubModel) prepare(ctx context.Context, dir string, files *assembly.ModelFiles, progress func(assembly.Transfer)) (err error) {
+	if strings.HasPrefix(m.tag(), "ibm-granite/granite-3.") {
+		files.Template, files.Stop = granite.Template, []string{granite.Stop}
+	}
+	switch {
+	case !m.convert:
+	case granite.Holds(dir):
+		files.Template, files.Stop = granite.Template, []string{granite.Stop}
+		files.Digests, err = m.convertGranite(ctx, dir, progress)
+	case usesChatML(dir):
+		files.Quantize, files.Template, files.Stop = quantization, chatML, []string{"<|im_start|>", "<|im_end|>"}
+	default:
+		files.Quantize = quantization
+	}
+	return err
+}
+
+func (m hubModel) convertGranite(ctx context.Context, dir string, progress func(assembly.Transfer)) (digests map[string]string, err error) {
+	file, err := os.Create(filepath.Join(dir, "converted.gguf"))
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	err = granite.Convert(ctx, dir, filepath.Base(m.repository), io.MultiWriter(file, hash), func(done, of int) {
+		progress(assembly.Transfer{Step: "converting", Done: m.size() * int64(done) / int64(of), Total: m.size()})
+	})
+	return map[string]string{file.Name(): hex.EncodeToString(hash.Sum(nil))}, errors.Join(err, file.Close())
 }
 
 func usesChatML(dir string) bool {

@@ -25,6 +25,9 @@ const (
 	serviceModels = "/usr/share/ollama/.ollama/models"
 )
 
+// HubSeat is a small model on Hugging Face that can tell true cases from false ones.
+const HubSeat = "ibm-granite/granite-3.3-2b-instruct"
+
 // Download is one model to get.
 type Download struct {
 	Model    string   `json:"model"`
@@ -107,7 +110,7 @@ func (d Download) Get(ctx context.Context, models *assembly.Models, progress fun
 	}
 	if err := models.Pull(ctx, d.Model, progress); err != nil {
 		return fmt.Errorf("cannot pull %s: %w\nIf Ollama's registry is out of reach, "+
-			"try `dissonance setup --from-hub HuggingFaceTB/SmolLM2-1.7B-Instruct`", d.Model, err)
+			"try `dissonance setup --from-hub %s`", d.Model, err, HubSeat)
 	}
 	return nil
 }
