@@ -24,10 +24,13 @@ const mostItems = 5000
 
 // An Experiment asks for an evaluation. Its zero value measures the packages set on the usual seating.
 type Experiment struct {
-	// Sets are any of packages, traces, answers, documents and questions, or all.
+	// Sets are any of packages, traces, answers, documents, questions and cases, or all.
 	Sets []string
 	// Traces is the text of a BIG-Bench Mistake file.
 	Traces string
+	// Clones is a folder of clones for the cases set, which otherwise takes the project's own marks.
+	// Labels is the text of a file that replaces the built-in labels, and Teams picks tuning, held-out or all.
+	Clones, Labels, Teams string
 	// Items is the size of each set. InFull, if set, limits the items that go all the way to the members' decision.
 	Items  int
 	InFull *int
@@ -43,10 +46,11 @@ type Experiment struct {
 // evaluation is what a run's row keeps of an experiment.
 type evaluation struct {
 	eval.Plan
-	Members  string `json:"members,omitempty"`
-	Seat     string `json:"seat,omitempty"`
-	Judge    string `json:"judge,omitempty"`
-	Audition bool   `json:"audition,omitempty"`
+	Members  string     `json:"members,omitempty"`
+	Seat     string     `json:"seat,omitempty"`
+	Judge    string     `json:"judge,omitempty"`
+	Audition bool       `json:"audition,omitempty"`
+	Cases    caseSource `json:"cases,omitzero"`
 }
 
 // named returns the models that were asked for by name. An earlier audition does not count against them.
@@ -85,13 +89,16 @@ func (x Experiment) plan() (e *evaluation, err error) {
 	if x.Audition != "" {
 		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed}}, nil
 	}
+	if e.Cases, err = x.caseSource(); err != nil {
+		return nil, err
+	}
 	if e.Sets, err = x.sets(); err == nil && slices.Contains(e.Sets, eval.Traces) {
 		e.Traces, err = eval.SampleTraces(x.Traces, e.Size(eval.Traces), e.Seed)
 	}
 	return e, err
 }
 
-// sets returns those asked for in their usual order. Giving traces asks for that set.
+// sets returns those asked for in their usual order. Giving traces or clones asks for that set.
 func (x Experiment) sets() ([]string, error) {
 	var asked []string
 	for _, name := range x.Sets {
@@ -104,10 +111,13 @@ func (x Experiment) sets() ([]string, error) {
 		return nil, configs.Invalidf("the traces set needs a file of BIG-Bench Mistake; name one with --traces")
 	}
 	return slices.DeleteFunc(eval.Sets(), func(set string) bool {
-		if set == eval.Traces {
+		switch set {
+		case eval.Traces:
 			return x.Traces == ""
+		case eval.Cases:
+			return x.Clones == "" && !slices.Contains(asked, set)
 		}
-		return !slices.Contains(asked, set) && !slices.Contains(asked, "all") && (set != eval.Packages || len(asked) > 0 || x.Traces != "")
+		return !slices.Contains(asked, set) && !slices.Contains(asked, "all") && (set != eval.Packages || len(asked) > 0 || x.Traces != "" || x.Clones != "")
 	}), nil
 }
 
@@ -117,6 +127,12 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	week, err := s.retrospective(ctx)
 	if err != nil {
 		return ending{}, err
+	}
+	var cases eval.Evidence
+	if slices.Contains(asked.Sets, eval.Cases) {
+		if cases, err = s.labelledCases(ctx, asked.Cases); err != nil {
+			return ending{}, err
+		}
 	}
 	pool, err := s.openPool(ctx, week, []selector.Insider{insider(s.settings, asked.Members)})
 	if err != nil {
@@ -137,6 +153,11 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 		s.session.Note("The seat and the members share a lineage, so the arm called the foreign seat is not foreign.")
 	}
 	s.session.Result.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
+	if len(cases.Findings) > 0 {
+		if fresh.Cases, err = eval.CrossExamine(ctx, s.session, cases, cast); err != nil {
+			return ending{}, err
+		}
+	}
 	return ending{status: run.Done}, eval.Run(ctx, s.session, asked.Plan, cast)
 }
 

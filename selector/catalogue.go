@@ -68,7 +68,11 @@ func (s Situation) suggest(offers []Candidate, sitting *Candidate) *Candidate {
 	if len(seats) == 0 || s.Machine.Unknown {
 		return nil
 	}
-	return &seats[max(0, slices.IndexFunc(seats, func(c Candidate) bool { return strings.HasPrefix(c.Model, "qwen3:") || c.Audition != nil }))]
+	qwen := max(0, slices.IndexFunc(seats, func(c Candidate) bool { return strings.HasPrefix(c.Model, "qwen3:") }))
+	if passer := slices.IndexFunc(seats[:qwen], func(c Candidate) bool { return c.Audition != nil }); passer >= 0 {
+		return &seats[passer]
+	}
+	return &seats[qwen]
 }
 
 // largestProposal keeps a first download within reason, however large the machine.

@@ -10,6 +10,8 @@ func nameOf(c *Candidate) string {
 }
 
 func TestSuggestAndPropose(t *testing.T) {
+	failed := installed("mistral:15b", 15)
+	failed.Audition = &Audition{}
 	for _, c := range []struct {
 		name            string
 		ram, vram, disk int64
@@ -21,11 +23,12 @@ func TestSuggestAndPropose(t *testing.T) {
 		{"a laptop", 12, 0, 100, "claude", nil, "qwen3:14b qwen3:14b phi4:14b"},
 		{"a workstation", 120, 79, 900, "claude", nil, "qwen3:235b qwen3:32b gemma3:27b"},
 		{"a team on Qwen", 12, 0, 100, "qwen3-max", nil, "phi4:14b phi4:14b gemma3:12b"},
-		{"a full disk", 12, 0, 3, "claude", nil, "qwen3:14b qwen3:1.7b smollm2:1.7b"},
+		{"a full disk", 12, 0, 3, "claude", nil, "qwen3:14b granite3.3:2b qwen3:1.7b"},
 		{"no room for Qwen3", 1, 0, 100, "claude", nil, "gemma3:1b gemma3:1b -"},
 		{"room only for the least Qwen3", 2, 0, 100, "claude", nil, "qwen3:0.6b gemma3:1b qwen3:0.6b"},
 		{"a good seat is kept", 12, 0, 100, "claude", []Model{installed("mistral:15b", 15)}, "- - qwen3:14b"},
 		{"a small one moves to the members", 12, 0, 100, "claude", []Model{installed("gemma3:1b", 1)}, "qwen3:14b qwen3:14b -"},
+		{"a seat that failed its audition is replaced", 12, 0, 100, "claude", []Model{failed}, "qwen3:14b qwen3:14b -"},
 		{"both places are filled", 12, 0, 100, "claude", []Model{installed("gemma3:1b", 1), installed("qwen3:14b", 14.8)}, "- - -"},
 	} {
 		s := situation(c.models...)

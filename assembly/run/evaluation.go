@@ -12,6 +12,7 @@ type Evaluation struct {
 	Machine  string             `json:"machine"`
 	Trials   []Trial            `json:"trials"`
 	Audition *selector.Audition `json:"audition,omitempty"`
+	Cases    *CaseTrial         `json:"cases,omitempty"`
 }
 
 // A Trial is one set of items, with one model as the members and one in the seat.

@@ -14,6 +14,9 @@ func (e *Evaluation) add(d *Document) {
 		d.add(Line, Bad, "Failed", a.Summary+". It takes the seat only where no other model can, and its answers then count for nothing. The same command with --forget sets that aside.")
 	}
 	d.line("Machine", e.Machine)
+	if e.Cases != nil {
+		e.Cases.add(d)
+	}
 	if len(e.Trials) == 0 {
 		return
 	}

@@ -12,27 +12,31 @@ import (
 
 func evalCommand(a *app) *cobra.Command {
 	var (
-		x            assembly.Experiment
-		seed, inFull int
-		traces       string
-		forget       bool
+		x              assembly.Experiment
+		seed, inFull   int
+		traces, labels string
+		forget         bool
 	)
 	cmd := &cobra.Command{
 		Use:   "eval",
 		Short: "Measure whether the seat helps, on your own models",
 		Long: "Puts items with known answers to the seat and to its rivals, and prints what each found.\n" +
 			"If it is interrupted, the same command goes on from where it stopped.\n\n" +
+			"  cases      real cases with their decoys: your own marks, or the labelled ones in --clones\n" +
 			"  packages   synthetic weeks and packages, half with a planted flaw\n" +
 			"  traces     reasoning from a BIG-Bench Mistake file\n" +
 			"  answers    the members' own answers to sums\n" +
 			"  documents  synthetic plans: the cascade against one critic, best of N and its ablations\n" +
 			"  questions  sums: the council against one model",
-		Example: "  dissonance eval --swap\n  dissonance eval --set all --traces tracking_shuffled_objects.jsonl\n  dissonance eval --audition qwen3:8b",
+		Example: "  dissonance eval --set cases\n  dissonance eval --swap\n  dissonance eval --set all --traces tracking_shuffled_objects.jsonl\n  dissonance eval --audition qwen3:8b",
 		Args:    cobra.NoArgs,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&x.Sets, "set", nil, "a `set` to measure, or all; may be repeated (default packages)")
 	flags.StringVar(&traces, "traces", "", "a `file` of BIG-Bench Mistake, for the traces set")
+	flags.StringVar(&x.Clones, "clones", "", "a `folder` with clones of the labelled repositories, for the cases set")
+	flags.StringVar(&x.Teams, "teams", "", "with --clones: `which` teams, of tuning, held-out or all (default all)")
+	flags.StringVar(&labels, "labels", "", "with --clones: a `file` of labels, in place of the built-in ones")
 	flags.IntVar(&x.Items, "items", 0, "the `number` of items in each set (default 24, but 4 documents and 12 questions)")
 	flags.IntVar(&inFull, "in-full", 0, "take only this `number` of items on to the members' decision, which is slow (default all)")
 	flags.IntVar(&seed, "seed", 1000, "the `number` that picks the items; those from 1000 up were never tuned on")
@@ -42,7 +46,7 @@ func evalCommand(a *app) *cobra.Command {
 	flags.BoolVar(&x.Swap, "swap", false, "measure again with the two models exchanged")
 	flags.StringVar(&x.Audition, "audition", "", "try this `model` in the seat; one that fails is seated only for want of another")
 	flags.BoolVar(&forget, "forget", false, "with --audition: remove the model's audition instead")
-	for _, name := range []string{"set", "traces", "items", "in-full", "members", "seat", "judge", "swap"} {
+	for _, name := range []string{"set", "traces", "clones", "teams", "labels", "items", "in-full", "members", "seat", "judge", "swap"} {
 		cmd.MarkFlagsMutuallyExclusive("audition", name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -56,6 +60,11 @@ func evalCommand(a *app) *cobra.Command {
 			return err
 		} else if len(x.Traces) > assembly.LongestMotion || traces != "" && x.Traces == "" {
 			return configs.Invalidf("%s is empty or over the limit of %d MiB; name one file of BIG-Bench Mistake", traces, assembly.LongestMotion>>20)
+		}
+		if err := readText(labels, &x.Labels); err != nil {
+			return err
+		} else if len(x.Labels) > assembly.LongestMotion || labels != "" && x.Labels == "" {
+			return configs.Invalidf("%s is empty or over the limit of %d MiB; name a file of labels", labels, assembly.LongestMotion>>20)
 		}
 		sitting, err := a.evaluate(cmd.Context(), x)
 		if err == nil {

@@ -43,7 +43,7 @@ func (t term) sums(weights []float64) (hits, of float64) {
 // a hit and half a miss (Jeffreys' prior), or else three hits in three would claim to be certain.
 func estimate(terms ...term) *run.Estimate {
 	n := len(terms[0].tallies)
-	figure, weights := run.Estimate{Of: math.MaxInt}, slices.Repeat([]float64{1}, n)
+	figure, weights := run.Estimate{Of: math.MaxInt}, evenly(n)
 	for _, t := range terms {
 		hits, of := t.sums(weights)
 		if of == 0 {
@@ -54,21 +54,50 @@ func estimate(terms ...term) *run.Estimate {
 	random, draws := rand.New(rand.NewPCG(0, 0)), make([]float64, resamples)
 	half := func() float64 { x := random.NormFloat64(); return x * x / 2 }
 	for d := range draws {
-		clear(weights)
-		for range n {
-			weights[random.IntN(n)]++
-		}
+		redraw(random, weights)
 		for _, t := range terms {
 			hits, of := t.sums(weights)
 			hit, miss := half(), half()
 			draws[d] += t.sign * (hits + hit) / (of + hit + miss)
 		}
 	}
+	return bounded(figure, draws)
+}
+
+// resample is the plain bootstrap of any figure of n weighted items. It is nil where the figure is not defined.
+func resample(n int, figure func(weights []float64) (value float64, defined bool)) *run.Estimate {
+	random, weights := rand.New(rand.NewPCG(0, 0)), evenly(n)
+	value, defined := figure(weights)
+	if !defined {
+		return nil
+	}
+	var draws []float64
+	for range resamples {
+		redraw(random, weights)
+		if draw, defined := figure(weights); defined {
+			draws = append(draws, draw)
+		}
+	}
+	return bounded(run.Estimate{Value: value, Of: n}, draws)
+}
+
+func evenly(n int) []float64 { return slices.Repeat([]float64{1}, n) }
+
+func redraw(random *rand.Rand, weights []float64) {
+	clear(weights)
+	for range weights {
+		weights[random.IntN(len(weights))]++
+	}
+}
+
+func bounded(figure run.Estimate, draws []float64) *run.Estimate {
 	slices.Sort(draws)
-	round := func(x float64) float64 { return math.Round(1000*x) / 1000 }
-	figure.Low, figure.High = round(min(figure.Value, draws[resamples/40])), round(max(figure.Value, draws[resamples-1-resamples/40]))
+	tail := len(draws) / 40
+	figure.Low, figure.High = round(min(figure.Value, draws[tail])), round(max(figure.Value, draws[len(draws)-1-tail]))
 	figure.Value = round(figure.Value)
 	return &figure
 }
+
+func round(x float64) float64 { return math.Round(1000*x) / 1000 }
 
 func rate(tallies []tally) *run.Estimate { return estimate(term{1, tallies}) }

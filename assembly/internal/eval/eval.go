@@ -24,10 +24,12 @@ const (
 	Answers   = "answers"
 	Documents = "documents"
 	Questions = "questions"
+	// Cases are real ones. [CrossExamine] measures them, and not [Run].
+	Cases = "cases"
 )
 
 // Sets lists the sets in the order that they are run.
-func Sets() []string { return []string{Packages, Traces, Answers, Documents, Questions} }
+func Sets() []string { return []string{Packages, Traces, Answers, Documents, Questions, Cases} }
 
 // FirstHeldOutSeed and those above it draw on scenarios that no prompt was tuned on.
 const FirstHeldOutSeed = 1000
@@ -100,7 +102,7 @@ func Run(ctx context.Context, s *protocol.Session, plan Plan, cast Cast) error {
 	if plan.Swap {
 		casts = append(casts, Cast{Members: cast.Seat, Seat: cast.Members, Kin: cast.Kin, Judge: cast.Judge})
 	}
-	for _, set := range plan.Sets {
+	for _, set := range slices.DeleteFunc(slices.Clone(plan.Sets), func(set string) bool { return set == Cases }) {
 		for _, cast := range casts {
 			trial, err := bench{s, cast, plan, set}.measure(ctx)
 			if err != nil {

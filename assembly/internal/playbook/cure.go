@@ -27,7 +27,7 @@ func cureDraft(signal telemetry.Signal, cure telemetry.Cure, evidence run.Eviden
 		draft.Facts, draft.Cases = append(draft.Facts, other.ID), slices.Concat(draft.Cases, other.Cases)
 	}
 	draft.Cases = slices.Compact(slices.SortedStableFunc(slices.Values(draft.Cases), func(a, b telemetry.Case) int { return a.Time.Compare(b.Time) }))
-	draft.Title, draft.Change, draft.Exhibits = run.Printable(cure.Title), run.Printable(cure.Text), append(draft.Exhibits, exhibitsOf(others...)...)
+	draft.Title, draft.Change, draft.Exhibits = run.Printable(cure.Title), run.Printable(cure.Text), append(draft.Exhibits, ExhibitsOf(others...)...)
 	draft.Checks, draft.Edits, draft.Particular = cure.Checks, cure.Edits, true
 	if cure.Replay != nil {
 		draft.Replay = listed(*cure.Replay)

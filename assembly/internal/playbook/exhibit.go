@@ -16,7 +16,8 @@ type Exhibit struct {
 	Private bool `json:"private,omitempty"`
 }
 
-func exhibitsOf(signals ...telemetry.Signal) (exhibits []Exhibit) {
+// ExhibitsOf gives one for each signal that has a question and cases.
+func ExhibitsOf(signals ...telemetry.Signal) (exhibits []Exhibit) {
 	for _, s := range signals {
 		if s.Question != "" && len(s.Cases) > 0 {
 			exhibits = append(exhibits, Exhibit{s.ID, s.Question, s.Decoys, s.Cases[0].Commit == ""})

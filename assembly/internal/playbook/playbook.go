@@ -42,7 +42,7 @@ func newDraft(signal telemetry.Signal, name string, period run.Metric, keep floa
 	if metric.Rises {
 		metric.Target = metric.Baseline + max(2, metric.Baseline/2)
 	}
-	return Draft{Exhibits: exhibitsOf(signal), Package: run.Package{
+	return Draft{Exhibits: ExhibitsOf(signal), Package: run.Package{
 		Problem: signal.Summary, Action: run.AddRule, Facts: []string{signal.ID}, Metric: metric, Cases: signal.Cases,
 		Remedy: signalKey(signal) + "/" + name, Domain: string(signal.Kind),
 	}}

@@ -56,7 +56,7 @@ func believeInOneToken(ctx context.Context, s *Session, player Player, short yes
 	}
 	q.key += oneTokenSuffix
 	past := s.history(q.key, player.Model)
-	if past.total == 0 && !s.needsMoreTokens(player) {
+	if past.answered == nil && len(past.failed) == 0 && !s.needsMoreTokens(player) {
 		call, request, err := prepare(s, player, q, past)
 		if err != nil {
 			return 0, false, err

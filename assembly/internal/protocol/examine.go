@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// mostCases and mostStops bound what the seat is asked about one package.
-	mostCases, mostStops = 24, 4
+	// MostCases and mostStops bound what the seat is asked about one package.
+	MostCases, mostStops = 24, 4
 	// longestExcerpt is the most characters of a case that the seat reads.
 	longestExcerpt = 300
 	// fewestDecoys is how many it takes to see whether the seat can tell them from cases, and leastSeparation how well it must.
@@ -52,7 +52,7 @@ func (a *assembly) examine(ctx context.Context, seat Player, p *playbook.Proposa
 		a.Note("The seat is off this machine, and was not shown what people typed. members.send_text allows that.")
 	}
 	for _, exhibit := range exhibits {
-		cases := sample(a.Session, "cases/"+exhibit.Finding, excerptsOf(p.Cases, exhibit), mostCases/len(exhibits))
+		cases := sample(a.Session, "cases/"+exhibit.Finding, excerptsOf(p.Cases, exhibit), MostCases/len(exhibits))
 		if len(cases) == 0 { // a person has confirmed them all
 			continue
 		}

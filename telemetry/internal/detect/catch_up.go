@@ -38,7 +38,11 @@ func catchUp(h *history.History, k *history.Commit) (Case, bool) {
 		if purpose == tasks.Tests {
 			causes = brokeTests(h, k)
 		}
-		return repairCase(failedChecks, k, k.Title(), causes...), len(causes) > 0
+		c := repairCase(failedChecks, k, k.Title(), causes...)
+		if mends(k.Words) == "" { // only the diff shows it
+			c.Context = map[tasks.Purpose]string{tasks.Format: "changes only formatting", tasks.Lint: "only silences a linter", tasks.Tests: "alters only tests"}[purpose]
+		}
+		return c, len(causes) > 0
 	}
 	return Case{}, false
 }
@@ -202,6 +206,7 @@ func describeFailedChecks(s *Survey) Finding {
 		}
 	}
 	f.Summary = fmt.Sprintf("%s mended what a check would have shown before the commit%s: %s.", count.Of(f.Count, "commit"), s.before(f.Earlier), count.Series(parts))
+	f.Question = "Does this commit fix formatting, lint, type errors, a broken build or failing tests?"
 	f.Examples, f.Cures = commitExamples(f.Cases), checksFirst(s, purposes, kindsOfFile(s.History, commitsOf(f.Cases), history.Source, history.Test))
 	return f
 }

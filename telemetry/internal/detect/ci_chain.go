@@ -80,6 +80,7 @@ func findCIChains(s *Survey) []Finding {
 	f := s.finding("", "commits that adjust CI again within a day")
 	f.Summary = fmt.Sprintf("CI was debugged by pushing: %s each adjusted a workflow or its script within a day of the last change to it%s, %d of them %s.",
 		count.Of(f.Count, "commit"), s.before(f.Earlier), pushes[files[0]], files[0])
+	f.Question = "Does this commit try to fix or debug CI, a workflow or a release job?"
 	f.Examples, f.Cures = commitExamples(cases), tryItLocally(s, cases, slices.DeleteFunc(s.existing(files), func(file string) bool { return !showable(file) }))
 	return []Finding{f}
 }

@@ -30,8 +30,9 @@ func flakyPatch(h *history.History, k *history.Commit) (Case, bool) {
 	case k.Words.Says("flaky"), k.Words.Says("timing") && !k.Words.Adds() && aboutTests(h, k):
 		return commitCase("", k), true
 	case onlyTests && k.Size <= 3 && !k.Words.Adds() && mostlyAlters(k):
-		line := longerWait(h, k)
-		return repairCase("", k, line), line != ""
+		c := repairCase("", k, longerWait(h, k))
+		c.Context = "changes how long a test waits"
+		return c, c.Quote != ""
 	}
 	if parts := partsThat(k, func(w history.Words) bool { return w.Says("flaky") }); len(parts) > 0 {
 		return repairCase("", k, parts[0].Line), true
@@ -78,6 +79,7 @@ func findFlakyTests(s *Survey) []Finding {
 	}
 	f := s.finding("", "commits that patch a flaky test")
 	f.Summary = fmt.Sprintf("%s patched tests that fail by chance or depend on timing%s.", count.Of(f.Count, "commit"), s.before(f.Earlier))
+	f.Question = "Does this commit try to mend a flaky or timing-dependent test?"
 	f.Examples, f.Cures = commitExamples(f.Cases), noNewPauses(s, commitsOf(f.Cases))
 	return []Finding{f}
 }

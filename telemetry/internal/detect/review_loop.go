@@ -34,7 +34,9 @@ func reviewRound(h *history.History, k *history.Commit) (Case, bool) {
 	last := h.Log.Before(k, sitting, func(other *history.Commit) bool {
 		return other.Author == k.Author && other.Time.Before(k.Time) && continues(h, k, other) && errandOf(h, other).kind == reviewLoopKind && reviewNamed(other) != ""
 	})
-	return repairCase("", k, k.Title(), repaired(h, k)...), last != nil
+	c := repairCase("", k, k.Title(), repaired(h, k)...)
+	c.Context = "soon after an answer to a review, in the same files"
+	return c, last != nil
 }
 
 // continues reports whether a commit polishes the files of another, or within the hour mends them again.
@@ -71,6 +73,7 @@ func findReviewLoops(s *Survey) []Finding {
 	}
 	f := s.finding("", "commits that answer a review")
 	f.Summary = fmt.Sprintf("%d of %s answered a review, or went on from such an answer%s.", f.Count, count.Of(s.Total(s.Window, history.Commits), "commit"), s.before(f.Earlier))
+	f.Question = "Does this commit answer a code review, or follow up on such an answer?"
 	f.Examples, f.Cures = commitExamples(named), reviewItFirst(s, cases)
 	return []Finding{f}
 }

@@ -58,6 +58,7 @@ func findSameBugs(s *Survey) (findings []Finding) {
 		f, places, theme := s.finding(t.name, ""), placesOf(s, t.now), strings.Join(themeOf(t.now, len(t.now)), " ")
 		f.Unit = fmt.Sprintf("fixes about %q", theme)
 		f.Summary = fmt.Sprintf("%s about %q were made one place at a time, in %s%s.", count.Of(f.Count, "fix"), theme, count.Of(len(places), "file"), s.before(f.Earlier))
+		f.Question = fmt.Sprintf("Does this commit fix a bug that has to do with %q?", theme)
 		f.Examples, f.Cures = subjectExamples(t.now), mendEveryPlace(s, `"`+theme+`"`, t.now, sharedNames(s, t.now, strings.Fields(theme)))
 		findings = append(findings, f)
 	}

@@ -1,0 +1,186 @@
+package assembly
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"dissonance/assembly/internal/eval"
+	"dissonance/assembly/internal/playbook"
+	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/store"
+	"dissonance/assembly/run"
+	"dissonance/configs"
+	"dissonance/telemetry"
+	"dissonance/telemetry/ingest"
+)
+
+// caseSource says where the labelled cases are. With no clones, they are the project's own marks.
+type caseSource struct {
+	Clones string `json:"clones,omitempty"`
+	Labels string `json:"labels,omitempty"`
+	Teams  string `json:"teams,omitempty"`
+}
+
+func (x Experiment) caseSource() (source caseSource, err error) {
+	if x.Clones == "" {
+		if x.Labels != "" || x.Teams != "" {
+			err = configs.Invalidf("--labels and --teams need the folder that holds the clones; name it with --clones")
+		}
+		return source, err
+	}
+	source = caseSource{Labels: x.Labels, Teams: cmp.Or(strings.ToLower(x.Teams), eval.AllTeams)}
+	if source.Clones, err = filepath.Abs(x.Clones); err != nil {
+		return source, err
+	}
+	labels, err := eval.ReadLabels(source.Labels, source.Teams)
+	if err == nil && !slices.ContainsFunc(labels, func(l eval.Label) bool { return source.cloneOf(l.Repository) != "" }) {
+		err = configs.Invalidf("%s holds no clone of a labelled repository, such as %s; clone one there", x.Clones, labels[0].Repository)
+	}
+	return source, err
+}
+
+// cloneOf finds owner/name under that path, as owner+name, or by its name alone.
+func (c caseSource) cloneOf(repository string) string {
+	for _, name := range []string{repository, strings.Replace(repository, "/", "+", 1), filepath.Base(repository)} {
+		if _, err := os.Stat(filepath.Join(c.Clones, name, ".git")); err == nil {
+			return filepath.Join(c.Clones, name)
+		}
+	}
+	return ""
+}
+
+// labelledCases gathers them afresh for each sitting. The journal knows a call by its words, so none is repeated.
+func (s *Sitting) labelledCases(ctx context.Context, source caseSource) (evidence eval.Evidence, err error) {
+	if source.Clones == "" {
+		evidence, err = s.markedCases(ctx)
+	} else {
+		evidence, err = s.clonedCases(ctx, source)
+	}
+	if err == nil && len(evidence.Findings) == 0 {
+		err = configs.Invalidf("%s; mark some cases of an assembly right or wrong, or name full clones of the labelled repositories with --clones",
+			strings.Join(append([]string{"there is no labelled case to ask about"}, evidence.Why...), "; "))
+	}
+	return evidence, err
+}
+
+func (s *Sitting) clonedCases(ctx context.Context, source caseSource) (eval.Evidence, error) {
+	evidence := eval.Evidence{From: source.Teams + " teams"}
+	labels, err := eval.ReadLabels(source.Labels, source.Teams)
+	if err != nil {
+		return evidence, err
+	}
+	for _, team := range stretches(labels, func(l eval.Label) string { return l.Repository }) {
+		repository, lacking := team[0].Repository, 0
+		clone := source.cloneOf(repository)
+		if clone == "" {
+			evidence.Lack(len(team), "there is no clone of "+repository)
+			continue
+		}
+		for _, week := range stretches(team, func(l eval.Label) time.Time { return l.Until }) {
+			s.session.Tell("reading %s to %s", repository, week[0].Until.Format(time.DateOnly))
+			findings, left, err := s.casesOfWeek(ctx, clone, week)
+			if err != nil {
+				return evidence, err
+			}
+			evidence.Findings, lacking = append(evidence.Findings, findings...), lacking+left
+		}
+		evidence.Lack(lacking, "the clone of "+repository+" lacks them, or today's detectors and settings do not find them")
+	}
+	return evidence, nil
+}
+
+// stretches cuts a list wherever its key changes.
+func stretches[T any, K comparable](list []T, key func(T) K) (parts [][]T) {
+	for i, item := range list {
+		if i == 0 || key(item) != key(list[i-1]) {
+			parts = append(parts, nil)
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], item)
+	}
+	return parts
+}
+
+// casesOfWeek computes a clone's week as an assembly does. It also counts the labels that fit no case.
+func (s *Sitting) casesOfWeek(ctx context.Context, clone string, labels []eval.Label) (findings []eval.Finding, left int, err error) {
+	project, err := ingest.Locate(ctx, s.board, clone)
+	if err != nil {
+		return nil, 0, err
+	}
+	window := telemetry.Window{Since: labels[0].Until.AddDate(0, 0, -7), Until: labels[0].Until}
+	if _, err := ingest.SyncWindow(ctx, s.board, project, s.settings, window); err != nil {
+		return nil, 0, err
+	}
+	week, err := s.board.Retrospective(ctx, project, window, s.settings)
+	truths := map[telemetry.CaseKey]bool{}
+	for _, l := range labels {
+		truths[telemetry.CaseKey{Kind: l.Kind, Subject: l.Subject, ID: l.ID}] = l.True
+	}
+	for _, signal := range week.Signals {
+		for _, exhibit := range playbook.ExhibitsOf(signal) {
+			if f := eval.NewFinding(labels[0].Repository, window.Until, signal, exhibit, truths); len(f.Items) > 0 {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings, len(truths), err
+}
+
+// markedCases takes each marked case from the latest run that had it, with the question and the decoys of that run.
+func (s *Sitting) markedCases(ctx context.Context) (eval.Evidence, error) {
+	evidence, truths := eval.Evidence{From: "your marks"}, map[telemetry.CaseKey]bool{}
+	marks, err := s.board.CaseMarks(ctx, s.project)
+	if err != nil {
+		return evidence, err
+	}
+	for _, mark := range marks {
+		truths[mark.CaseKey] = mark.Called == telemetry.Right
+	}
+	runs, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Recommended: true})
+	for i := 0; i < len(runs) && len(truths) > 0 && err == nil; i++ {
+		var frozen protocol.Frozen
+		frozen, err = s.frozenIn(ctx, runs[i].ID)
+		evidence.Findings = append(evidence.Findings, markedIn(s.project.Name, frozen, truths)...)
+	}
+	evidence.Lack(len(truths), "their findings have no question for the seat, or their text is no longer kept")
+	return evidence, err
+}
+
+// frozenIn is empty for a run that is no assembly.
+func (s *Sitting) frozenIn(ctx context.Context, id string) (frozen protocol.Frozen, err error) {
+	err = s.board.Read(ctx, func(tx *sql.Tx) error {
+		dossier, err := store.DossierIn(ctx, tx, id)
+		if i := slices.IndexFunc(dossier.Steps, func(step store.Step) bool { return step.Name == protocol.StepEvidence }); i >= 0 && dossier.Run.Protocol == run.Assembly {
+			return json.Unmarshal(dossier.Steps[i].Value, &frozen)
+		}
+		return err
+	})
+	return frozen, err
+}
+
+func markedIn(project string, frozen protocol.Frozen, truths map[telemetry.CaseKey]bool) (findings []eval.Finding) {
+	week := frozen.Evidence.Retrospective
+	var drafts []playbook.Draft
+	for _, item := range slices.Concat(frozen.Agenda, frozen.Unworded) {
+		drafts = append(drafts, item.Drafts...)
+	}
+	for _, signal := range week.Signals {
+		for _, draft := range drafts {
+			i := slices.IndexFunc(draft.Exhibits, func(x playbook.Exhibit) bool { return x.Finding == signal.ID })
+			if i < 0 {
+				continue
+			}
+			signal.Cases = slices.DeleteFunc(slices.Clone(draft.Cases), func(c telemetry.Case) bool { return c.Finding != signal.ID || c.Quote == "" })
+			if f := eval.NewFinding(project, week.Window.Until, signal, draft.Exhibits[i], truths); len(f.Items) > 0 {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings
+}
