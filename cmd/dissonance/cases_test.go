@@ -26,9 +26,9 @@ func doubted(t *testing.T) (*world, run.Run) {
 }
 
 // marks runs `cases`, and returns the first package's marks.
-func (w *world) marks(args ...string) string {
+func (w *world) marks() string {
 	w.t.Helper()
-	out, _ := w.Exits(0, append([]string{"cases", "--json"}, args...)...)
+	out, _ := w.Exits(0, "cases", "--json")
 	return gjson.Get(out, "packages.0.cases.#.mark|@ugly").Raw
 }
 
