@@ -74,19 +74,21 @@ func (r *Reader) rulesOf(s *site, f File, text string) []Rule {
 	return s.read[key]
 }
 
-// stood reports whether a rule of the site was written at an earlier time: in the same words, or in any that give the check.
+// stood reports whether a rule of the site was written at an earlier time: in the same words, in others
+// that give the check, or in a file that it has since moved from.
 func (r *Reader) stood(s *site, rule Rule, c check.Check, t time.Time) bool {
 	then := r.states.At(t)
 	if strings.Contains(then.Files[rule.File]+"\n", rule.written) {
 		return true
 	}
-	return slices.ContainsFunc(r.Files(t), func(f File) bool {
-		if _, stays := s.state.Files[f.Path]; stays && f.Path != rule.File && f.Linked {
-			return false
-		}
-		return slices.ContainsFunc(r.rulesOf(s, f, then.Files[f.Path]), func(earlier Rule) bool {
-			return f.Path == rule.File && earlier.Text == rule.Text || slices.ContainsFunc(earlier.Checks, func(other check.Check) bool { return other.ID == c.ID })
+	gives := func(f File, text string) bool {
+		return slices.ContainsFunc(r.rulesOf(s, f, text), func(other Rule) bool {
+			return slices.ContainsFunc(other.Checks, func(held check.Check) bool { return held.ID == c.ID })
 		})
+	}
+	return slices.ContainsFunc(r.Files(t), func(f File) bool {
+		earlier, now := then.Files[f.Path], s.state.Files[f.Path]
+		return earlier != now && gives(f, earlier) && (f.Path == rule.File || !gives(f, now))
 	})
 }
 

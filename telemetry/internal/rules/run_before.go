@@ -94,7 +94,7 @@ func (r reading) conditions(p *passage, sentences ...phrase) (where scope, ok bo
 			clauses = append(clauses, parts[2].without("after-moment"))
 		}
 		for _, part := range s.cut("moment") {
-			if found := part.match("condition"); found != nil && !(p.form == code && strings.Contains(part.plain, "for ")) {
+			if found := part.match("condition"); found != nil && (p.form != code || !strings.Contains(part.plain, "for ")) {
 				clauses = append(clauses, found[1].without("after-moment"))
 			}
 		}
