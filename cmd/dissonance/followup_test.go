@@ -81,14 +81,16 @@ func TestAHalvedRateWins(t *testing.T) {
 		cases  maker
 		before []int
 		review int
+		// kept makes the cases of a team that keeps the rule, where those differ.
+		kept maker
 	}{
-		{failures(notFound), []int{20, 20, 20, 20, 20}, 1},
-		{failures("jq: command not found"), []int{20}, 4},
-		{failures(notFound), []int{20, 20, 20, 20, 45}, 1},
-		{failures(notFound), []int{20, 20}, 1},
-		{stuckTasks, []int{20, 20, 20}, 4},
-		{seldomTestedFixes, []int{20, 20, 20, 20, 120}, 4},
-		{oversizedReverts, []int{20, 20, 20}, 1},
+		{failures(notFound), []int{20, 20, 20, 20, 20}, 1, nil},
+		{failures("jq: command not found"), []int{20}, 4, nil},
+		{failures(notFound), []int{20, 20, 20, 20, 45}, 1, nil},
+		{failures(notFound), []int{20, 20}, 1, nil},
+		{stuckTasks, []int{20, 20, 20}, 4, nil},
+		{seldomTestedFixes, []int{20, 20, 20, 20, 120}, 4, testedFixes},
+		{oversizedReverts, []int{20, 20, 20}, 1, nil},
 	}
 	const seeds = 2
 	wins := map[int]int{}
@@ -99,7 +101,11 @@ func TestAHalvedRateWins(t *testing.T) {
 			for seed := range seeds {
 				w.Repo = filepath.Dir(w.Write(fmt.Sprint("team", seed, "/README.md"), ""))
 				h, counts := &history{random: rand.New(rand.NewPCG(uint64(seed), uint64(i)))}, slices.Concat(shape.before, slices.Repeat([]int{after}, shape.review))
-				h.weeks(-len(shape.before), shape.cases, counts...).weeks(-len(shape.before), commitsOf("add", "docs/a.md"), slices.Repeat([]int{80}, len(counts))...)
+				if shape.kept == nil {
+					shape.kept = shape.cases
+				}
+				h.weeks(-len(shape.before), shape.cases, shape.before...).weeks(0, shape.kept, counts[len(shape.before):]...)
+				h.weeks(-len(shape.before), commitsOf("add", "docs/a.md"), slices.Repeat([]int{80}, len(counts))...)
 				w.record(h.ends(shape.review)).treat()
 			}
 			results, settled := countResults(w.ledger(untilWeek(shape.review)))

@@ -64,12 +64,15 @@ func commitsOf(subject, file string) maker {
 	}
 }
 
+func testedFixes(n int) []string {
+	return []string{strings.TrimSuffix(commitsOf("fix totals", "cart/total.go")(n)[0], "]") + `,"cart/total_test.go"]`}
+}
+
 func seldomTestedFixes(n int) []string {
-	fix := commitsOf("fix totals", "cart/total.go")(n)
 	if n%5 == 0 {
-		fix[0] = strings.TrimSuffix(fix[0], "]") + `,"cart/total_test.go"]`
+		return testedFixes(n)
 	}
-	return fix
+	return commitsOf("fix totals", "cart/total.go")(n)
 }
 
 // weeks adds so many cases to each week from the first on, evenly spaced.
