@@ -156,7 +156,7 @@ func (s *Sitting) markedCases(ctx context.Context) (eval.Evidence, error) {
 func (s *Sitting) frozenIn(ctx context.Context, id string) (frozen protocol.Frozen, err error) {
 	err = s.board.Read(ctx, func(tx *sql.Tx) error {
 		dossier, err := store.DossierIn(ctx, tx, id)
-		if i := slices.IndexFunc(dossier.Steps, func(step store.Step) bool { return step.Name == protocol.StepEvidence }); i >= 0 && dossier.Run.Protocol == run.Assembly {
+		if i := slices.IndexFunc(dossier.Steps, func(step store.Step) bool { return step.Name == protocol.StepEvidence }); i >= 0 && dossier.Protocol == run.Assembly {
 			return json.Unmarshal(dossier.Steps[i].Value, &frozen)
 		}
 		return err

@@ -14,7 +14,11 @@ import (
 var publicLabels string
 
 // The teams whose labels can be picked.
-const Tuning, HeldOut, AllTeams = "tuning", "held-out", "all"
+const (
+	Tuning   = "tuning"
+	HeldOut  = "held-out"
+	AllTeams = "all"
+)
 
 // A Label says whether one case of a repository's finding shows that finding's trouble.
 type Label struct {

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// Template is the chat format of Granite 3, which Ollama does not recognise by itself, and Stop ends a turn in it.
+	// Template is the chat format of Granite 3, which Ollama does not recognise by itself.
 	Template = "{{ range .Messages }}<|start_of_role|>{{ .Role }}<|end_of_role|>{{ .Content }}" + Stop + "\n{{ end }}<|start_of_role|>assistant<|end_of_role|>"
-	Stop     = "<|end_of_text|>"
+	// Stop ends a turn in it.
+	Stop = "<|end_of_text|>"
 	// largestVocabulary is far above any model's.
 	largestVocabulary = 1 << 20
 )
