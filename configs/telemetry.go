@@ -41,7 +41,7 @@ type Sources struct {
 	Branch string `toml:"branch" json:"branch,omitempty"`
 	// KeepText is how long the text of a conversation is kept after its import. Zero keeps none.
 	KeepText Duration `toml:"keep_text" json:"keep_text"`
-	// GitHub lists the folders of the projects whose reviews are fetched by running gh.
+	// GitHub lists the folders of the projects whose reviews and CI results are fetched by running gh.
 	GitHub []string `toml:"github" json:"github,omitempty"`
 	// Files are read again at each import.
 	Files []FileSource `toml:"files" json:"files,omitempty"`

@@ -73,6 +73,9 @@ func (c *Census) Tally(back int, t Tally) {
 	if c.tally(c.window.Back(back), t); back == 1 {
 		c.previous.add(t)
 	}
+	if back == 0 && t.Kind == CIRun {
+		count.Entry(c.coverage, t.Source).Events += t.Count
+	}
 	if back > 0 || !t.Kind.Counts() {
 		return
 	}

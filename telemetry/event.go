@@ -36,8 +36,21 @@ const (
 	Skipped Kind = "skipped"
 )
 
+// The kinds of event that hold CI results. They are in no total, and those of one run share their Ref.
+const (
+	// CIRun is a run of a workflow that passed or failed. One that did both, in two attempts, is two events.
+	CIRun Kind = "ci-run"
+	// CIStep is the step at which a job failed, with the job's name as its Detail.
+	CIStep Kind = "ci-step"
+)
+
 // Counts reports whether events of the kind record the team's work.
-func (k Kind) Counts() bool { return k != Merge && k != Result && k != Role && k != Skipped }
+func (k Kind) Counts() bool {
+	return k != Merge && k != Result && k != Role && k != Skipped && !k.OfCI()
+}
+
+// OfCI reports whether events of the kind hold CI results.
+func (k Kind) OfCI() bool { return k == CIRun || k == CIStep }
 
 // Outcome is how an operation ended, or what a verdict said.
 type Outcome string
@@ -56,6 +69,7 @@ const (
 const (
 	SourceGit    = "git"
 	SourceGitHub = "github"
+	SourceCI     = "github-actions"
 	// SourceNative is the source of an event that names none.
 	SourceNative = "native"
 )

@@ -63,7 +63,7 @@ func (c *Census) Explain(r Retrospective, id string) (Selection, error) {
 	case slices.ContainsFunc(r.Lineages, func(l LineageShare) bool { return named(l.Name) }):
 		return Selection{Match: c.ofLineage(name)}, nil
 	case slices.ContainsFunc(r.Coverage, func(source Coverage) bool { return named(source.Source) }):
-		return Selection{Match: func(e Event) bool { return e.Kind.Counts() && named(e.Source) }}, nil
+		return Selection{Match: func(e Event) bool { return (e.Kind.Counts() || e.Kind == CIRun) && named(e.Source) }}, nil
 	}
 	return Selection{}, configs.Invalidf("this window has nothing called %q; name one of its %s, an agent, a model, a lineage, or a figure: "+
 		"commits, reverts, restores, operations, errors, rejections, verdicts, blocks, passes, tasks, repeated, deliberations, skipped",

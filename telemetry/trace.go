@@ -177,6 +177,11 @@ func (t *Trace) Series() Series {
 	for _, w := range t.later() {
 		s.After = append(s.After, t.spell(w))
 	}
+	if blind := t.detector.Blind; blind != nil {
+		for _, w := range t.later() {
+			s.Gap = cmp.Or(s.Gap, blind(t.history, t.probe.Metric.Subject, history.Window(t.probe.Peak), history.Window(w)))
+		}
+	}
 	if silent := t.silentSources(); len(silent) > 0 {
 		s.Gap = "the events from " + count.Series(silent) + " stop before the review period ends"
 	}

@@ -76,7 +76,7 @@ func readersWorld(t *testing.T) *world {
 	w.Env = append(w.Env, "PATH="+filepath.Join(w.Home, "bin")+":"+os.Getenv("PATH"))
 	for name, does := range map[string]string{
 		"systemctl": "", "launchctl": "", "xdg-open": "", "open": "", "make": "",
-		"gh": `echo '[{"number": 1, "reviews": [{"id": "r1", "author": {"login": "owner"}, "state": "APPROVED", "submittedAt": "2026-03-07T09:00:00Z"}]}]'`,
+		"gh": `[ "$1" = pr ] || { echo "[]"; exit; }; echo '[{"number": 1, "reviews": [{"id": "r1", "author": {"login": "owner"}, "state": "APPROVED", "submittedAt": "2026-03-07T09:00:00Z"}]}]'`,
 	} {
 		w.Write("bin/"+name, "#!/bin/sh\n"+does+"\n")
 	}

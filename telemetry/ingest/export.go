@@ -28,11 +28,11 @@ type exported struct {
 }
 
 // Export writes all of a project's events as JSON Lines, which import again to the same retrospectives.
-// It returns how many of them record the team's work.
+// It returns how many of them record the team's work or its CI results.
 func Export(ctx context.Context, board *blackboard.Board, project blackboard.Project, to io.Writer) (written int, err error) {
 	err = writeLines(to, func(lines *json.Encoder) error {
 		return board.Events(ctx, project, func(e telemetry.Event) error {
-			if e.Kind.Counts() {
+			if e.Kind.Counts() || e.Kind.OfCI() {
 				written++
 			}
 			return lines.Encode(exported{Version: exportVersion, Event: e})
@@ -133,7 +133,7 @@ func checkSteps(steps []talk.Step) error {
 }
 
 func (e exported) check() error {
-	kinds := []telemetry.Kind{telemetry.Merge, telemetry.Result, telemetry.Role, telemetry.Skipped, telemetry.Kind(meaning("kind", string(e.Kind)))}
+	kinds := []telemetry.Kind{telemetry.Merge, telemetry.Result, telemetry.Role, telemetry.Skipped, telemetry.CIRun, telemetry.CIStep, telemetry.Kind(meaning("kind", string(e.Kind)))}
 	outcomes := []telemetry.Outcome{"", telemetry.OK, telemetry.Failed, telemetry.Rejected, telemetry.Block, telemetry.Pass, telemetry.Unknown}
 	switch {
 	case e.Version > exportVersion:

@@ -27,6 +27,7 @@ func formats() []format {
 		codexFormat(),
 		claudeFormat(),
 		otelFormat(),
+		ciFormat(),
 		githubFormat(),
 		nativeFormat(),
 		csvFormat(),

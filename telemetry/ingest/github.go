@@ -174,12 +174,7 @@ func openingOf(body string) string {
 func (im *importer) fetchReviews(ctx context.Context, project blackboard.Project) error {
 	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(limited, "gh", "pr", "list", "--state", "all", "--search", "sort:updated-desc", "--limit", "300", "--json", "number,reviews")
-	cmd.Dir, cmd.WaitDelay = project.Root, time.Second
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("%w: %s", err, telemetry.Excerpt(string(exit.Stderr), 300))
-	}
+	out, err := gh(limited, project, "pr", "list", "--state", "all", "--search", "sort:updated-desc", "--limit", "300", "--json", "number,reviews")
 	if err != nil {
 		im.report.warnf("no reviews were fetched: gh: %v; install gh and run `gh auth login`, or change sources.github", err)
 		return ctx.Err()
@@ -188,4 +183,15 @@ func (im *importer) fetchReviews(ctx context.Context, project blackboard.Project
 		return nil
 	}
 	return im.run(ctx, []job{{path: "gh pr list", project: project, stream: bytes.NewReader(out), format: new(githubFormat())}})
+}
+
+// gh runs GitHub's command in the project, and returns what it prints.
+func gh(ctx context.Context, project blackboard.Project, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "gh", args...)
+	cmd.Dir, cmd.WaitDelay = project.Root, time.Second
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%w: %s", err, telemetry.Excerpt(string(exit.Stderr), 300))
+	}
+	return out, err
 }

@@ -65,7 +65,7 @@ const eventsPerFlush = 4000
 
 func (in *input) emit(e telemetry.Event) {
 	e.Source = in.source
-	if e.Kind.Counts() {
+	if e.Kind.Counts() || e.Kind.OfCI() {
 		in.emitted++
 	}
 	in.at(e.Time)

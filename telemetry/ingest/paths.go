@@ -76,6 +76,9 @@ func (im *importer) syncSources(ctx context.Context, project blackboard.Project)
 		if err := im.fetchReviews(ctx, project); err != nil {
 			return err
 		}
+		if err := im.fetchRuns(ctx, project); err != nil {
+			return err
+		}
 	}
 	if err := im.run(ctx, changed); err != nil {
 		return err

@@ -116,7 +116,7 @@ func (r reading) fill(ctx context.Context, trace *telemetry.Trace, probe telemet
 	for _, part := range []struct {
 		detect.Reads
 		read func(context.Context, telemetry.Window, func(telemetry.Event)) error
-	}{{detect.Failures, r.Failures}, {detect.Rejections, r.Rejections}, {detect.Deliberations, r.Delegations}} {
+	}{{detect.Failures, r.Failures}, {detect.Rejections, r.Rejections}, {detect.Deliberations, r.Delegations}, {detect.Runs, r.Runs}} {
 		if !reads.Any(part.Reads) {
 			continue
 		}

@@ -25,6 +25,7 @@ func All() []Detector {
 		topics(),
 		catchUps(),
 		ciChains(),
+		failingSteps(),
 		flakyTests(),
 		reworks(),
 		sameBugs(),
@@ -71,6 +72,7 @@ const (
 	Conversations
 	Patches
 	States
+	Runs
 )
 
 // Any reports whether any of the parts is read.
@@ -103,6 +105,8 @@ type Detector struct {
 	Find func(*Survey) []Finding
 	// Off says why it cannot see in a window, as a clause, or nothing if it can.
 	Off func(h *history.History, w history.Window) (why string)
+	// Blind says why a window after a change could not show the cases that a subject had at its peak, or nothing if it could.
+	Blind func(h *history.History, subject string, peak, w history.Window) (why string)
 }
 
 // Min is the number of cases that a finding needs.

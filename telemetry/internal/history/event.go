@@ -16,6 +16,8 @@ const (
 	Revert       Kind = "revert"
 	Merge        Kind = "merge"
 	Deliberation Kind = "deliberation"
+	CIRun        Kind = "ci-run"
+	CIStep       Kind = "ci-step"
 	Step         Kind = "step"
 )
 

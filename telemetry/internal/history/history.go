@@ -56,7 +56,8 @@ type History struct {
 	// Lineages are those that settings give to models' names.
 	Lineages map[string][]string
 
-	reviewed Task // the task whose verdicts are arriving
+	reviewed Task     // the task whose verdicts are arriving
+	results  []*Event // of CI
 	tallies  map[Window]map[Tally]int
 	sources  []string
 	memo     *memo
@@ -72,6 +73,8 @@ func (h *History) Add(e Event) {
 	switch {
 	case e.Kind == Committed || e.Kind == Revert || e.Kind == Merge:
 		h.Log.All = append(h.Log.All, newCommit(e))
+	case e.Kind == CIRun || e.Kind == CIStep:
+		h.results = append(h.results, &e)
 	case e.Kind == Operation && e.Outcome == Failed:
 		h.Failures = append(h.Failures, &e)
 	case e.Kind == Operation && e.Outcome == Rejected:

@@ -34,8 +34,11 @@ func Verdicts(t Tally) bool { return t.Kind == Verdict }
 // Steps picks the steps of conversations whose text is kept.
 func Steps(t Tally) bool { return t.Kind == Step }
 
-// Events picks every event.
-func Events(t Tally) bool { return t.Kind != Step }
+// Runs picks the results of runs of CI.
+func Runs(t Tally) bool { return t.Kind == CIRun }
+
+// Events picks every event of the team's work.
+func Events(t Tally) bool { return t.Kind != Step && t.Kind != CIRun }
 
 // Watched picks the events from sources that could show a deliberation.
 func Watched(t Tally) bool { return Events(t) && !Commits(t) && t.Source != Git && t.Source != GitHub }

@@ -44,7 +44,7 @@ const (
 	// Columns are those that [Scan] reads.
 	Columns = "id, time, kind, source, agent, model, task, subject, outcome, input_tokens, output_tokens, " +
 		"detail, commit_hash, files, size, ref, author, delegate, batch, conversation"
-	// Counted is the condition that an event records the team's work.
+	// Counted is the condition that an event records the team's work or its CI results.
 	Counted = "kind != 'merge' AND kind != 'result' AND kind != 'role' AND kind != 'skipped'"
 	// GitPrefix starts the id of a commit that was read from git.
 	GitPrefix = "git:"
@@ -111,6 +111,11 @@ func (s *Snapshot) Rejections(ctx context.Context, w telemetry.Window, take func
 // Delegations passes on a window's deliberations, and its calls of skills and subagents, which may be ones.
 func (s *Snapshot) Delegations(ctx context.Context, w telemetry.Window, take func(telemetry.Event)) error {
 	return s.events(ctx, notable+" AND (kind = 'deliberation' OR delegate != '')", s.span(w), take)
+}
+
+// Runs passes on a window's CI results.
+func (s *Snapshot) Runs(ctx context.Context, w telemetry.Window, take func(telemetry.Event)) error {
+	return s.events(ctx, notable+" AND kind IN ('ci-run', 'ci-step')", s.span(w), take)
 }
 
 // Commits passes on a window's commits, reverts and merges, then the older commits that the reverts name.
