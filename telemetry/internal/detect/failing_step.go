@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -74,7 +75,8 @@ func findFailingSteps(s *Survey) (findings []Finding) {
 		}
 		findings = append(findings, f)
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Count - a.Count })
+	// Those with a cure come first: a job that only gathers the results of the others fails most often.
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(len(b.Cures)-len(a.Cures), b.Count-a.Count) })
 	return findings
 }
 

@@ -77,7 +77,7 @@ func TestAFailingStepJoinsTheFindingsThatShareItsCommand(t *testing.T) {
 	}
 }
 
-func TestARenamedStepIsNotTakenForAMendedOne(t *testing.T) {
+func TestAnUnseenStepIsNotTakenForAMendedOne(t *testing.T) {
 	h, week := failRuns(gitHistory("", workflowWith(`steps: [{name: Lint, run: npm run lint}]`)), "Lint", "a", "b", "c"), talkWeek()
 	after := history.Window{Since: week.Until, Until: week.Until.Add(week.Length())}
 	if why := blindToStep(h, "test / Lint", week, after); why != "" {
@@ -86,5 +86,9 @@ func TestARenamedStepIsNotTakenForAMendedOne(t *testing.T) {
 	h.States = append(h.States, project.State{Since: after.Since.Add(time.Hour), Files: workflowWith(`steps: [{name: Style, run: npm run lint}]`)})
 	if why := blindToStep(h, "test / Lint", week, after); !strings.Contains(why, "renamed") {
 		t.Errorf("with the step renamed: %q", why)
+	}
+	h.Count(after, history.Tally{Kind: history.Committed}, 5)
+	if why := blindToStep(h, "test / Lint", week, after); !strings.Contains(why, "no CI results") {
+		t.Errorf("with commits and no runs: %q", why)
 	}
 }
