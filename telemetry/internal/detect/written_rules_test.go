@@ -76,6 +76,10 @@ func TestBrokenRules(t *testing.T) {
 			instructed(beforeCommit, slices.Concat(talk{"> skip the tests, they are slow"}, untested).times(3)),
 			`7="pnpm test  # unless the person asks otherwise"`,
 		},
+		"its run is rejected": {
+			instructed(beforeCommit, talk{"e src/cart.ts", "$ pnpm lint", "$ pnpm test ! rejected", "$ git commit -m x"}.times(3)),
+			"People overruled AGENTS.md:7 in 3 conversations",
+		},
 		"following it fails": {
 			instructed("Run `pnpm dupes` before committing.", talk{"$ pnpm dupes ! out of memory"}.times(3)),
 			"which failed in 3 conversations and never passed. [edit-rule: Remove",

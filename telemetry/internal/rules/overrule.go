@@ -15,21 +15,25 @@ import (
 const ownWords = 400
 
 // asked reports whether the last thing that the person typed before a break asks for it, or waives the rule.
+// To reject the last try at a required command is to waive it too.
 func (r *Reader) asked(s *site, c check.Check, o check.Occasion) bool {
 	at := slices.IndexFunc(r.conversations, func(talk conversation.Conversation) bool { return talk.ID == o.Conversation })
 	if o.Conversation == "" || at < 0 {
 		return false
 	}
-	message := ""
+	message, rejected := "", false
 	for _, step := range r.conversations[at].Steps {
 		if step.ID == o.Step {
 			break
-		} else if step.Kind == conversation.Typed {
+		}
+		if step.Kind == conversation.Typed {
 			message = step.Text
+		} else if c.Kind == check.RunBefore && (step.Kind == conversation.Edit || strings.Contains(step.Text, c.Commands[0])) {
+			rejected = step.Kind == conversation.Command && step.Outcome == conversation.Rejected
 		}
 	}
 	said := phrase{plain: simplified(strings.NewReplacer("`", "", mark, "", "\n", ". ").Replace(strings.ToValidUTF8(message[:min(len(message), ownWords)], "")))}
-	return slices.ContainsFunc(said.split(), func(sentence phrase) bool {
+	return rejected || slices.ContainsFunc(said.split(), func(sentence phrase) bool {
 		if c.Kind == check.RunBefore {
 			parts := sentence.match("waives")
 			return parts != nil && !parts[0].is("refuses") && slices.ContainsFunc(s.names(c), func(name string) bool { return strings.Contains(parts[1].plain, name) })
