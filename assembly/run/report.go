@@ -252,7 +252,7 @@ func (r Run) addFindings(d *Document, p Package) {
 
 func addChecks(d *Document, p Package) {
 	for _, check := range p.Checks {
-		if !strings.Contains(p.Change, check.String()) {
+		if spelt := p.Action == Enforce || strings.Contains(p.Change, check.String()); !spelt {
 			d.line("Check", check.String())
 		}
 	}

@@ -132,15 +132,12 @@ func alreadyARule(p Proposal, evidence run.Evidence) []run.Objection {
 	if rule, ok := claim.Repeats(evidence.Written); ok {
 		return refuted(objection(run.SymptomNotCause, run.Major, fmt.Sprintf("This only repeats %s: “%s”", rule.Place(), rule.Text), why))
 	}
-	rule, same := ruleLike(p.Change, standing(evidence), sameRule)
-	found := refuted(objection(run.SymptomNotCause, run.Major, fmt.Sprintf("This only repeats %s:%d: “%s”", rule.File, rule.Line, rule.Text), why))
-	if !same || len(p.Checks) > 0 {
-		var similar bool
-		if rule, similar = ruleLike(p.Change, standing(evidence), similarRule); !similar {
-			return nil
-		}
-		found = objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s:%d already has a rule like this: “%s”", rule.File, rule.Line, rule.Text), why)
+	rule, similar := ruleLike(p.Change, standing(evidence), similarRule)
+	if !similar {
+		return nil
 	}
+	found := objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s:%d already has a rule like this: “%s”", rule.File, rule.Line, rule.Text), why)
+	found[0].Refutes = len(p.Checks) == 0 // a check is more than the prose
 	found[0].Facts = strings.Fields(rule.ID)
 	return found
 }

@@ -35,7 +35,8 @@ func (a *assembly) shareOutGroups(roster []member) {
 		i := max(0, slices.IndexFunc(left, func(item playbook.Item) bool {
 			return len(item.Signal.Agents) == 0 || slices.Contains(item.Signal.Agents, roster[m].Name)
 		}))
-		roster[m].Group, left = left[i].Signal.ID, slices.Delete(left, i, i+1)
+		roster[m].Group = left[i].Signal.ID
+		left = slices.Delete(left, i, i+1)
 	}
 }
 

@@ -18,7 +18,8 @@ func objectionFrom(p playbook.Proposal, stop *questionedStop, seat Player) (run.
 	asked := slices.DeleteFunc(slices.Clone(p.Cases), func(c telemetry.Case) bool { return c.Belief == nil })
 	slices.SortStableFunc(asked, func(a, b telemetry.Case) int { return cmp.Compare(*a.Belief, *b.Belief) })
 	struck := p.Struck()
-	wrongStop := stop != nil && stop.belief >= 0.5 && !seat.AtChance
+	void := seat.AtChance || len(p.Examinations) > 0 && !slices.ContainsFunc(p.Examinations, func(x run.Examination) bool { return x.Void == "" })
+	wrongStop := stop != nil && stop.belief >= 0.5 && !void
 	var o run.Objection
 	switch {
 	case len(struck) > 0 && (p.Collapsed() || !wrongStop || stop.Troubled || !p.Traceable()):
@@ -52,16 +53,19 @@ func struckCases(p playbook.Proposal, struck []telemetry.Case, asked int) run.Ob
 
 // questioned holds an objection to a stop against what followed that stop.
 func questioned(p playbook.Proposal, stop questionedStop, wrong bool) run.Objection {
-	name := telemetry.Case{Commit: stop.Commit, Conversation: stop.Conversation}.Label()
+	name := fmt.Sprintf("commit %s (%s)", telemetry.Case{Commit: stop.Commit}.Label(), quoted(stop.Quote))
+	if stop.Conversation != "" {
+		name = fmt.Sprintf("a step of %s on %s", telemetry.Case{Conversation: stop.Conversation}.Label(), stop.Time.UTC().Format("Jan 2 at 15:04"))
+	}
 	o := run.Objection{
 		Kind: run.SideEffect, Severity: run.Minor, Status: run.Untested, Facts: []string{p.Signal.ID}, Private: stop.Conversation != "",
-		Text:  fmt.Sprintf("The least needed of the stops that it read is %s, %s: %s.", name, stop.Time.Format("Jan 2 15:04"), quoted(stopText(stop.Stop))),
+		Text:  fmt.Sprintf("The least needed of the stops that it read is %s: %s.", name, stop.Why),
 		Check: "Read the replay's stops, and see how many you would have let through.",
 	}
 	if !wrong {
 		return o
 	}
-	o.Text = fmt.Sprintf("The check would have stopped %s, %s, which should have gone through: %s.", name, stop.Time.Format("Jan 2 15:04"), quoted(stopText(stop.Stop)))
+	o.Text = fmt.Sprintf("It would have let through %s, which the check stops: %s.", name, stop.Why)
 	switch {
 	case stop.Troubled:
 		o.Status, o.Ruling = run.Refuted, "That stop is one of the cases, or one of them followed it."

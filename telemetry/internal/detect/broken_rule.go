@@ -95,7 +95,18 @@ func breakCase(h *history.History, subject string, b rules.Break) Case {
 		c.Quote = b.Quote
 		return c
 	}
-	return stepCase(subject, conversationOf(h, b.Conversation), conversation.Step{ID: b.Step, Time: b.Time}, b.Quote)
+	c := stepCase(subject, conversationOf(h, b.Conversation), conversation.Step{ID: b.Step, Time: b.Time}, b.Quote)
+	c.Context = b.Why
+	return c
+}
+
+// breakExamples says what was wrong with a step, which its command alone seldom shows.
+func breakExamples(cases []Case) []Example {
+	told := slices.Clone(cases)
+	for i, c := range told {
+		told[i].Quote = cmp.Or(c.Context, c.Quote)
+	}
+	return quotations(told)
 }
 
 func conversationOf(h *history.History, id string) conversation.Conversation {
@@ -112,7 +123,7 @@ func findBrokenRules(s *Survey) (findings []Finding) {
 		}
 		held := s.brokenChecks(subject)
 		f := s.finding(subject, "breaks of the rule")
-		f.Examples, f.Cost = quotations(f.Cases), harm(s, f.Cases, held)
+		f.Examples, f.Cost = breakExamples(f.Cases), harm(s, f.Cases, held)
 		if at := slices.IndexFunc(held, func(c heldCheck) bool { return c.overruled(s.Min) || len(c.failing) >= s.Min }); at >= 0 {
 			f.Summary, f.Cures = loosen(s, held[at])
 		} else {

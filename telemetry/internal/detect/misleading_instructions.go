@@ -134,7 +134,7 @@ func (m *mending) cure() Cure {
 		}
 	}
 	return Cure{
-		Name: "mend", Action: EditRule, Edits: m.edits, Text: strings.Join(m.sentences, " "),
+		Name: "mend", Action: EditRule, Edits: m.edits, Text: strings.Join(m.sentences, "\n"),
 		Title: "Mend " + count.Series(things) + " in " + count.Series(files) + " that agents fail on",
 		Weakness: Weakness{
 			"unverified assumption", "A line may describe what is planned, or what only some checkouts have.",
