@@ -136,8 +136,10 @@ func alreadyARule(p Proposal, evidence run.Evidence) []run.Objection {
 	if !similar {
 		return nil
 	}
-	found := objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s:%d already has a rule like this: “%s”", rule.File, rule.Line, rule.Text), why)
-	found[0].Refutes = len(p.Checks) == 0 // a check is more than the prose
+	found := refuted(objection(run.SymptomNotCause, run.Major, fmt.Sprintf("This only repeats %s:%d: “%s”", rule.File, rule.Line, rule.Text), why))
+	if len(p.Checks) > 0 { // a check is more than the prose
+		found = objection(run.SymptomNotCause, run.Major, fmt.Sprintf("%s:%d already has a rule like this: “%s”", rule.File, rule.Line, rule.Text), why)
+	}
 	found[0].Facts = strings.Fields(rule.ID)
 	return found
 }
