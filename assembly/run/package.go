@@ -268,7 +268,10 @@ func (p Package) Replayed() string {
 	if !p.Traceable() {
 		return text + ". Its stops are commits and its cases are not, so the replay cannot tell which of them it would have spared."
 	}
-	return text + fmt.Sprintf(". It would have caught %d of the cases, and no case followed %s.", r.CasesCaught, count(r.Untroubled, "stop"))
+	if text += fmt.Sprintf(". It would have caught %d of the cases", r.CasesCaught); r.Untroubled > 0 {
+		text += ", and no case followed " + count(r.Untroubled, "stop")
+	}
+	return text + "."
 }
 
 // Traceable reports whether a replay can tell which stops the cases followed. It cannot tie a message to a commit.

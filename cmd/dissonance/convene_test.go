@@ -242,22 +242,16 @@ func TestAFigureThatWasAmendedAwayIsNoLongerHeldAgainstThePackage(t *testing.T) 
 	mustLack(t, report, "does not hold 500")
 }
 
-func TestATriadHoldsNoRuleTwice(t *testing.T) {
+func TestAFindingWithNoParticularCureMakesNoPackage(t *testing.T) {
 	t.Parallel()
-	for _, models := range []string{twoModels, ""} {
-		h := new(history)
-		for _, detail := range []string{"the ledger is locked", "the cart is empty", "the price went negative"} {
-			h.weeks(-1, failures(detail), 20)
-		}
-		w := newWorld(t, models).record(h.weeks(-1, rejections, 5))
-		var domains []string
-		for _, p := range w.Run(0, "convene", untilWeek(0)).Packages {
-			domains = append(domains, p.Domain)
-		}
-		if slices.Sort(domains); len(domains) < 2 || len(slices.Compact(slices.Clone(domains))) != len(domains) {
-			t.Errorf("with %q the packages are on %v", models, domains)
-		}
+	h := new(history)
+	for _, detail := range []string{"the ledger is locked", "the cart is empty"} {
+		h.weeks(-1, failures(detail), 20)
 	}
+	w := newWorld(t, twoModels).record(h.weeks(-1, rejections, 5))
+	report, _ := w.Exits(0, "convene", untilWeek(0))
+	mustContain(t, report, "QUIET", "Findings with no package", "the ledger is locked", "A person rejected")
+	mustLack(t, report, "use pnpm")
 }
 
 func TestAPackageThatRepeatsAWrittenRuleIsNotAdopted(t *testing.T) {

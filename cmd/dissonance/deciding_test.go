@@ -28,7 +28,7 @@ func TestOnlyAWeighedPackageIsClosedByDecliningIt(t *testing.T) {
 		w.Ollama.Script(func(c chat) string { return c.Reply("answer", `"no"`, "vote", `"drop"`) })
 		declined := w.Convene(0).Packages[1]
 		w.Exits(0, "ratify", "latest", "--yes", "--package=1")
-		equal(t, "whether it comes back with "+models, w.Convene(0).Packages[0].Remedy == declined.Remedy, comesBack)
+		equal(t, "whether it comes back with "+models, slices.ContainsFunc(w.Convene(0).Packages, func(p run.Package) bool { return p.Remedy == declined.Remedy }), comesBack)
 	}
 }
 

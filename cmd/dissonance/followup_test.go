@@ -111,6 +111,9 @@ func TestAHalvedRateWins(t *testing.T) {
 			results, settled := countResults(w.ledger(untilWeek(shape.review)))
 			equal(t, "the number settled", settled, seeds)
 			wins[after] += results[run.Win]
+			for _, e := range w.ledger(untilWeek(shape.review)).Outcomes {
+				t.Log(after, e.Metric.Kind, e.Result, e.Figures(), e.Why)
+			}
 		}
 	}
 	all := seeds * len(shapes)

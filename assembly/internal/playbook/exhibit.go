@@ -40,6 +40,7 @@ func (d Draft) Collapsed() bool {
 // Narrow makes the package's checks those of a narrowing, and its text say so.
 func (d Draft) Narrow(n telemetry.Narrowing) Draft {
 	d.Before, d.ReplayBefore = d.Change, d.Replay
+	d.Title += ", narrowed" // the title may name what was loosened
 	d.Checks, d.Replay, d.Narrowings = n.Checks, listed(n.Replay), nil
 	if d.Change = run.Spell(n.Checks); d.ReplayBefore != nil {
 		d.ReplayBefore = new(*d.ReplayBefore)
