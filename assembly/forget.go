@@ -97,11 +97,12 @@ func sweepAll(ctx context.Context, board *blackboard.Board, sweep *blackboard.Sw
 				return sweepRun(ctx, tx, sweep, id)
 			})
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return erasure, err
-		} else if active {
+		case active:
 			erasure.active = append(erasure.active, id)
-		} else if affected {
+		case affected:
 			erasure.Runs = append(erasure.Runs, id)
 		}
 	}

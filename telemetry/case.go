@@ -41,13 +41,18 @@ func newCase(finding string, c detect.Case) Case {
 	return made
 }
 
-// What a detector proposes: a cure, with its checks, its edits to the instructions, and the replay of those checks on the past.
 type (
-	Cure      = detect.Cure
-	Check     = check.Check
-	Edit      = detect.Edit
-	Replay    = check.Replay
-	Stop      = check.Stop
+	// A Cure is what a detector proposes.
+	Cure = detect.Cure
+	// A Check is one rule, as data.
+	Check = check.Check
+	// An Edit changes one line of the instructions.
+	Edit = detect.Edit
+	// A Replay is what checks would have done in the past.
+	Replay = check.Replay
+	// A Stop is an occasion that a replay would have stopped.
+	Stop = check.Stop
+	// A Narrowing is a cure's checks made to stop less.
 	Narrowing = detect.Narrowing
 )
 

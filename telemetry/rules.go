@@ -2,12 +2,15 @@ package telemetry
 
 import "dissonance/telemetry/internal/rules"
 
-// A project's written rules: each as it is read, the verdict on it, and the audit of all in a window.
 type (
+	// A WrittenRule is one rule of a project's instructions.
 	WrittenRule = rules.Rule
+	// A RuleVerdict says how a rule fared in a window.
 	RuleVerdict = rules.Verdict
-	RuleStatus  = rules.Status
-	RuleAudit   = rules.Audit
+	// A RuleStatus is that verdict in a word.
+	RuleStatus = rules.Status
+	// A RuleAudit holds the verdicts on all of a project's rules.
+	RuleAudit = rules.Audit
 	// A ProposedCheck is one that a model wrote for a rule.
 	ProposedCheck = rules.Proposal
 )

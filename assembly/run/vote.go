@@ -30,6 +30,14 @@ type Tally struct {
 	Drop    float64     `json:"drop"`
 	Votes   []Vote      `json:"votes"`
 	Absent  []Absence   `json:"absent,omitempty"`
+	// Spared are the members who were not asked, since they could not have changed the outcome.
+	Spared []string `json:"spared,omitempty"`
+}
+
+// Lead is how far the heaviest choice is ahead of the next.
+func (t Tally) Lead() float64 {
+	weights := slices.Sorted(slices.Values([]float64{t.Adopt, t.Defer, t.Drop}))
+	return weights[2] - weights[1]
 }
 
 // Count tallies votes by weight, not by heads. A tie for first place defers.
@@ -91,6 +99,9 @@ func (t Tally) String() string {
 	}
 	if len(t.Absent) > 0 {
 		parts = append(parts, fmt.Sprintf("%d absent", len(t.Absent)))
+	}
+	if len(t.Spared) > 0 {
+		parts = append(parts, fmt.Sprintf("%d not needed", len(t.Spared)))
 	}
 	return strings.Join(parts, ", ")
 }

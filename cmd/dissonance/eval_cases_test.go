@@ -34,7 +34,7 @@ func caseFigures(trial *run.CaseTrial) string {
 	return strings.Join(lines, "; ")
 }
 
-const twoMindsArms = " 2 0 0; no seat 0 1 0.5 0; self-check 0 0.75 0.375 9; seat 1 1 1 9; both together 1 0.75 0.875 18"
+const twoMindsArms = " 2 0 0; no seat 0 1 0.5 0; self-check 0 0.75 0.375 9; seat 1 1 1 9; both together 0 1 0.875 18"
 
 func TestLabelledCasesAreReadFromClones(t *testing.T) {
 	t.Parallel()

@@ -53,6 +53,30 @@ func TestTheSeatDoubtsAndCodeStrikes(t *testing.T) {
 	w.Exits(0, "check")
 }
 
+func TestASeatThatLeansToNoStrikesOnlyWhatItPutsAmongTheDecoys(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels).naggingWeek()
+	w.Ollama.Script(func(c chat) string { return strings.Replace(seated("tests")(c), "0.95", "0.3", 1) })
+	struck := w.Convene(0).Packages[0].Struck()
+	equal(t, "the struck cases", fmt.Sprint(len(struck), struck[0].Quote), fmt.Sprint(1, naggings[4]))
+}
+
+func TestASmallModelsMembersVoteUntilTheRestCouldChangeNothing(t *testing.T) {
+	t.Parallel()
+	for confidence, want := range map[string]string{"high": "2 [strategist]", "low": "3 []"} {
+		w := newWorld(t, twoModels).naggingWeek()
+		w.Ollama.Script(func(c chat) string {
+			if c.Asks("vote") {
+				return fmt.Sprintf(`{"vote": "adopt", "confidence": %q, "facts": ["F1"]}`, confidence)
+			}
+			return seated("tests")(c)
+		})
+		vote := w.Convene(0).Packages[0].Vote
+		equal(t, "votes and spared members, with "+confidence+" confidence", fmt.Sprint(len(vote.Votes), vote.Spared), want)
+		w.Exits(0, "check")
+	}
+}
+
 func TestASeatThatTakesDecoysForCasesCountsForNothing(t *testing.T) {
 	t.Parallel()
 	for name, seat := range map[string]script{"all": nil, "none": seated(), "the wrong ones": seated("the basket", "euros", "slow", "logo", "orders", "shelves")} {
@@ -114,7 +138,7 @@ func TestAFindingWithTooFewCasesLeftGivesUpItsPlace(t *testing.T) {
 	w := troubled(t, twoModels).naggingWeek()
 	w.Ollama.Script(func(c chat) string {
 		if c.OneToken && slices.Contains(naggings[2:], c.Excerpt()) {
-			return "BELIEF 0.03"
+			return "BELIEF 0.02"
 		}
 		return seated("tests are failing", "failing tests")(c)
 	})

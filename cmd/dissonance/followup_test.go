@@ -35,18 +35,21 @@ func TestThePlaceboSeldomWins(t *testing.T) {
 	if _, missing := os.Stat(bundles); err != nil || missing != nil {
 		t.Skip("the sample histories are not here")
 	}
-	w := newWorld(t, twoModels)
-	w.Settings(oneWeekReview)
-	// Weeks end on Monday, as the default schedule has them.
-	w.placebo(filepath.Join(bundles, "gastown.bundle"), monday(-7), 8)
-	w.placebo(filepath.Join(bundles, "beads.bundle"), monday(5), 8)
-	ledger := w.ledger()
-	results, settled := countResults(ledger)
-	if t.Log(results); settled < 8 || 5*results[run.Win] > settled {
-		t.Errorf("%d settled, and %d of them won", settled, results[run.Win])
+	// The histories are short, so few packages outlast the default review of four weeks.
+	for settings, fewest := range map[string]int{oneWeekReview: 8, "": 2} {
+		w := newWorld(t, twoModels)
+		w.Settings(settings)
+		// Weeks end on Monday, as the default schedule has them.
+		w.placebo(filepath.Join(bundles, "gastown.bundle"), monday(-7), 8)
+		w.placebo(filepath.Join(bundles, "beads.bundle"), monday(5), 8)
+		ledger := w.ledger()
+		results, settled := countResults(ledger)
+		if t.Log(results); settled < fewest || 5*results[run.Win] > settled {
+			t.Errorf("with the settings %q, %d settled, and %d of them won", settings, settled, results[run.Win])
+		}
+		last := slices.IndexFunc(ledger.Outcomes, func(e run.Entry) bool { return e.Project == "gastown" })
+		mustContain(t, ledger.Outcomes[last].Why, "runs past the last event")
 	}
-	last := slices.IndexFunc(ledger.Outcomes, func(e run.Entry) bool { return e.Project == "gastown" })
-	mustContain(t, ledger.Outcomes[last].Why, "runs past the last event")
 }
 
 // TestPlaceboOnAnyHistory gives the figures in docs/measured.md.

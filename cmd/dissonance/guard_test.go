@@ -25,7 +25,8 @@ func (w *world) toolCall(tool, field string, value any) string {
 
 // unrecorded puts the blackboard where none can be made, so that no process writes there after the test.
 func (w *world) unrecorded() *world {
-	w.DB = filepath.Join(w.Write("file", ""), "board.db")
+	self, _ := os.Executable() // a file that outlasts the test
+	w.DB = filepath.Join(self, "board.db")
 	return w
 }
 

@@ -13,7 +13,7 @@ import (
 
 func (b bench) export() []byte {
 	var lines bytes.Buffer
-	_, err := Export(b.Context(), b.board, b.project, &lines)
+	_, err := ExportText(b.Context(), b.board, b.project, &lines)
 	check(b, err)
 	return lines.Bytes()
 }

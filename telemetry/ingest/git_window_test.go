@@ -143,7 +143,8 @@ func TestAWindowThatEndsNowHasTheWorkingTree(t *testing.T) {
 	home := emptyHome(t)
 	shop := newCheckout(t, filepath.Join(home, "shop"))
 	now := time.Now()
-	shop.commit(now.AddDate(0, 0, -3), "Start", "AGENTS.md", "old", "Makefile", "all:", ".gitignore", "CLAUDE.md\n.env\n")
+	const ignored = "CLAUDE.md\n.env\n"
+	shop.commit(now.AddDate(0, 0, -3), "Start", "AGENTS.md", "old", "Makefile", "all:", ".gitignore", ignored)
 	shop.commit(now.Add(-time.Hour), "More", "main.go", "go")
 	write(t, filepath.Join(shop.dir, "AGENTS.md"), []byte("new"))
 	write(t, filepath.Join(shop.dir, ".env"), []byte("private"))
@@ -152,10 +153,10 @@ func TestAWindowThatEndsNowHasTheWorkingTree(t *testing.T) {
 
 	b, window := newBench(t).in(shop.dir), weekTo(now.Add(time.Minute))
 	states := b.review(window).States
-	same(t, map[string]string{"AGENTS.md": "new", "CLAUDE.md": "@.env"}, states.At(window.Until).Files)
+	same(t, map[string]string{"AGENTS.md": "new", "CLAUDE.md": "@.env", ".gitignore": ignored}, states.At(window.Until).Files)
 	yesterday := now.AddDate(0, 0, -1)
-	same(t, map[string]string{"AGENTS.md": "old", "CLAUDE.md": "@.env", "Makefile": "all:"}, states.At(yesterday).Files)
-	same(t, []string{"AGENTS.md", "Makefile"}, slices.Sorted(maps.Keys(b.review(weekTo(yesterday)).States.At(yesterday).Files)))
+	same(t, map[string]string{"AGENTS.md": "old", "CLAUDE.md": "@.env", "Makefile": "all:", ".gitignore": ignored}, states.At(yesterday).Files)
+	same(t, []string{".gitignore", "AGENTS.md", "Makefile"}, slices.Sorted(maps.Keys(b.review(weekTo(yesterday)).States.At(yesterday).Files)))
 
 	write(t, filepath.Join(home, "plain/api/AGENTS.md"), []byte("plain"))
 	last := b.in(filepath.Join(home, "plain")).review(window).States.At(window.Until)

@@ -196,17 +196,25 @@ type view struct {
 	Own bool
 }
 
+// membersRoom is smaller for a slight model, which reads slowly and gets its cases with its group.
+func (a *assembly) membersRoom(cut int) room {
+	if a.cast.Members.Slight {
+		cut++
+	}
+	return roomFor(*a.cast.Members, cut)
+}
+
 // toMembers renders a question whose system prompt all members share, so that a local server reads it once.
 func (a *assembly) toMembers(name string, v view) func(int) (string, string, error) {
 	return func(cut int) (string, string, error) {
-		v.Roomy, v.Evidence = a.cast.Members.Roomy, a.whole(roomFor(*a.cast.Members, cut)).String()
+		v.Roomy, v.Evidence = a.cast.Members.Roomy, a.whole(a.membersRoom(cut)).String()
 		return render("members", name, v)
 	}
 }
 
 // factsOn are the ids that a vote on a package may cite. A small model is held to those that bear on it.
 func (a *assembly) factsOn(p playbook.Proposal) choice {
-	room := roomFor(*a.cast.Members, 0)
+	room := a.membersRoom(0)
 	if a.cast.Members.Roomy {
 		return citing(a.whole(room).ids())
 	}

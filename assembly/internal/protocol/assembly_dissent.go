@@ -98,6 +98,9 @@ func (a *assembly) object(ctx context.Context, seat Player, p *playbook.Proposal
 	if asked && (!seat.Roomy || rested.Status == run.Upheld) {
 		return rested, nil
 	}
+	if !seat.Roomy && p.Action == run.EditRule { // it would invent a fault in edits that code has checked against the files
+		return a.nameWeakest(ctx, seat, *p)
+	}
 	worded, err := a.wordObjection(ctx, seat, *p)
 	switch {
 	case !errors.Is(err, errUngrounded):

@@ -105,7 +105,7 @@ func (a *assembly) reflectAs(ctx context.Context, m member) (member, error) {
 		Facts  citations `json:"facts"`
 		Lesson sentence  `json:"lesson"`
 	}
-	citable := a.whole(roomFor(*a.cast.Members, 0)).ids()
+	citable := a.whole(a.membersRoom(0)).ids()
 	if len(citable) > 1 {
 		citable = citable[1:] // the totals are no problem to learn from
 	}

@@ -13,6 +13,8 @@ import (
 
 type confidence string
 
+const surest confidence = "high"
+
 func confidences() choice { return oneOf[confidence]("low", "medium", "high") }
 
 func (c confidence) value() float64 {
@@ -59,18 +61,47 @@ func (a *assembly) vote(ctx context.Context, step string, objections []run.Objec
 			if p.Unvoted != "" {
 				continue
 			}
-			ballots, err := each(ctx, *a.cast.Members, len(a.members), func(ctx context.Context, m int) (ballot, error) {
-				return a.poll(ctx, step, p, a.floor(p, objections, a.members[m]), a.weight(weights, p, m))
-			})
-			if err == nil {
-				tallies[i], err = tally(ballots, fmt.Sprintf("package %d", p.Number))
-			}
-			if err != nil {
+			if tallies[i], err = a.voteOn(ctx, step, p, objections, weights); err != nil {
 				return nil, err
 			}
 		}
 		return tallies, nil
 	})
+}
+
+// voteOn polls the members on one package. A slight model's members seldom differ, so they
+// are asked in turn, from another member on each package, until the rest could change nothing.
+func (a *assembly) voteOn(ctx context.Context, step string, p playbook.Proposal, objections []run.Objection, weights [][]float64) (run.Tally, error) {
+	poll := func(ctx context.Context, m int) (ballot, error) {
+		return a.poll(ctx, step, p, a.floor(p, objections, a.members[m]), a.weight(weights, p, m))
+	}
+	size, on := len(a.members), fmt.Sprintf("package %d", p.Number)
+	if !a.cast.Members.Slight {
+		ballots, err := each(ctx, *a.cast.Members, size, poll)
+		if err != nil {
+			return run.Tally{}, err
+		}
+		return tally(ballots, on)
+	}
+	var ballots []ballot
+	for turn := range size {
+		b, err := poll(ctx, (p.Number-1+turn)%size)
+		if err != nil {
+			return run.Tally{}, err
+		}
+		ballots = append(ballots, b)
+		var rest []string
+		most := 0.0
+		for later := turn + 1; later < size; later++ {
+			m := (p.Number - 1 + later) % size
+			rest, most = append(rest, a.members[m].Name), most+a.weight(weights, p, m)*surest.value()
+		}
+		if t, _ := tally(ballots, on); 2*len(t.Votes) > size && t.Lead() > most {
+			t.Spared = rest
+			return t, nil
+		}
+	}
+	return tally(ballots, on)
 }
 
 // weights gives each member's believability on each package.

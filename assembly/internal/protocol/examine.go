@@ -14,7 +14,7 @@ import (
 
 const (
 	// MostCases and mostStops bound what the seat is asked about one package.
-	MostCases, mostStops = 24, 4
+	MostCases, mostStops = 16, 3
 	// longestExcerpt is the most characters of a case that the seat reads.
 	longestExcerpt = 300
 	// fewestDecoys is how many it takes to see whether the seat can tell them from cases, and leastSeparation how well it must.
@@ -113,11 +113,14 @@ func (a *assembly) beliefsIn(ctx context.Context, seat Player, p playbook.Propos
 type judgement struct {
 	// void says why they count for nothing, if they do.
 	void string
-	// A case is struck if the seat believes in it less than this.
-	below float64
+	// decoy is the seat's median belief in the decoys.
+	decoy float64
 }
 
-func (j judgement) strikes(belief float64) bool { return j.void == "" && belief < j.below }
+// strikes asks for more than a no: small models say that of half of the true cases, and still rank them above decoys.
+func (j judgement) strikes(belief float64) bool {
+	return j.void == "" && belief < 0.5 && belief <= j.decoy
+}
 
 // Strikes says which cases the seat's beliefs in them, and in the decoys beside them, would strike.
 func Strikes(cases, decoys []float64) (struck []bool, counted bool) {
@@ -137,7 +140,8 @@ func judgeAnswers(cases, decoys []float64, atChance bool) judgement {
 	case Separation(cases, decoys) < leastSeparation:
 		return judgement{void: "it could not tell them from decoys"}
 	}
-	return judgement{below: 0.5}
+	sorted := slices.Sorted(slices.Values(decoys))
+	return judgement{decoy: (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2}
 }
 
 // Separation is the chance that a true case is believed in more than a false one: the area under the curve. A coin has 0.5.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/run"
@@ -41,7 +43,7 @@ func struckCases(p playbook.Proposal, struck []telemetry.Case, asked int) run.Ob
 	verb := map[bool]string{true: "does", false: "do"}[len(struck) == 1]
 	o := run.Objection{
 		Kind: run.WeakEvidence, Severity: run.Minor, Status: run.Upheld, Facts: []string{least.Finding}, Private: least.Conversation != "",
-		Text:   fmt.Sprintf("%d of the %d cases that it read %s not show the trouble, least of all %s: %s.", len(struck), asked, verb, least.Label(), quoted(least.Quote)),
+		Text:   fmt.Sprintf("%d of the %d cases that it read %s not show the trouble, least of all %s: %s", len(struck), asked, verb, least.Label(), closing(least.Quote)),
 		Ruling: "It told the other cases from decoys, so these are struck.",
 		Check:  "Read them with `dissonance cases`, and mark each right or wrong.",
 	}
@@ -78,8 +80,17 @@ func questioned(p playbook.Proposal, stop questionedStop, wrong bool) run.Object
 func weakest(name, quote string) run.Objection {
 	return run.Objection{
 		Kind: run.WeakEvidence, Severity: run.Minor, Status: run.Untested,
-		Text: fmt.Sprintf("The weakest case is %s: %s.", name, quoted(quote)), Check: "Read it among the others, and see whether it belongs.",
+		Text: fmt.Sprintf("The weakest case is %s: %s", name, closing(quote)), Check: "Read it among the others, and see whether it belongs.",
 	}
 }
 
 func quoted(text string) string { return "“" + telemetry.Excerpt(text, longestQuotation) + "”" }
+
+// closing is a quotation that ends a sentence.
+func closing(text string) string {
+	q := quoted(text)
+	if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(q, "”")); strings.ContainsRune(".?!…", last) {
+		return q
+	}
+	return q + "."
+}
