@@ -42,7 +42,7 @@ func Open(ctx context.Context, path string) (*Board, error) {
 		return nil, err
 	}
 	// The driver sets the journal mode after the pragmas, by when a new file has its page size.
-	writing := dsn(path, "cache_size(-16000)", "page_size(16384)", "wal_autocheckpoint(2000)", "secure_delete(1)") + "&_journal_mode=WAL"
+	writing := dsn(path, "cache_size(-8000)", "page_size(16384)", "wal_autocheckpoint(2000)", "secure_delete(1)") + "&_journal_mode=WAL"
 	if board.writers, err = sql.Open("sqlite", writing); err != nil {
 		return nil, err
 	}

@@ -54,9 +54,11 @@ func hindrance(c Check, fates map[Fate]int, ran []conversation.Step, whole bool)
 	for _, step := range ran {
 		if c.Kind != check.RunBefore || !slices.ContainsFunc(c.Commands, func(command string) bool { return strings.Contains(step.Text, command) }) {
 			continue
-		} else if step.Outcome == conversation.OK {
+		}
+		switch step.Outcome {
+		case conversation.OK:
 			passed++
-		} else if step.Outcome == conversation.Failed {
+		case conversation.Failed:
 			failed++
 		}
 	}

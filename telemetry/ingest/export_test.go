@@ -13,7 +13,9 @@ import (
 
 func (b bench) export() []byte {
 	var lines bytes.Buffer
-	_, err := ExportText(b.Context(), b.board, b.project, &lines)
+	_, err := Export(b.Context(), b.board, b.project, &lines)
+	check(b, err)
+	_, err = ExportText(b.Context(), b.board, b.project, &lines)
 	check(b, err)
 	return lines.Bytes()
 }

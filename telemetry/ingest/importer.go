@@ -136,7 +136,7 @@ func gather(deliveries <-chan blackboard.Delivery) <-chan []blackboard.Delivery 
 		var batch []blackboard.Delivery
 		size := 0
 		for delivery := range deliveries {
-			if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= 2*eventsPerFlush {
+			if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= eventsPerFlush {
 				batches <- batch
 				batch, size = nil, 0
 			}

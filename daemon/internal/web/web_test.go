@@ -152,7 +152,7 @@ func TestWhatAnObjectionChanged(t *testing.T) {
 	struck := []telemetry.Case{{Doubted: true}, {}}
 	for want, p := range map[string]run.Package{
 		"1 case was struck.":                                         {Cases: struck},
-		"1 case was struck and the package was dropped.":             {Cases: struck, Unvoted: "too few"},
+		"1 case was struck and the package was dropped.":             {Cases: struck, Unvoted: run.TooFewCases},
 		"The check was narrowed and the outcome stayed the same.":    {Control: adopt, Vote: adopt, Before: "old", ReplayBefore: &telemetry.Replay{}},
 		"The vote went from adopt to drop.":                          {Control: adopt, Vote: drop},
 		"The text was amended and the vote went from drop to adopt.": {Control: drop, Vote: adopt, Before: "old"},

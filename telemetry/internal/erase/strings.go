@@ -26,12 +26,13 @@ const startLength = 16
 
 // String gives the entries for a string: as it is, as JSON spells it, and as the start that a cut leaves of it.
 func (e *Eraser) String(text string) (entries []Entry, err error) {
+	markers := Marker + redact.Marker
 	switch folded := string(fold(strings.TrimSpace(text), nil)); {
 	case len(folded) < ShortestString || len(folded) > LongestString:
 		return nil, fmt.Errorf("a string to forget has %d to %d bytes, and this has %d", ShortestString, LongestString, len(folded))
 	case !utf8.ValidString(text):
 		return nil, errors.New("the string is not UTF-8 text")
-	case strings.Contains(Marker+redact.Marker, folded):
+	case strings.Contains(markers, folded):
 		return nil, fmt.Errorf("the string is part of %s or %s, which stand for removed text", Marker, redact.Marker)
 	}
 	for _, spelling := range spellings(strings.TrimSpace(text)) {
