@@ -48,7 +48,7 @@ const narrow = "narrow"
 // moves lists what the strategist may do. Any model may take a narrower check, which code has replayed. Only a large
 // one rewords a rule, or drops one over a single case or stop: a small one's own sentences held wrong commands, or undid the rule.
 func (a *assembly) moves(p playbook.Proposal, o run.Objection) (moves []move, narrowings string) {
-	if o.Kind == run.SideEffect {
+	if o.Kind == run.SideEffect && (!o.Tallied || o.Status == run.Upheld) {
 		for i, n := range p.Narrowings {
 			moves = append(moves, move(fmt.Sprintf("%s %c", narrow, 'A'+i)))
 			narrowings += fmt.Sprintf("%q: %s That makes %d stops in place of %d, and catches %d cases in place of %d.\n",

@@ -64,14 +64,13 @@ func questioned(p playbook.Proposal, stop questionedStop, wrong bool) run.Object
 		Text:  fmt.Sprintf("The least needed of the stops that it read is %s: %s.", name, stop.Why),
 		Check: "Read the replay's stops, and see how many you would have let through.",
 	}
-	if !wrong {
-		return o
+	if wrong {
+		o.Text = fmt.Sprintf("It would have let through %s, which the check stops: %s.", name, stop.Why)
 	}
-	o.Text = fmt.Sprintf("It would have let through %s, which the check stops: %s.", name, stop.Why)
 	switch {
 	case stop.Troubled:
 		o.Status, o.Ruling = run.Refuted, "That stop is one of the cases, or one of them followed it."
-	case p.Traceable():
+	case wrong && p.Traceable():
 		o.Status, o.Ruling = run.Upheld, "No case of the trouble followed that stop."
 	}
 	return o
