@@ -98,7 +98,7 @@ func TestASeatThatTakesDecoysForCasesCountsForNothing(t *testing.T) {
 
 func TestAStopIsHeldAgainstWhatFollowedIt(t *testing.T) {
 	t.Parallel()
-	// Only four of the seven stops are read, so the seat goes by a word that every stop of a sort has.
+	// Only three of the seven stops are read, so the seat goes by a word that every stop of a sort has.
 	for word, want := range map[string]run.ObjectionStatus{"harmless ": run.Upheld, "step ": run.Refuted} {
 		w := newWorld(t, twoModels).naggingWeek()
 		w.Ollama.Script(func(c chat) string {
