@@ -51,3 +51,14 @@ func (a *app) pointBack(ctx context.Context, project blackboard.Project, retro t
 	}
 	return err
 }
+
+// syncWindow brings the blackboard up to date for the window that the flags name.
+func (a *app) syncWindow(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, flags windowFlags) (telemetry.Window, error) {
+	window, err := flags.window(settings)
+	if err != nil {
+		return window, err
+	}
+	report, err := ingest.SyncWindow(ctx, board, project, settings, window)
+	a.warnOf(report)
+	return window, err
+}

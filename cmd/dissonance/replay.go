@@ -5,7 +5,6 @@ import (
 
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/telemetry/checks"
-	"dissonance/telemetry/ingest"
 )
 
 func replayCommand(a *app) *cobra.Command {
@@ -29,12 +28,8 @@ func replayCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		window, err := flags.window(settings)
+		window, err := a.syncWindow(ctx, board, project, settings, flags)
 		if err != nil {
-			return err
-		}
-		report, err := ingest.SyncWindow(ctx, board, project, settings, window)
-		if a.warnOf(report); err != nil {
 			return err
 		}
 		replays, err := checks.Replay(ctx, board, project, settings, window, list)

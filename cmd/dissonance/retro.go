@@ -8,7 +8,6 @@ import (
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
 	"dissonance/telemetry"
-	"dissonance/telemetry/ingest"
 )
 
 func retroCommand(a *app) *cobra.Command {
@@ -28,15 +27,11 @@ func retroCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		window, err := flags.window(settings)
-		if err != nil {
-			return err
-		}
 		if *limit < 0 || *markdown && a.json {
 			return configs.Invalidf("give a --limit of 0 or more, and only one of --json and --markdown")
 		}
-		report, err := ingest.SyncWindow(ctx, board, project, settings, window)
-		if a.warnOf(report); err != nil {
+		window, err := a.syncWindow(ctx, board, project, settings, flags)
+		if err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("explain") {

@@ -10,7 +10,6 @@ import (
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
 	"dissonance/telemetry"
-	"dissonance/telemetry/ingest"
 )
 
 func rulesCommand(a *app) *cobra.Command {
@@ -30,12 +29,8 @@ func rulesCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		window, err := flags.window(settings)
+		window, err := a.syncWindow(ctx, board, project, settings, flags)
 		if err != nil {
-			return err
-		}
-		report, err := ingest.SyncWindow(ctx, board, project, settings, window)
-		if a.warnOf(report); err != nil {
 			return err
 		}
 		audit, err := board.AuditRules(ctx, project, window, settings)
