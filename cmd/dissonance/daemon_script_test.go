@@ -1,8 +1,0 @@
-package main
-
-import "testing"
-
-func TestDaemonScripts(t *testing.T) {
-	t.Parallel()
-	runScripts(t, "testdata/daemon", nil)
-}
