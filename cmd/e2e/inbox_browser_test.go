@@ -29,8 +29,10 @@ type browser struct {
 }
 
 // newBrowser starts headless Chromium. Any complaint on its console fails the test,
-// and so does a load that the content policy has to block.
-func newBrowser(t *testing.T, home string) browser {
+// and so does a load that the content policy has to block, unless it holds one of the expected texts.
+//
+// It loads only the test's own pages, and so runs without its sandbox, which Ubuntu's hosted runners do not let it start.
+func newBrowser(t *testing.T, home string, expected ...string) browser {
 	program, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("DISSONANCE_TEST_BROWSER") == "1" {
 		t.Fatal("DISSONANCE_TEST_BROWSER is set, and there is no chromium on PATH")
@@ -41,7 +43,7 @@ func newBrowser(t *testing.T, home string) browser {
 	limited, cancel := context.WithTimeout(context.Background(), patience)
 	allocator, release := chromedp.NewExecAllocator(limited, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(program), chromedp.Env("HOME="+home), chromedp.StartTimeout(patience), chromedp.WindowSize(1360, 900),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))...)
+		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))...)
 	ctx, closeTab := chromedp.NewContext(allocator)
 	var listening sync.WaitGroup
 	t.Cleanup(func() {
@@ -57,7 +59,8 @@ func newBrowser(t *testing.T, home string) browser {
 			if err != nil {
 				return
 			}
-			if message.Type == "error" || message.Type == chromedp.ConsoleException {
+			foreseen := slices.ContainsFunc(expected, func(part string) bool { return strings.Contains(message.Text, part) })
+			if !foreseen && (message.Type == "error" || message.Type == chromedp.ConsoleException) {
 				t.Errorf("the console says: %s", message.Text)
 			}
 		}
