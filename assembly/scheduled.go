@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,15 @@ var ErrSlotTaken = store.ErrSlotTaken
 type Slot struct {
 	// Due is the time that the blackboard holds for the project, and Next the one that replaces it.
 	Due, Next time.Time
+	// Now is when it is filled. The zero time stands for the present.
+	Now time.Time `json:"-"`
 }
 
 // ConveneSlot queues the assembly that fills a slot, on the window that ends now.
 // The run is created and the schedule moved on in one transaction, so no crash loses or doubles it.
 func ConveneSlot(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, slot Slot) (*Sitting, error) {
-	s, err := begin(ctx, board, project, settings, run.Assembly, spec{Request: Request{Window: latestWindow(settings), Unattended: true}, Slot: slot})
+	window := telemetry.WindowUpTo(cmp.Or(slot.Now, time.Now()), settings.Retrospective.Window)
+	s, err := begin(ctx, board, project, settings, run.Assembly, spec{Request: Request{Window: window, Unattended: true}, Slot: slot})
 	if err == nil {
 		s.patience = time.Duration(settings.Schedule.Wait)
 	}

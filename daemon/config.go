@@ -75,7 +75,7 @@ func (d *daemon) reload(ctx context.Context, listening string) error {
 	d.replan.ring()
 	d.reimport.ring()
 	// The loop that convenes may be busy with a run for an hour, and status should not wait for it.
-	if _, err := schedule.Plan(ctx, d.board, fresh.rule, time.Now()); err != nil {
+	if _, err := schedule.Plan(ctx, d.board, fresh.rule, d.now()); err != nil {
 		return err
 	}
 	err = d.board.Write(ctx, func(tx *sql.Tx) error {

@@ -34,7 +34,7 @@ func (d *daemon) keepSchedule(ctx context.Context) {
 // fillSlot queues the run that has been due for longest, or else says how long to wait.
 // The next slot is the first after now, which makes one run of all that were missed.
 func (d *daemon) fillSlot(ctx context.Context) (*assembly.Sitting, time.Duration, error) {
-	c, now := d.config.Load(), time.Now()
+	c, now := d.config.Load(), d.now()
 	first, err := schedule.Plan(ctx, d.board, c.rule, now)
 	switch {
 	case err != nil || first.Due.IsZero():
@@ -42,7 +42,7 @@ func (d *daemon) fillSlot(ctx context.Context) (*assembly.Sitting, time.Duration
 	case first.Due.After(now):
 		return nil, min(poll, first.Due.Sub(now)), nil
 	}
-	slot := assembly.Slot{Due: first.Due, Next: c.rule.Next(now)}
+	slot := assembly.Slot{Due: first.Due, Next: c.rule.Next(now), Now: now}
 	sitting, err := assembly.ConveneSlot(ctx, d.board, first.Project, c.Settings, slot)
 	switch {
 	case errors.Is(err, assembly.ErrSlotTaken):

@@ -41,7 +41,9 @@ type daemon struct {
 	Options
 	board   *blackboard.Board
 	started time.Time
-	config  atomic.Pointer[config]
+	// now is the wall clock that slots and review periods go by.
+	now    func() time.Time
+	config atomic.Pointer[config]
 	// replan, reimport and ended wake the loops that convene, import and announce.
 	replan, reimport, ended bell
 	// work is the loops, and the runs that were started through the API or the pages.
@@ -57,9 +59,13 @@ type daemon struct {
 
 // Run is the daemon. It returns when ctx ends, with any run under way stored as interrupted.
 func Run(ctx context.Context, board *blackboard.Board, options Options) error {
+	return runBy(ctx, board, options, time.Now)
+}
+
+func runBy(ctx context.Context, board *blackboard.Board, options Options, now func() time.Time) error {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	d := &daemon{
-		Options: options, board: board, started: time.Now(),
+		Options: options, board: board, started: time.Now(), now: now,
 		replan: newBell(), reimport: newBell(), ended: newBell(), problems: map[string]string{},
 		idle: time.AfterFunc(restAfter, rest),
 	}
@@ -124,7 +130,7 @@ func (d *daemon) takeOffice(ctx context.Context, bound *net.TCPAddr) error {
 			return err
 		}
 	}
-	next, err := schedule.Plan(ctx, d.board, rule, time.Now())
+	next, err := schedule.Plan(ctx, d.board, rule, d.now())
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (d *daemon) importAll(ctx context.Context) error {
 	}
 	look, failure := ingest.SyncEach(ctx, d.board, projects, d.settings(), func(project blackboard.Project, report ingest.Report, failure error) {
 		if failure == nil {
-			_, failure = assembly.FollowUp(ctx, d.board, project, d.settings(), time.Now())
+			_, failure = assembly.FollowUp(ctx, d.board, project, d.settings(), d.now())
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", project.Root, failure))
