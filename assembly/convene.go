@@ -121,6 +121,9 @@ func precedents(decided []run.Run, outcomes []run.Entry, now time.Time) (list []
 				Remedy: p.Remedy, Action: p.Action, Domain: p.Domain, Fate: r.Decision.FateOf(p.Number), Reason: r.Decision.Reason,
 				Deferred: p.Disposition == run.Defer || p.Disposition == run.Contested || p.Disposition == run.Drop && r.Members.Slight,
 			}
+			if precedent.Fate == run.FateDeclined { // a ratification's note is about what was ratified
+				precedent.Reason = ""
+			}
 			for _, entry := range outcomes {
 				switch {
 				case entry.Run != r.ID || entry.Package != p.Number:

@@ -73,6 +73,20 @@ func (c Choice) Draft(r run.Run) (run.Decision, error) {
 	return d, err
 }
 
+// Made reports whether a run's decision is the very one that the choice would make, as after a second press of a button.
+func (c Choice) Made(r run.Run) bool {
+	made := r.Decision
+	if made == nil {
+		return false
+	}
+	r.Status, r.Decision = run.Pending, nil
+	d, err := c.Draft(r)
+	return err == nil && d.Verdict == made.Verdict && d.Via == made.Via && d.Reason == made.Reason && slices.Equal(d.Packages, made.Packages) &&
+		slices.EqualFunc(d.Revised, made.Revised, func(a, b run.Revision) bool {
+			return a.Package == b.Package && a.Change == b.Change && ChecksText(a.Checks) == ChecksText(b.Checks)
+		})
+}
+
 func (c Choice) admissible(r run.Run) error {
 	switch {
 	case r.Decision != nil:
@@ -98,6 +112,8 @@ func (c Choice) chosen(r run.Run) ([]int, error) {
 	switch {
 	case len(packages) > 0 && (packages[0] < 1 || packages[len(packages)-1] > len(r.Packages)):
 		return nil, configs.Invalidf("run %s has packages 1 to %d only", r.ID, len(r.Packages))
+	case r.Protocol == run.Council && len(packages) > 1:
+		return nil, configs.Invalidf("the packages of run %s are rival answers to one question; choose one", r.ID)
 	case r.Degraded() && !c.AcceptDegraded:
 		return nil, configs.Invalidf("run %s had no independent seat (its tier is %s); add --accept-degraded to ratify it all the same", r.ID, r.Seat.Tier)
 	case len(packages) == 0:

@@ -31,7 +31,7 @@ func ratifyCommand(a *app) *cobra.Command {
 			return a.printHandoff(r)
 		},
 	}
-	flags.add(cmd, "a note for the hand-off and for later assemblies")
+	flags.add(cmd, "a note on what is ratified, for the hand-off and for later assemblies")
 	cmd.Flags().IntSliceVar(&flags.Packages, "package", nil, "ratify package `N`; may be repeated (default the adopted ones)")
 	cmd.Flags().BoolVar(&flags.AcceptDegraded, "accept-degraded", false, "ratify although the seat was not independent")
 	flags.editing.add(cmd)

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"dissonance/assembly/run"
@@ -49,4 +52,50 @@ func TestAForcedRunSaysThatItsPackageWasRejected(t *testing.T) {
 	first := w.Convene(0, "--force")
 	w.Exits(0, "reject", "latest", "--yes", "--reason=no")
 	mustContain(t, w.Convene(0, "--force").Objections[0].Text, "rejected this in run "+first.ID)
+}
+
+func TestANoteIsNoReasonForDeclining(t *testing.T) {
+	t.Parallel()
+	w := troubled(t, twoModels)
+	w.Convene(0)
+	w.Exits(0, "ratify", "latest", "--yes", "--package=2", "--reason=start on Monday")
+	var reasons []string
+	for _, p := range w.Convene(0, "--force").Evidence.Precedents {
+		reasons = append(reasons, string(p.Fate)+":"+p.Reason)
+	}
+	equal(t, "what a later assembly reads", strings.Join(reasons, ", "), "declined:, ratified:start on Monday, declined:")
+}
+
+// tiedCouncil holds a council of three in which each seat backs another position.
+func (w *world) tiedCouncil() run.Run {
+	w.t.Helper()
+	var backed atomic.Int32
+	w.Ollama.Script(func(c chat) string {
+		if c.Asks("backs") {
+			return c.Reply("backs", fmt.Sprintf(`"%c"`, 'A'+backed.Add(1)-1))
+		}
+		return councilling(c)
+	})
+	return w.Run(0, "council", "Should we split this service?", "--seats=3")
+}
+
+func TestATiedCouncilOffersEachPosition(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	r := w.tiedCouncil()
+	equal(t, "packages", len(r.Packages), 3)
+	for i, p := range r.Packages {
+		equal(t, "the package", fmt.Sprint(p.Disposition, " ", p.Title), "contested "+r.Review.Sections[0].Remarks[i].Text)
+	}
+	mustContain(t, strings.Join(r.Notes, " "), "A (package 1), B (package 2), and C (package 3) weigh the same")
+	w.Exits(2, "ratify", r.ID, "--yes", "--accept-degraded")
+	_, errs := w.Exits(2, "ratify", r.ID, "--yes", "--accept-degraded", "--package=1,2")
+	mustContain(t, errs, "choose one")
+	handoff, _ := w.Exits(0, "ratify", r.ID, "--yes", "--accept-degraded", "--package=2")
+	mustContain(t, handoff, r.Packages[1].Title)
+	mustLack(t, handoff, r.Packages[0].Title)
+
+	w.Exits(0, "settle", r.ID, "win")
+	believed := slices.DeleteFunc(w.ledger().Standings, func(s run.Standing) bool { return s.Believability <= 0.5 })
+	equal(t, "seats credited with the win", len(believed), 1)
 }

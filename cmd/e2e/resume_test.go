@@ -99,6 +99,8 @@ func TestAFailingSeatGivesWay(t *testing.T) {
 	equal(t, "objections asked for: the successor makes all three", len(w.Ollama.Chats("objection")), 2+3)
 	report, _ := w.Exits(0, "show")
 	mustContain(t, report, "Gave up the seat: gemma3:4b", "HTTP 500")
+	equal(t, "the models weighed", fmt.Sprint(r.Seat.Candidates[:2]),
+		"[{gemma3:4b failed in the seat, and gave it up} {granite3.3:2b is seated in place of gemma3:4b, which failed}]")
 
 	failing = append(failing, "granite3.3:2b")
 	equal(t, "the last resort", w.Convene(0).Seat.String(), "smollm2:1.7b (Hugging Face), in-lineage")

@@ -64,6 +64,7 @@ func fillSeat[T any](ctx context.Context, s *Session, candidates []Player, work 
 	var reasons []string
 	for _, seat := range candidates {
 		record.Model, record.Digest, record.Lineages, record.Tier = seat.Model, seat.Digest, seat.Lineages, seat.Tier
+		record.Candidates = afterHandOver(*record)
 		var value T
 		err := s.Save(ctx)
 		if err == nil {
@@ -80,6 +81,19 @@ func fillSeat[T any](ctx context.Context, s *Session, candidates []Player, work 
 	*record = run.Seat{Avoided: record.Avoided, Replaced: record.Replaced}
 	var none T
 	return none, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, strings.Join(reasons, "; "))
+}
+
+// afterHandOver rewords why the models were or were not seated, for those that gave the seat up and the one that has it now.
+func afterHandOver(seat run.Seat) []run.Candidate {
+	candidates := slices.Clone(seat.Candidates)
+	for i, c := range candidates {
+		if slices.ContainsFunc(seat.Replaced, func(a run.Absence) bool { return a.Name == c.Model }) {
+			candidates[i].Reason = "failed in the seat, and gave it up"
+		} else if last := len(seat.Replaced) - 1; last >= 0 && c.Model == seat.Model {
+			candidates[i].Reason = "is seated in place of " + seat.Replaced[last].Name + ", which failed"
+		}
+	}
+	return candidates
 }
 
 // object gets the seat's objection to one package. The seat sees evidence and packages only.

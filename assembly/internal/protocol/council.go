@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"dissonance/assembly/run"
@@ -237,29 +238,32 @@ func ballotsOf(voices []voice, on position) (ballots []ballot) {
 	return ballots
 }
 
-// writeMemo makes a package of the heaviest position. A tie leaves it contested.
+// writeMemo makes a package of the heaviest position. A tie makes a contested one of each that shares that weight.
 func (f *floor) writeMemo(voices []voice) {
 	tallies := make([]run.Tally, len(f.letters))
-	best := 0
+	positions, most := run.Section{Title: "Positions"}, 0.0
 	for i, letter := range f.letters {
 		tallies[i], _ = tally(ballotsOf(voices, letter), "") // the last round has checked the quorum
-		if tallies[i].Outcome = run.Adopt; tallies[i].Adopt > tallies[best].Adopt {
-			best = i
-		}
-	}
-	p := run.Package{
-		Number: 1, Title: f.holders[best].Position, Change: f.holders[best].Position + " " + f.holders[best].Reasoning, Facts: []string{},
-		Domain: f.h.Domain, Disposition: run.Adopt, Vote: &tallies[best], Minority: tallies[best].StrongestLoser(),
-	}
-	positions := run.Section{Title: "Positions"}
-	for i, letter := range f.letters {
-		if i != best && tallies[i].Adopt == tallies[best].Adopt {
-			p.Disposition = run.Contested
-			f.h.Note(fmt.Sprintf("Positions %s and %s weigh the same, so the choice is yours.", f.letters[best], letter))
-		}
+		tallies[i].Outcome, most = run.Adopt, max(most, tallies[i].Adopt)
 		positions.Remarks = append(positions.Remarks, run.Remark{By: string(letter), Ruling: fmt.Sprintf("weight %.2f", tallies[i].Adopt), Text: f.holders[i].Position})
 	}
-	f.h.Result.Packages, f.h.Review.Sections = []run.Package{p}, append([]run.Section{positions}, sectionsOf(voices)...)
+	var packages []run.Package
+	var heaviest []string
+	for i, holder := range f.holders {
+		if tallies[i].Adopt == most {
+			packages = append(packages, run.Package{
+				Number: len(packages) + 1, Title: holder.Position, Change: holder.Position + " " + holder.Reasoning, Facts: []string{},
+				Domain: f.h.Domain, Disposition: run.Contested, Vote: &tallies[i], Minority: tallies[i].StrongestLoser(),
+			})
+			heaviest = append(heaviest, fmt.Sprintf("%s (package %d)", f.letters[i], len(packages)))
+		}
+	}
+	if len(packages) == 1 {
+		packages[0].Disposition = run.Adopt
+	} else {
+		f.h.Note(fmt.Sprintf("Positions %s weigh the same, so the choice is yours.", english.OxfordWordSeries(heaviest, "and")))
+	}
+	f.h.Result.Packages, f.h.Review.Sections = packages, append([]run.Section{positions}, sectionsOf(voices)...)
 
 	// The council is as independent as the most foreign seat that had a say in the end.
 	seat := run.Seat{Tier: selector.RulesOnly}
