@@ -2,7 +2,9 @@ package assembly
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/configs"
+	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
 
@@ -51,6 +54,15 @@ func find(ctx context.Context, board *blackboard.Board, project blackboard.Proje
 
 // Overtaken has a sentence for each of a run's packages that a person decided on in another run, after this one's evidence was frozen.
 func Overtaken(ctx context.Context, board *blackboard.Board, r run.Run) (warnings []string, err error) {
+	decided, err := DecidedElsewhere(ctx, board, r)
+	for _, number := range slices.Sorted(maps.Keys(decided)) {
+		warnings = append(warnings, fmt.Sprintf("Package %d has been %s already, in run %s.", number, decided[number].Fate, decided[number].Run))
+	}
+	return warnings, err
+}
+
+// DecidedElsewhere is [Overtaken] as the decisions themselves, by the number of the run's package.
+func DecidedElsewhere(ctx context.Context, board *blackboard.Board, r run.Run) (map[int]run.Precedent, error) {
 	if r.Protocol != run.Assembly || r.Evidence == nil {
 		return nil, nil
 	}
@@ -62,13 +74,28 @@ func Overtaken(ctx context.Context, board *blackboard.Board, r run.Run) (warning
 	decided = slices.DeleteFunc(decided, func(other run.Run) bool {
 		return slices.ContainsFunc(r.Evidence.Precedents, func(p run.Precedent) bool { return p.Run == other.ID })
 	})
-	since := precedents(decided, nil, time.Time{})
+	since, found := precedents(decided, nil, time.Time{}), map[int]run.Precedent{}
 	for _, p := range r.Packages {
 		if i := slices.IndexFunc(since, func(other run.Precedent) bool { return other.Remedy == p.Remedy && other.Fate != run.FateDeclined }); i >= 0 {
-			warnings = append(warnings, fmt.Sprintf("Package %d has been %s already, in run %s.", p.Number, since[i].Fate, since[i].Run))
+			found[p.Number] = since[i]
 		}
 	}
-	return warnings, err
+	return found, err
+}
+
+// UnderWay returns the id of a project's assembly that is queued or running on the same request, or else "".
+// Windows that each ended when they were asked for count as the same, if they are as long.
+func UnderWay(ctx context.Context, board *blackboard.Board, project blackboard.Project, request Request) (string, error) {
+	endsAt := func(w telemetry.Window, t time.Time) bool { return w.Until.Sub(t).Abs() < time.Minute }
+	return store.Newest(ctx, board, project.ID, func(r run.Run) bool { return r.Protocol == run.Assembly && r.Status.Active() }, func(r run.Run, text []byte) bool {
+		var asked spec
+		if json.Unmarshal(text, &asked) != nil || asked.Force != request.Force || asked.NoModel != request.NoModel {
+			return false
+		}
+		theirs, ours := asked.Window, request.Window
+		return theirs.Until.Sub(theirs.Since) == ours.Until.Sub(ours.Since) &&
+			(theirs.Until.Equal(ours.Until) || endsAt(theirs, r.Created) && endsAt(ours, time.Now()))
+	})
 }
 
 // SupersededBy returns the ids of the runs that a run has superseded.

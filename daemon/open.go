@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"runtime"
@@ -26,15 +27,24 @@ const linkTimeout = 10 * time.Second
 
 // Link asks the server at address for a single-use link to the inbox, or to the run with this id.
 func Link(ctx context.Context, board *blackboard.Board, address, id string) (string, error) {
+	return askForLink(ctx, board, "http://"+address+"/v1/links", web.LinkRequest{Run: id})
+}
+
+// LinkFor is [Link] to the inbox, with a project chosen there. The zero project leaves the choice to the server.
+func LinkFor(ctx context.Context, board *blackboard.Board, address string, project blackboard.Project) (string, error) {
+	return askForLink(ctx, board, "http://"+address+"/v1/links?project="+url.QueryEscape(project.Root), web.LinkRequest{})
+}
+
+func askForLink(ctx context.Context, board *blackboard.Board, endpoint string, asked web.LinkRequest) (string, error) {
 	tokens, err := configs.LoadTokens(board.Path())
 	if err != nil {
 		return "", err
 	}
-	body, err := json.Marshal(web.LinkRequest{Run: id})
+	body, err := json.Marshal(asked)
 	if err != nil {
 		return "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/v1/links", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body))
 	if err != nil {
 		return "", err
 	}
@@ -47,7 +57,7 @@ func Link(ctx context.Context, board *blackboard.Board, address, id string) (str
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusCreated {
-		return "", fmt.Errorf("the daemon at %s gave no link (%s); if it was upgraded or its tokens were replaced, restart it", address, response.Status)
+		return "", fmt.Errorf("the daemon at %s gave no link (%s); if it was upgraded or its tokens were replaced, restart it", request.URL.Host, response.Status)
 	}
 	var link web.Link
 	err = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&link)

@@ -73,6 +73,8 @@ type Run struct {
 	Removals []Removal `json:"removals,omitempty"`
 	// Corrections are what a person's marks make of its findings. They are not stored with it: see [Run.Docket].
 	Corrections []Correction `json:"corrections,omitempty"`
+	// Warnings name the packages that were decided on in another run meanwhile. Only the API gives them, and they are not stored.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Result is the text that a person decides on. Once the run is pending, only a [Removal] changes it.

@@ -3,12 +3,16 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"dissonance/assembly"
 	"dissonance/configs"
 	"dissonance/daemon"
+	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/ingest"
 )
 
 func openCommand(a *app) *cobra.Command {
@@ -16,6 +20,7 @@ func openCommand(a *app) *cobra.Command {
 		Use:   "open [ID]",
 		Short: "Open the inbox, or one run, in your browser",
 		Long: "Open the inbox, or one run, through a link that works once. The browser that follows it can decide.\n" +
+			"The inbox lists every project's runs, and offers to convene the one that you stand in.\n" +
 			"With no daemon running, this serves the pages itself until it is interrupted.",
 		Args: cobra.MaximumNArgs(1),
 	}
@@ -57,9 +62,38 @@ func (a *app) runToOpen(ctx context.Context, args []string) (id string, err erro
 	return r.ID, err
 }
 
+func (a *app) link(ctx context.Context, address, id string) (string, error) {
+	if id != "" {
+		return daemon.Link(ctx, a.board, address, id)
+	}
+	project, err := a.projectHere(ctx)
+	if err != nil {
+		return "", err
+	}
+	return daemon.LinkFor(ctx, a.board, address, project)
+}
+
+// projectHere is the project that the person stands in or names. It is zero in a folder that is
+// neither a repository nor a known project, such as their home: looking at the inbox must not make it one.
+func (a *app) projectHere(ctx context.Context) (blackboard.Project, error) {
+	here, err := os.Getwd()
+	if a.projectDir == "." && err != nil { // the inbox can do without a folder that is gone
+		return blackboard.Project{}, nil
+	}
+	known, err := a.board.Projects(ctx)
+	if err != nil {
+		return blackboard.Project{}, err
+	}
+	root, repository := ingest.Repository(here)
+	if a.projectDir == "." && !repository && !slices.ContainsFunc(known, func(p blackboard.Project) bool { return p.Root == root }) {
+		return blackboard.Project{}, nil
+	}
+	return ingest.Locate(ctx, a.board, a.projectDir)
+}
+
 // openLink prints the link too, for where there is no desktop.
 func (a *app) openLink(ctx context.Context, address, id string, browse bool) error {
-	link, err := daemon.Link(ctx, a.board, address, id)
+	link, err := a.link(ctx, address, id)
 	if err != nil {
 		return err
 	}

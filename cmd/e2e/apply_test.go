@@ -271,7 +271,9 @@ func TestTheInboxEditsAppliesAndUndoes(t *testing.T) {
 	mustContain(t, again, "changed since the diff", "Lint &lt;b&gt;first", "Agreeing trusts them too", "frozen")
 	agent.Wants(401, act+"/apply", hash(again))
 	equal(t, "the instructions", s.file("CLAUDE.md"), instructions)
-	mustContain(t, shown(reader.Page(200, act+"/apply", hash(again))), "Its review period ends", "Undo it")
+	for range 2 { // a second press finds it done
+		mustContain(t, shown(reader.Page(200, act+"/apply", hash(again))), "Its review period ends", "Undo it")
+	}
 	equal(t, "the trust", checks.StoreOf(s.DB, s.Repo).Trusts([]byte(s.file(checks.FileName))), true)
 	mustContain(t, shown(reader.Page(200, act+"/apply", "undo=1&"+hash(reader.Page(200, page+"/apply?undo=1", "")))), "Undone on")
 	equal(t, "the files", s.file("CLAUDE.md")+s.file(checks.FileName), instructions+gitChecks)

@@ -8,7 +8,6 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -169,14 +168,19 @@ func TestARefusedFormLosesNothing(t *testing.T) {
 
 	mustContain(t, pages.Page(400, ratify, "accept_degraded=on&note=my+note"+hash), "Tick at least one", ">my note</textarea>")
 	mustContain(t, pages.Page(400, ratify, "package=2"+hash), "tick the box that accepts this", `value="2" checked`)
-	mustContain(t, pages.Page(400, "POST /act/runs/"+r.ID+"/reject", "reason=+"+hash), "A rejection needs a reason", `id="reject" open`)
-	pages.Page(400, ratify, "package=2&accept_degraded=on")
+	mustContain(t, pages.Page(400, "POST /act/runs/"+r.ID+"/reject", "reason=+&package=3&note=kept"+hash),
+		"A rejection needs a reason", `id="reject" open`, `value="3" checked`, ">kept</textarea>")
+	mustContain(t, pages.Page(400, ratify, "package=2&accept_degraded=on&reason=or+not"), "does not name the text", ">or not</textarea>")
 	pages.Page(400, ratify, "package=two&accept_degraded=on"+hash)
 	pages.Page(409, ratify, "package=2&accept_degraded=on&hash=0123456789")
 	equal(t, "status", w.Run(0, "show").Status, run.Pending)
 
 	mustContain(t, shown(pages.Page(200, ratify, "package=2&accept_degraded=on"+hash)), "Ratified", "hooks.on_ratify failed")
-	mustContain(t, shown(pages.Page(409, ratify, "package=1&accept_degraded=on"+hash)), "Nothing was recorded", "through the inbox")
+	mustContain(t, shown(pages.Page(409, ratify, "package=1&accept_degraded=on&note=too+late"+hash)), "Nothing was recorded", "through the inbox", "had typedtoo late")
+	mustContain(t, shown(pages.Page(200, "GET /act/runs/"+r.ID+"/ratify", "")), "The hand-off")
+	mustContain(t, shown(pages.Page(400, "POST /act/convene", "until=soon")), `"soon" is not a time`, "Convene now")
+	mustContain(t, shown(pages.Page(409, "POST /act/runs/"+r.ID+"/resume", "")), "nothing to resume", "The hand-off")
+	mustContain(t, shown(agent.newReader().Page(401, ratify, "note=mine"+hash)), "send the form again")
 }
 
 func TestThePagesStartResumeAndCancel(t *testing.T) {
@@ -191,10 +195,13 @@ func TestThePagesStartResumeAndCancel(t *testing.T) {
 
 	w.Ollama.Install(twoModels)
 	w.Ollama.Script(func(chat) string { return "HANG" })
-	mustContain(t, pages.Page(200, "POST /act/runs/"+r.ID+"/resume", ""), "Cancel this run")
+	for range 2 { // a second press is no failure
+		mustContain(t, pages.Page(200, "POST /act/runs/"+r.ID+"/resume", ""), "Cancel this run")
+	}
 	mustContain(t, shown(pages.Page(200, "GET /", "")), "Under way")
 	pages.Page(200, "POST /act/runs/"+r.ID+"/cancel", "")
 	equal(t, "status", agent.AwaitRun(r.ID).Status, run.Cancelled)
+	pages.Page(200, "POST /act/runs/"+r.ID+"/cancel", "")
 }
 
 func TestOpenNeedsNoDaemon(t *testing.T) {
@@ -202,15 +209,24 @@ func TestOpenNeedsNoDaemon(t *testing.T) {
 	w := newWorld(t, "")
 	_, errs := w.Exits(2, "open", "--print")
 	mustContain(t, errs, "no daemon is running", "dissonance daemon")
-	w.Exits(2, "open", "latest")
 
-	w.Env = []string{"BROWSER=" + w.Write("browser", "#!/bin/sh\necho \"$1\" > \"$HOME/opened\"\n")}
-	server := &runningDaemon{w: w, cmd: w.Command("open"), log: os.DevNull}
-	if err := server.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Kill)
-	link := strings.TrimSpace(w.awaitFile(filepath.Join(w.Home, "opened"), "\n", 1))
-	mustContain(t, caller{runningDaemon: server}.newReader().Page(200, "GET "+link, ""), "Nothing awaits your decision")
+	page, server := w.openInbox()
+	mustContain(t, shown(page), "Nothing awaits your decision", "Run dissonance open or dissonance convene in a repository")
+	mustLack(t, page, "Convene") // a mere folder does not become a project by being stood in
 	server.Stop()
+	w.Exits(2, "open", "latest")
+}
+
+// openInbox runs `dissonance open` with no daemon, and returns the page that its link leads to.
+func (w *world) openInbox(args ...string) (string, *runningDaemon) {
+	w.t.Helper()
+	opened := w.Write("opened", "")
+	w.Env = []string{"BROWSER=" + w.Write("browser", "#!/bin/sh\necho \"$1\" > \"$HOME/opened\"\n")}
+	server := &runningDaemon{w: w, cmd: w.Command(append([]string{"open"}, args...)...), log: os.DevNull}
+	if err := server.cmd.Start(); err != nil {
+		w.t.Fatal(err)
+	}
+	w.t.Cleanup(server.Kill)
+	link := strings.TrimSpace(w.awaitFile(opened, "\n", 1))
+	return caller{runningDaemon: server}.newReader().Page(200, "GET "+link, ""), server
 }

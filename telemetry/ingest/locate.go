@@ -35,6 +35,9 @@ func Root(dir string) string {
 	return root
 }
 
+// Repository is [Root], and says whether the project is a repository and not a mere folder.
+func Repository(dir string) (root string, is bool) { return rootOf(dir) }
+
 // rootOf finds the repository that holds dir, which need not exist any more. It reads git's files
 // rather than run git, because transcripts name hundreds of folders.
 func rootOf(dir string) (root string, repository bool) {

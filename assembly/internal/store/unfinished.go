@@ -13,14 +13,20 @@ import (
 
 // Unfinished returns the id of a project's newest run of a protocol that can be resumed and whose spec is wanted, or else "".
 func Unfinished(ctx context.Context, board *blackboard.Board, project int64, protocol run.Protocol, wanted func(spec []byte) bool) (id string, err error) {
+	return Newest(ctx, board, project, func(r run.Run) bool { return r.Protocol == protocol && r.Status.Resumable() },
+		func(_ run.Run, spec []byte) bool { return wanted(spec) })
+}
+
+// Newest returns the id of a project's newest run that is of a kind and is wanted for its spec, or else "".
+func Newest(ctx context.Context, board *blackboard.Board, project int64, kind func(run.Run) bool, wanted func(r run.Run, spec []byte) bool) (id string, err error) {
 	err = board.Read(ctx, func(tx *sql.Tx) error {
 		runs, err := query(ctx, tx, Filter{Project: project})
 		for _, r := range runs {
 			var spec []byte
-			if err != nil || id != "" || r.Protocol != protocol || !r.Status.Resumable() {
+			if err != nil || id != "" || !kind(r) {
 				continue
 			}
-			if err = tx.QueryRowContext(ctx, "SELECT spec FROM runs WHERE id = ?", r.ID).Scan(&spec); err == nil && wanted(spec) {
+			if err = tx.QueryRowContext(ctx, "SELECT spec FROM runs WHERE id = ?", r.ID).Scan(&spec); err == nil && wanted(r, spec) {
 				id = r.ID
 			}
 		}

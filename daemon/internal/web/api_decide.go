@@ -14,7 +14,7 @@ import (
 type ratification struct {
 	Packages       []int  `json:"packages,omitempty" jsonschema:"Those to ratify. The default is the adopted ones."`
 	AcceptDegraded bool   `json:"accept_degraded,omitempty" jsonschema:"Required where the seat was not independent."`
-	Reason         string `json:"reason,omitempty" jsonschema:"A note for the hand-off and for later assemblies."`
+	Reason         string `json:"reason,omitempty" jsonschema:"A note on what is ratified, for the hand-off and for later assemblies."`
 	Hash           string `json:"hash,omitempty" jsonschema:"Refuses any other text."`
 }
 
@@ -49,11 +49,16 @@ func (s *Server) replyDecision(w http.ResponseWriter, r *http.Request, choice ra
 	if err != nil {
 		return err
 	}
+	warnings, err := assembly.Overtaken(r.Context(), s.Board, found)
+	if err != nil {
+		return err
+	}
 	choice.Via = "API"
 	decided, err := s.decide(r.Context(), found, choice)
 	if err != nil {
 		return reword(err, "--accept-degraded", `"accept_degraded": true`, "--package", `"packages"`, "--reason", `"reason"`)
 	}
+	decided.Warnings = warnings
 	return reply(w, http.StatusOK, decided)
 }
 

@@ -75,6 +75,9 @@ func (s *Server) getRuns(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) getRun(w http.ResponseWriter, r *http.Request) error {
 	found, err := s.run(r, assembly.Find)
+	if err == nil && found.Status == run.Pending {
+		found.Warnings, err = assembly.Overtaken(r.Context(), s.Board, found)
+	}
 	if err != nil {
 		return err
 	}

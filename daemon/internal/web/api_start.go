@@ -53,7 +53,11 @@ func (s *Server) startAssembly(r *http.Request, text []byte) (id string, err err
 		return "", err
 	}
 	asked.Project = cmp.Or(asked.Project, projectRef(r))
-	return s.convene(r.Context(), s.roleOf(r), asked)
+	project, request, err := s.request(r.Context(), asked)
+	if err != nil {
+		return "", err
+	}
+	return s.convene(r.Context(), s.roleOf(r), project, request)
 }
 
 func (s *Server) startMotion(r *http.Request, text []byte) (id string, err error) {
@@ -70,18 +74,18 @@ func (s *Server) startMotion(r *http.Request, text []byte) (id string, err error
 	})
 }
 
-func (s *Server) convene(ctx context.Context, by role, asked order) (id string, err error) {
-	settings := s.Settings()
-	request := assembly.Request{Seed: asked.Seed, Force: asked.Force, Unattended: true}
-	if request.Window, err = asked.window(settings); err != nil {
-		return "", err
+// request reads an order.
+func (s *Server) request(ctx context.Context, asked order) (project blackboard.Project, request assembly.Request, err error) {
+	request = assembly.Request{Seed: asked.Seed, Force: asked.Force, Unattended: true}
+	if request.Window, err = asked.window(s.Settings()); err == nil {
+		project, err = s.findProject(ctx, asked.Project)
 	}
-	project, err := s.findProject(ctx, asked.Project)
-	if err != nil {
-		return "", err
-	}
+	return project, request, err
+}
+
+func (s *Server) convene(ctx context.Context, by role, project blackboard.Project, request assembly.Request) (id string, err error) {
 	return s.queue(ctx, by, func(ctx context.Context) (*assembly.Sitting, error) {
-		return assembly.Convene(ctx, s.Board, project, settings, request)
+		return assembly.Convene(ctx, s.Board, project, s.Settings(), request)
 	})
 }
 

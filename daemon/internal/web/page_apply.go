@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
+	"net/url"
 	"strings"
 
 	"dissonance/assembly"
@@ -42,10 +42,7 @@ func (v applyView) Packages() (packages []run.Package) {
 
 func (s *Server) applyView(r *http.Request, found run.Run) (v applyView, err error) {
 	order := ratify.Order{Undo: r.FormValue("undo") != "", Watched: true, Via: "inbox"}
-	for _, text := range r.Form["package"] {
-		number, _ := strconv.Atoi(text) // 0 is refused as no package's number
-		order.Packages = append(order.Packages, number)
-	}
+	order.Packages = packageNumbers(r.Form["package"])
 	v = applyView{frame: frame{Title: "Apply · " + found.Heading(), Section: "/history"}, Run: found}
 	if v.Plan, err = ratify.Prepare(r.Context(), s.Board, found.ID, order); err != nil {
 		err = reword(err, "--file", "`dissonance apply --file`")
@@ -62,28 +59,35 @@ func (s *Server) applyPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.render(w, http.StatusOK, "apply", v)
+	refused := s.refused.shownBy(r)
+	v.Problem = refused.problem
+	return s.render(w, refused.status, "apply", v)
 }
 
-// actApply writes the diff that the page showed, or shows the one that there now is.
+// actApply writes the diff that the page showed, and no other. A second press finds it written.
 func (s *Server) actApply(w http.ResponseWriter, r *http.Request) error {
 	found, err := s.posted(r)
 	if err != nil {
 		return err
 	}
+	s.pressing.Lock()
+	defer s.pressing.Unlock()
+	hash := r.PostFormValue("hash")
 	v, err := s.applyView(r, found)
-	if err != nil {
-		return err
+	if err == nil {
+		err = v.Plan.Require(hash)
 	}
-	if err = v.Plan.Require(r.PostFormValue("hash")); err == nil {
+	if err != nil && hash != "" && hash == s.carriedOut {
+		return toRun(w, r, found.ID)
+	} else if err == nil {
 		err = v.Plan.CarryOut(r.Context(), s.Board)
 	}
 	if errors.Is(err, ratify.ErrFilesChanged) {
-		v.Problem = err.Error()
-		return s.render(w, http.StatusConflict, "apply", v)
+		return refusal{http.StatusConflict, err}
 	} else if err != nil {
 		return err
 	}
+	s.carriedOut = hash
 	s.Log.Info("applied", "run", found.ID, "packages", v.Plan.Packages, "undo", v.Plan.Undo)
 	return toRun(w, r, found.ID)
 }
@@ -117,15 +121,15 @@ func (f decisionForm) Edit(p run.Package) editView {
 }
 
 // editsIn reads the fields of every package that has any.
-func editsIn(r *http.Request, found run.Run) (edits []ratify.Edit) {
+func editsIn(fields url.Values, found run.Run) (edits []ratify.Edit) {
 	for _, p := range found.Packages {
 		field := func(name string) *string {
-			if name = fmt.Sprint(name, "_", p.Number); r.PostForm.Has(name) {
-				return new(strings.ReplaceAll(r.PostFormValue(name), "\r\n", "\n"))
+			if name = fmt.Sprint(name, "_", p.Number); fields.Has(name) {
+				return new(strings.ReplaceAll(fields.Get(name), "\r\n", "\n"))
 			}
 			return nil
 		}
-		e := ratify.Edit{Package: p.Number, Text: field("text"), Checks: field("checks"), Mode: r.PostFormValue(fmt.Sprint("mode_", p.Number))}
+		e := ratify.Edit{Package: p.Number, Text: field("text"), Checks: field("checks"), Mode: fields.Get(fmt.Sprint("mode_", p.Number))}
 		if e != (ratify.Edit{Package: p.Number}) {
 			edits = append(edits, e)
 		}

@@ -56,10 +56,13 @@ type inboxView struct {
 	picker
 	Pending, Active, Stopped, Recent []run.Run
 	News                             outcomesView
+	// Problem says why an assembly could not be convened.
+	Problem string
 }
 
+// inboxPage lists the runs of all projects, so that none waits unseen. The one that the request names is the one to convene.
 func (s *Server) inboxPage(w http.ResponseWriter, r *http.Request) error {
-	runs, err := s.runs(r)
+	runs, err := assembly.List(r.Context(), s.Board, blackboard.Project{})
 	if err != nil {
 		return err
 	}
@@ -70,22 +73,35 @@ func (s *Server) inboxPage(w http.ResponseWriter, r *http.Request) error {
 	if v.News, err = s.news(r, runs); err != nil {
 		return err
 	}
-	overtaken := map[[2]string]bool{} // a later run of the same kind makes a stopped one history
-	for _, found := range runs {
-		kind := [2]string{found.Root, string(found.Protocol)}
+	for i, found := range runs {
 		switch {
 		case found.Status == run.Pending:
 			v.Pending = append(v.Pending, found)
 		case found.Status.Active():
 			v.Active, v.Follow = append(v.Active, found), found.ID
-		case found.Status.Resumable() && !overtaken[kind]:
+		case found.Status.Resumable() && !slices.ContainsFunc(runs[:i], func(later run.Run) bool { return replaces(later, found) }):
 			v.Stopped = append(v.Stopped, found)
 		case len(v.Recent) < recentRuns:
 			v.Recent = append(v.Recent, found)
 		}
-		overtaken[kind] = true
 	}
-	return s.render(w, http.StatusOK, "inbox", v)
+	refused := s.refused.shownBy(r)
+	v.Problem = refused.problem
+	return s.render(w, refused.status, "inbox", v)
+}
+
+// replaces reports whether a later run makes history of one that stopped short: it
+// must be on the same question or document, or on a window that ends no earlier.
+func replaces(later, stopped run.Run) bool {
+	switch {
+	case later.Root != stopped.Root || later.Protocol != stopped.Protocol || later.Status == run.Cancelled:
+		return false
+	case later.Review != nil && stopped.Review != nil:
+		return later.Review.Subject == stopped.Review.Subject
+	case later.Evidence != nil && stopped.Evidence != nil:
+		return !later.Evidence.Retrospective.Window.Until.Before(stopped.Evidence.Retrospective.Window.Until)
+	}
+	return stopped.Protocol == run.Assembly || stopped.Protocol == run.Eval
 }
 
 type historyView struct {

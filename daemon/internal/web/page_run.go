@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
@@ -22,7 +23,12 @@ type runView struct {
 	Steps  []stepView
 	Calls  []run.Call
 	Form   decisionForm
-	// Undelivered says why on_ratify did not take the hand-off.
+	// Problem says why a form of this page was refused.
+	Problem string
+	// Elsewhere has the decisions that were made on its packages in other runs, by their numbers.
+	Elsewhere map[int]run.Precedent
+	// Delivering is set while on_ratify has the hand-off, and Undelivered says why it did not take it.
+	Delivering  bool
 	Undelivered string
 	// Outcomes is what became of the run's own ratified packages.
 	Outcomes outcomesView
@@ -41,12 +47,8 @@ func (s *Server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.showRun(w, r, http.StatusOK, found, decisionForm{Chosen: found.Adopted()})
-}
-
-func (s *Server) showRun(w http.ResponseWriter, r *http.Request, status int, found run.Run, form decisionForm) (err error) {
-	v := newRunView(found, "")
-	v.Form = form
+	v, refused := newRunView(found, ""), s.refused.shownBy(r)
+	v.Problem = refused.problem
 	switch {
 	case found.Status.Active():
 		if v.Calls, err = assembly.Calls(r.Context(), s.Board, found.ID); err != nil {
@@ -55,7 +57,7 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, status int, fou
 		v.Follow, v.Steps = found.ID, stepsOf(found, v.Calls)
 		slices.Reverse(v.Calls)
 		v.Calls = v.Calls[:min(len(v.Calls), liveCalls)]
-		return s.render(w, status, "live", v)
+		return s.render(w, refused.status, "live", v)
 	case found.Protocol != run.Assembly:
 		v.Blocks = v.blocksOf(found.Report())
 	default:
@@ -73,10 +75,10 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, status int, fou
 		}
 		v.Outcomes = newOutcomesView(entries)
 	}
-	if v.Undelivered, err = s.undelivered(r.Context(), found); err != nil {
+	if err := errors.Join(s.addForm(r.Context(), &v, refused), s.addDelivery(r.Context(), &v)); err != nil {
 		return err
 	}
-	return s.render(w, status, "run", v)
+	return s.render(w, refused.status, "run", v)
 }
 
 // Doubtful reports whether the report marks any figure.

@@ -39,6 +39,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		"GET /runs/{id}/transcript":      s.transcriptPage,
 		"GET /runs/{id}/evidence":        s.evidencePage,
 		"GET /runs/{id}/evidence/events": s.citationPage,
+		"GET /act/":                      leaveAct,
 		"GET /static/{file}":             serveStatic,
 		"/":                              noPage,
 	} {
@@ -54,7 +55,7 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		"POST /act/runs/{id}/cancel":  s.actCancel,
 		"POST /act/runs/{id}/resume":  s.actResume,
 	} {
-		mux.Handle(pattern, s.page(toAct, handle))
+		mux.Handle(pattern, s.page(toAct, s.act(handle)))
 	}
 }
 
@@ -110,9 +111,10 @@ func (s *Server) locked(w http.ResponseWriter, r *http.Request, why string) {
 	w.Header().Set("Content-Security-Policy",
 		strings.Replace(contentPolicy, "style-src 'self'", "style-src 'sha256-"+base64.StdEncoding.EncodeToString(hash[:])+"'", 1))
 	s.renderOrFail(w, r, http.StatusUnauthorized, "locked", struct {
-		Why   string
-		Style template.CSS
-	}{why, lockedStyle})
+		Why    string
+		Style  template.CSS
+		Posted bool
+	}{why, lockedStyle, r.Method == http.MethodPost})
 }
 
 func parseTemplates() (*template.Template, error) {

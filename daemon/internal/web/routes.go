@@ -85,8 +85,8 @@ func (s *Server) routes() []route {
 			summary: "Say that ratified packages are in place, which starts their review period"},
 		{name: "getLedger", method: get, path: "/v1/ledger", needs: agent, handle: s.getLedger, query: "until", gives: jsonOf[run.Ledger](),
 			summary: "Measure what is due, and read outcomes, believability and the seat's record"},
-		{name: "makeLink", method: post, path: "/v1/links", needs: owner, handle: s.postLink, takes: jsonOf[LinkRequest](), gives: jsonOf[Link](), status: http.StatusCreated,
-			summary: "Make a single-use link to the inbox"},
+		{name: "makeLink", method: post, path: "/v1/links", needs: owner, handle: s.postLink, query: "project", takes: jsonOf[LinkRequest](), gives: jsonOf[Link](), status: http.StatusCreated,
+			summary: "Make a single-use link to the inbox, where project is then the one to convene"},
 	}
 }
 

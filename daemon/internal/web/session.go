@@ -53,6 +53,8 @@ func (s *Server) postLink(w http.ResponseWriter, r *http.Request) error {
 	code, link := rand.Text(), unusedLink{"/", time.Now().UTC().Add(linkLife).Truncate(time.Second)}
 	if asked.Run != "" {
 		link.target = "/runs/" + url.PathEscape(asked.Run)
+	} else if project := projectRef(r); project != "" {
+		link.target += "?project=" + url.QueryEscape(project)
 	}
 	s.linking.Lock()
 	defer s.linking.Unlock()

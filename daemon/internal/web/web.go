@@ -68,6 +68,10 @@ type Server struct {
 	// agentRuns are the runs that were started with the agents' token.
 	queuing   sync.Mutex
 	agentRuns map[string]bool
+	// pressing has a second press of a button wait for the first. carriedOut is the hash of the last plan that one applied.
+	pressing   sync.Mutex
+	carriedOut string
+	refused    refusedForms
 }
 
 // New makes a server, and the blackboard's tokens if it has none.

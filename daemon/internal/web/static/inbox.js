@@ -1,4 +1,4 @@
-// The pages work without this script. It adds the theme switch, the copy buttons, marks without a reload, and live news.
+// The pages work without this script. It adds the theme switch, the copy buttons, marks without a reload, one press at a time, and live news.
 "use strict";
 
 const themes = ["auto", "light", "dark"];
@@ -46,6 +46,16 @@ function offerMarks(form) {
   });
 }
 
+// A double click sends a form once, and its buttons show that it is on its way.
+function sendOnce(form) {
+  form.addEventListener("submit", (event) => {
+    if (event.submitter?.formMethod === "dialog") return;
+    if (form.ariaBusy) return event.preventDefault();
+    form.ariaBusy = "true";
+    setTimeout(() => (form.ariaBusy = null), 5000); // the person may have stopped the load, and the server takes a repeat calmly
+  });
+}
+
 function offerOpening(link) {
   link.href = "#" + link.dataset.opens;
   link.addEventListener("click", () => (document.getElementById(link.dataset.opens).open = true));
@@ -58,11 +68,19 @@ function follow(address) {
     stream.close();
     location.reload();
   });
+  // The stream tries again by itself. Until it is back, nothing may claim that the run is under way.
+  const notice = document.getElementById("contact");
+  stream.addEventListener("error", () => {
+    notice.hidden = false;
+    document.body.dataset.lost = "";
+    for (const pill of document.querySelectorAll("[data-live] .pill")) pill.textContent = "NO CONTACT";
+  });
+  stream.addEventListener("open", () => notice.hidden || location.reload());
   stream.addEventListener("progress", async () => {
     if (!document.getElementById("live")) return;
     const reply = await fetch(location.pathname).then((response) => response.text(), () => ""); // the next news tries again
     const fresh = new DOMParser().parseFromString(reply, "text/html").getElementById("live");
-    if (fresh) document.getElementById("live").replaceWith(fresh);
+    if (fresh && notice.hidden) document.getElementById("live").replaceWith(fresh);
   });
 }
 
@@ -70,6 +88,7 @@ document.addEventListener("DOMContentLoaded", () => {
   offerThemes(document.getElementById("theme"));
   document.querySelectorAll("[data-copy]").forEach(offerCopy);
   document.querySelectorAll("[data-marking]").forEach(offerMarks);
+  document.querySelectorAll("form[method=post]:not([data-marking])").forEach(sendOnce);
   document.querySelectorAll("[data-opens]").forEach(offerOpening);
   if (document.body.dataset.follow) follow(document.body.dataset.follow);
 });
