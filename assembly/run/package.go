@@ -247,6 +247,9 @@ func (p Package) Instruction() string {
 	case Record:
 		return "Paste into the agents' instructions, so that it gets measured"
 	}
+	if p.Disposition == Contested { // one of a tied council's
+		return "The position"
+	}
 	return "Recommended"
 }
 

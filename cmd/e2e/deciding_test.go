@@ -93,7 +93,7 @@ func TestATiedCouncilOffersEachPosition(t *testing.T) {
 	mustContain(t, errs, "choose one")
 	handoff, _ := w.Exits(0, "ratify", r.ID, "--yes", "--accept-degraded", "--package=2")
 	mustContain(t, handoff, r.Packages[1].Title)
-	mustLack(t, handoff, r.Packages[0].Title)
+	mustLack(t, handoff, r.Packages[0].Title, "Recommended")
 
 	w.Exits(0, "settle", r.ID, "win")
 	believed := slices.DeleteFunc(w.ledger().Standings, func(s run.Standing) bool { return s.Believability <= 0.5 })
