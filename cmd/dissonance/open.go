@@ -76,10 +76,7 @@ func (a *app) link(ctx context.Context, address, id string) (string, error) {
 // projectHere is the project that the person stands in or names. It is zero in a folder that is
 // neither a repository nor a known project, such as their home: looking at the inbox must not make it one.
 func (a *app) projectHere(ctx context.Context) (blackboard.Project, error) {
-	here, err := os.Getwd()
-	if a.projectDir == "." && err != nil { // the inbox can do without a folder that is gone
-		return blackboard.Project{}, nil
-	}
+	here, _ := os.Getwd() // a folder that is gone is in no project
 	known, err := a.board.Projects(ctx)
 	if err != nil {
 		return blackboard.Project{}, err
