@@ -11,6 +11,7 @@ import (
 	"github.com/kardianos/service"
 
 	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/ingest"
 )
 
 const serviceName = "dissonance"
@@ -18,10 +19,8 @@ const serviceName = "dissonance"
 // inherited names the variables that say where things are, which a service would otherwise lack.
 // Keys are not among them: a service's definition is no place for a secret.
 func inherited() []string {
-	return []string{
-		"PATH", "OLLAMA_HOST", "OLLAMA_MODELS", "CUDA_VISIBLE_DEVICES", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
-		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME",
-	}
+	return append(ingest.Variables(),
+		"PATH", "OLLAMA_HOST", "OLLAMA_MODELS", "CUDA_VISIBLE_DEVICES", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 }
 
 // Install has the system run the daemon as this user, now and from each login on, in place of any

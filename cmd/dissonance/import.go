@@ -15,8 +15,9 @@ func importCommand(a *app) *cobra.Command {
 		Use:   "import [PATH...]",
 		Short: "Import events from files, or discover transcripts",
 		Long: `Import the named files or folders into the current project. The format is recognised:
-Claude Code, Codex and Gemini CLI transcripts, GitHub reviews, OpenTelemetry and OpenInference
-exports, a SQLite file with a query in the settings, and events as JSON Lines or CSV.
+transcripts of Claude Code, Codex, Copilot, Cursor, Gemini CLI and OpenCode, GitHub reviews,
+OpenTelemetry and OpenInference exports, a SQLite file with a query in the settings, and events
+as JSON Lines or CSV.
 
 An event has a time and a kind (operation, verdict, commit, revert, deliberation, turn or note).
 It may have an agent, model, task, subject, outcome, detail, commit, files, input_tokens,

@@ -84,13 +84,7 @@ func (r *claudeReader) readReport(call *telemetry.Event, agent, report string) {
 	if outcome == "" && (report == "" || !strings.Contains(strings.ToLower(call.Delegate), "review")) {
 		return
 	}
-	verdict := r.add(telemetry.Event{
-		ID: "verdict:" + call.ID, Kind: telemetry.Verdict, Time: r.now.Time, Agent: call.Delegate, Task: call.Task,
-		Outcome: telemetry.Unknown, Batch: r.batches[call], Conversation: call.Conversation,
-	})
-	if verdict.Outcome == telemetry.Unknown && outcome != "" {
-		verdict.Outcome, verdict.Detail = outcome, telemetry.Excerpt(reason, 300)
-	}
+	r.judged(call, r.now.Time, outcome, reason)
 }
 
 // handback is the report that a subagent gave in a call, in its own transcript. Its caller's then holds only a note.

@@ -91,9 +91,8 @@ func (im *importer) find(ctx context.Context, only []string) ([]job, error) {
 			continue
 		}
 		for _, home := range f.homes() {
-			im.walk(home, []string{".jsonl", ".json", ".zst"}, func(path, state string) {
-				j := job{path: path, format: &f, mark: prefix + path, state: state, project: owners[prefix+path]}
-				if im.marks[markKey{j.project.ID, j.mark}] != state {
+			im.list(ctx, &f, home, func(j job) {
+				if j.mark, j.project = prefix+j.path, owners[prefix+j.path]; im.marks[markKey{j.project.ID, j.mark}] != j.state {
 					jobs = append(jobs, j)
 				} else if wants(j.project.Root) {
 					im.report.Unchanged++
@@ -122,10 +121,29 @@ func (im *importer) find(ctx context.Context, only []string) ([]job, error) {
 	return wanted, nil
 }
 
+// list calls found for each transcript in one of a format's homes.
+func (im *importer) list(ctx context.Context, f *format, home string, found func(job)) {
+	if f.sessions == nil {
+		im.walk(home, []string{".jsonl", ".json", ".zst"}, func(path, state string) { found(job{path: path, format: f, state: state}) })
+		return
+	}
+	if info, err := os.Stat(home); err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	jobs, err := f.sessions(ctx, home)
+	_ = im.tolerate(ctx, home, err) // the import that follows notices that it was cancelled
+	for _, j := range jobs {
+		found(j)
+	}
+}
+
 // rootsOf gives the root of each job's project, or nothing for a file that names no working directory.
 func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.Project, former map[string]string) []string {
 	origins := make([]string, len(jobs))
 	im.inParallel(ctx, len(jobs), 16<<10, func(i int, buffer *bufio.Reader) {
+		if origins[i] = jobs[i].origin; jobs[i].format == nil {
+			return
+		}
 		in := &input{Reader: buffer, ctx: ctx, path: jobs[i].path}
 		_ = in.open(func() error { // a file that cannot be opened belongs to no project
 			origins[i] = jobs[i].format.origin(in)

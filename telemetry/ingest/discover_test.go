@@ -18,7 +18,7 @@ import (
 
 func TestDiscoveryGivesEachTranscriptToItsProject(t *testing.T) {
 	home := resolve(t.TempDir())
-	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": "", "XDG_CONFIG_HOME": home} {
+	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "XDG_CONFIG_HOME": home} {
 		t.Setenv(name, value)
 	}
 	shop, tree, other := filepath.Join(home, "shop"), filepath.Join(home, "tree"), filepath.Join(home, "other")

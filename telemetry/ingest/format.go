@@ -2,9 +2,12 @@ package ingest
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // A format is one kind of source file.
@@ -16,6 +19,8 @@ type format struct {
 	// writes them to, and the working directory that one of them was written in.
 	homes  func() []string
 	origin func(*input) string
+	// sessions is set, in place of origin, where each home is a database. It gives a job for each conversation in one.
+	sessions func(ctx context.Context, path string) ([]job, error)
 }
 
 // formats lists every format, the more particular before the more general.
@@ -23,6 +28,10 @@ func formats() []format {
 	return []format{
 		sqliteFormat(),
 		exportFormat(),
+		copilotFormat(),
+		vscodeFormat(),
+		cursorFormat(),
+		openCodeFormat(),
 		geminiFormat(),
 		codexFormat(),
 		claudeFormat(),
@@ -69,6 +78,9 @@ func (h head) has(keys ...string) bool {
 	}
 	return true
 }
+
+// get is a value of the first record, if the head reaches that far.
+func (h head) get(path string) gjson.Result { return gjson.GetBytes(h.text, path) }
 
 // hasEvents reports whether the records have a time and a kind, whatever other fields they share with another format.
 func (h head) hasEvents() bool { return h.has("kind") && namesEvent(slices.Collect(maps.Keys(h.keys))) }

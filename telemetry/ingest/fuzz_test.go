@@ -33,15 +33,19 @@ func fuzzReader(f *testing.F, reader *format, seeds string) {
 	})
 }
 
-func FuzzClaude(f *testing.F)    { fuzzReader(f, new(claudeFormat()), "claude") }
-func FuzzCodex(f *testing.F)     { fuzzReader(f, new(codexFormat()), "codex") }
-func FuzzGemini(f *testing.F)    { fuzzReader(f, new(geminiFormat()), "gemini") }
-func FuzzGitHub(f *testing.F)    { fuzzReader(f, new(githubFormat()), "reviews") }
-func FuzzTraces(f *testing.F)    { fuzzReader(f, new(otelFormat()), "traces|jaeger") }
-func FuzzNative(f *testing.F)    { fuzzReader(f, new(nativeFormat()), "events.jsonl") }
-func FuzzCSV(f *testing.F)       { fuzzReader(f, new(csvFormat()), "events.csv") }
-func FuzzExport(f *testing.F)    { fuzzReader(f, new(exportFormat()), "export") }
-func FuzzRecognise(f *testing.F) { fuzzReader(f, nil, ".") }
+func FuzzClaude(f *testing.F)      { fuzzReader(f, new(claudeFormat()), "claude") }
+func FuzzCodex(f *testing.F)       { fuzzReader(f, new(codexFormat()), "codex") }
+func FuzzGemini(f *testing.F)      { fuzzReader(f, new(geminiFormat()), "gemini") }
+func FuzzCopilot(f *testing.F)     { fuzzReader(f, new(copilotFormat()), "copilot") }
+func FuzzVSCode(f *testing.F)      { fuzzReader(f, new(vscodeFormat()), "vscode") }
+func FuzzCursorAgent(f *testing.F) { fuzzReader(f, new(cursorFormat()), "cursor") }
+func FuzzOpenCode(f *testing.F)    { fuzzReader(f, new(openCodeFormat()), "opencode") }
+func FuzzGitHub(f *testing.F)      { fuzzReader(f, new(githubFormat()), "reviews") }
+func FuzzTraces(f *testing.F)      { fuzzReader(f, new(otelFormat()), "traces|jaeger") }
+func FuzzNative(f *testing.F)      { fuzzReader(f, new(nativeFormat()), "events.jsonl") }
+func FuzzCSV(f *testing.F)         { fuzzReader(f, new(csvFormat()), "events.csv") }
+func FuzzExport(f *testing.F)      { fuzzReader(f, new(exportFormat()), "export") }
+func FuzzRecognise(f *testing.F)   { fuzzReader(f, nil, ".") }
 
 func FuzzProse(f *testing.F) {
 	f.Add("## Verdict\n**APPROVE** with notes\n")

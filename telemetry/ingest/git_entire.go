@@ -109,6 +109,7 @@ func (im *importer) readCheckpoints(ctx context.Context, project blackboard.Proj
 
 // readTranscript reads a blob in the format of some harness. What a repository holds is never read as any other.
 func readTranscript(j *job, in *input, blobs *git.Blobs, t git.Transcript) error {
+	in.conversation, in.saved = t.ID, t.Saved
 	return blobs.Stream(in.ctx, t.Blobs, func(stream io.Reader) error {
 		return in.decode(stream, func() error {
 			text, err := in.Peek(headSize)

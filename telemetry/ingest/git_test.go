@@ -21,7 +21,7 @@ type checkout struct {
 // emptyHome gives the test a home folder of its own, with no transcripts and no settings for git.
 func emptyHome(t testing.TB) string {
 	home := resolve(t.TempDir())
-	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": "", "XDG_CONFIG_HOME": home} {
+	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "XDG_CONFIG_HOME": home} {
 		t.Setenv(name, value)
 	}
 	return home

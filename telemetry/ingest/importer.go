@@ -70,8 +70,10 @@ type job struct {
 	format  *format   // nil where it must be recognised
 	stream  io.Reader // stands in for the file, where set
 	// fill, where set, does the reading in its own way.
-	fill  func(*job, *input) error
-	named bool // the user asked for this very file, so failing to read it is an error
+	fill func(*job, *input) error
+	// origin is the folder that a conversation ran in, where that is known without reading it.
+	origin string
+	named  bool // the user asked for this very file, so failing to read it is an error
 	// mark and state are the mark to leave once it is read.
 	mark, state string
 
@@ -83,7 +85,7 @@ type job struct {
 
 // readerVersion is part of each file's state. Raising it has every file read again, which adds
 // and completes events. It lowers no stored value: that takes a migration.
-const readerVersion = 2
+const readerVersion = 3
 
 // stateOf changes with a file's content, even where what wrote it put its size and time back.
 func stateOf(info fs.FileInfo) string {

@@ -39,6 +39,9 @@ type input struct {
 	settings configs.Settings
 	// onDisk is set where path is a file, which may have others beside it, and not the name of a stream.
 	onDisk bool
+	// conversation and saved are the id and the time that Entire gives a transcript, for the formats that state none.
+	conversation string
+	saved        time.Time
 	// flush takes events when there are many, so that a large file is never in memory whole.
 	flush func([]telemetry.Event)
 	// marks is nil where the input is not being imported into a project.

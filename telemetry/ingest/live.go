@@ -16,6 +16,9 @@ import (
 func Steps(ctx context.Context, transcript, root string) ([]conversation.Step, error) {
 	files := []string{transcript}
 	subagents := filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
+	if folder := filepath.Dir(transcript); filepath.Base(folder)+".jsonl" == filepath.Base(transcript) { // as Cursor keeps them
+		subagents = filepath.Join(folder, "subagents")
+	}
 	entries, _ := os.ReadDir(subagents) // most conversations have none
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".jsonl") {

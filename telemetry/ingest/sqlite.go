@@ -13,7 +13,7 @@ import (
 	"dissonance/telemetry"
 )
 
-// sqliteFormat is another framework's blackboard, read with a query from the settings.
+// sqliteFormat is another framework's blackboard, read with a query from the settings, or else OpenCode's database.
 func sqliteFormat() format {
 	return format{
 		name:       telemetry.SourceNative,
@@ -22,10 +22,15 @@ func sqliteFormat() format {
 	}
 }
 
+// openReadOnly opens a database that another program may be writing.
+func openReadOnly(path string) (*sql.DB, error) {
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=query_only(1)&_pragma=busy_timeout(5000)"}
+	return sql.Open("sqlite", address.String())
+}
+
 func readSQLite(in *input) error {
 	path, queries := expand(in.path), 0
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=query_only(1)&_pragma=busy_timeout(5000)"}
-	db, err := sql.Open("sqlite", address.String())
+	db, err := openReadOnly(path)
 	if err != nil {
 		return err
 	}
@@ -39,11 +44,14 @@ func readSQLite(in *input) error {
 			return fmt.Errorf("%s: the query in sources.sqlite: %w", in.path, err)
 		}
 	}
-	if queries == 0 {
-		return fmt.Errorf("%s is a SQLite file, which needs a query whose columns are an event's fields. Add to the settings:\n"+
-			"[[sources.sqlite]]\npath = %q\nquery = \"SELECT created AS time, 'operation' AS kind, agent FROM ...\"", in.path, path)
+	if queries > 0 {
+		return nil
 	}
-	return nil
+	if sessions, _ := openCodeJobs(in.ctx, path); len(sessions) > 0 { // it may be any other program's
+		return readOpenCodeSessions(in, sessions)
+	}
+	return fmt.Errorf("%s is a SQLite file, which needs a query whose columns are an event's fields. Add to the settings:\n"+
+		"[[sources.sqlite]]\npath = %q\nquery = \"SELECT created AS time, 'operation' AS kind, agent FROM ...\"", in.path, path)
 }
 
 func (in *input) query(db *sql.DB, query string) error {

@@ -94,6 +94,17 @@ func (t *transcript) hear(now scribe.Moment, id, words string) {
 	t.unanswered = nil
 }
 
+// judged takes the verdict of the subagent that a call started. With no outcome it is unknown, until a later report gives one.
+func (t *transcript) judged(call *telemetry.Event, at time.Time, outcome telemetry.Outcome, reason string) {
+	verdict := t.add(telemetry.Event{
+		ID: "verdict:" + call.ID, Kind: telemetry.Verdict, Time: at, Agent: call.Delegate, Task: call.Task,
+		Outcome: telemetry.Unknown, Batch: t.batches[call], Conversation: call.Conversation,
+	})
+	if verdict.Outcome == telemetry.Unknown && outcome != "" {
+		verdict.Outcome, verdict.Detail = outcome, telemetry.Excerpt(reason, 300)
+	}
+}
+
 func (t *transcript) retire(id string) {
 	if n := len(t.retired); n == 0 || t.retired[n-1] != id {
 		t.retired = append(t.retired, id)

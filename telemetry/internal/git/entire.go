@@ -7,8 +7,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
+
+	"dissonance/telemetry"
 )
 
 // Checkpoints are the refs under which Entire keeps a team's conversations.
@@ -37,6 +40,8 @@ type Transcript struct {
 	ID string
 	// Name is where the copy is, as `git show` takes it, and Agent is Entire's name for what wrote it.
 	Name, Agent string
+	// Saved is when the checkpoint was made. It is zero for a subagent's file.
+	Saved time.Time
 	// Blobs are its pieces in order. There are none if the clone has no copy.
 	Blobs []string
 	// Doubtful is set if the clone lacks some copy, which may be the longest.
@@ -124,6 +129,7 @@ func (c stored) describe(ctx context.Context, blobs *Blobs, sizes map[string]int
 	}
 	metadata, err := blobs.text(ctx, c.metadata, longestMetadata)
 	t.ID, t.Agent = cmp.Or(gjson.Get(metadata, "session_id").Str, t.ID), gjson.Get(metadata, "agent").Str
+	t.Saved, _ = telemetry.ParseTime(gjson.Get(metadata, "created_at").Str) // one that cannot be read is not known
 	return t, err
 }
 

@@ -112,4 +112,4 @@ func Unseen(ctx context.Context, tx *sql.Tx, project int64, since, until time.Ti
 }
 
 // transcripts are the sources whose readers give conversations.
-const transcripts = "('claude-code', 'codex', 'gemini-cli')"
+const transcripts = "('claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'copilot-vscode', 'cursor', 'opencode')"
