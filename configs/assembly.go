@@ -36,7 +36,7 @@ func (s Settings) validateAssembly() error {
 	case a.TimeBudget <= 0:
 		return &keyError{"assembly.time_budget", `must be a positive time, such as "1h"`}
 	case a.ReviewPeriod < Duration(day):
-		return &keyError{"assembly.review_period", `must be at least a day, such as "4w"`}
+		return &keyError{"assembly.review_period", `must be at least a day, such as "4w" or "1mo"`}
 	}
 	return nil
 }

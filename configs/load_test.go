@@ -46,6 +46,8 @@ func TestWrongSettingNamesFileLineAndKey(t *testing.T) {
 		"[lineages]\nhouse = ['its lineage']":          ":2: lineages.house must list lineages",
 		"seat = 'qwen3'":                               ":1: seat must be a table",
 		"[[seat]]\navoid = []":                         ":1: seat must be a table",
+		"[sources]\nkeep_text = '6m'":                  `for months write "6mo"`,
+		"[retrospective]\nwindow = '3M'":               `for months write "3mo"`,
 		"[assembly]\ntime_budget = 'soon'":             `:2: assembly.time_budget: "soon" is not a length of time`,
 		"[assembly]\ntime_budget = 60":                 `:2: assembly.time_budget`,
 		"[machine]\nram = 16":                          `:2: machine.ram`,

@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"maps"
@@ -70,6 +71,9 @@ func defaultRetrospective() Retrospective {
 func (s Settings) validateTelemetry() error {
 	if s.Retrospective.Window <= 0 || s.Retrospective.Window > Duration(3660*day) {
 		return &keyError{"retrospective.window", `must be a positive time of ten years at most, such as "7d"`}
+	}
+	if err := cmp.Or(s.Retrospective.Window.checkPeriod("retrospective.window"), s.Sources.KeepText.checkPeriod("sources.keep_text")); err != nil {
+		return err
 	}
 	if _, err := regexp.Compile(s.Retrospective.Deliberation); err != nil {
 		return &keyError{"retrospective.deliberation", "must be a regular expression: " + err.Error()}

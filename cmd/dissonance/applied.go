@@ -33,7 +33,7 @@ func appliedCommand(a *app) *cobra.Command {
 		}
 		var at time.Time
 		if cmd.Flags().Changed("at") {
-			if at, err = telemetry.ParseTime(*when); err != nil {
+			if at, err = telemetry.ParseMoment(*when, time.Now()); err != nil {
 				return configs.Invalidf("--at: %w", err)
 			}
 		}

@@ -22,7 +22,7 @@ func ledgerCommand(a *app) *cobra.Command {
 		}
 		now := time.Now().Add(time.Second) // as far on as the window of a run that was just held
 		if until != "" {
-			if now, err = telemetry.ParseTime(until); err != nil {
+			if now, err = telemetry.ParseMoment(until, now); err != nil {
 				return configs.Invalidf("--until: %w", err)
 			}
 		}

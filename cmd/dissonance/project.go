@@ -32,8 +32,8 @@ func (a *app) warnOf(report ingest.Report) {
 type windowFlags struct{ until, length string }
 
 func (f *windowFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.until, "until", "", "the `time` at which the window ends, such as 2026-05-16 (default now)")
-	cmd.Flags().StringVar(&f.length, "window", "", "the window's `length`, such as 7d or 4w (default from settings)")
+	cmd.Flags().StringVar(&f.until, "until", "", "the `time` at which the window ends, such as 2026-05-16 or yesterday (default now)")
+	cmd.Flags().StringVar(&f.length, "window", "", "the window's `length`, such as 7d, 4w or 3mo (default from settings)")
 }
 
 func (f *windowFlags) window(settings configs.Settings) (telemetry.Window, error) {

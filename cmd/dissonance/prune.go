@@ -21,14 +21,14 @@ func pruneCommand(a *app) *cobra.Command {
 			"So do the weeks that an undecided run or a follow-up still needs, and commits, which git would bring back.",
 		Args: cobra.NoArgs,
 	}
-	var age configs.Duration
+	var age periodFlag
 	cmd.Flags().Var(&age, "older-than", "remove events older than this, such as 180d")
 	before := cmd.Flags().String("before", "", "remove events from before this `time`")
 	all := cmd.Flags().Bool("all", false, "prune every project, not only the current one")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only count what would be removed")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		cutoff, err := pruneCutoff(age, *before)
+		cutoff, err := pruneCutoff(age.Duration, *before)
 		if err != nil {
 			return err
 		}
@@ -77,13 +77,21 @@ func pruneCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// A periodFlag is a length that refuses to take months for minutes.
+type periodFlag struct{ configs.Duration }
+
+func (f *periodFlag) Set(text string) (err error) {
+	f.Duration, err = configs.ParsePeriod(text)
+	return err
+}
+
 func pruneCutoff(age configs.Duration, before string) (time.Time, error) {
 	if (age > 0) == (before != "") {
 		return time.Time{}, configs.Invalidf("say what is old with one of --older-than 180d and --before 2026-01-01")
 	} else if age > 0 {
 		return time.Now().UTC().Add(-time.Duration(age)).Truncate(time.Second), nil
 	}
-	cutoff, err := telemetry.ParseTime(before)
+	cutoff, err := telemetry.ParseMoment(before, time.Now().Truncate(time.Second))
 	if err != nil {
 		return cutoff, configs.Invalidf("--before: %w", err)
 	}

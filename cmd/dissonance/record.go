@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -69,8 +70,8 @@ func eventFromFlags(given map[string]string) (telemetry.Event, error) {
 	if given["kind"] == "" {
 		return telemetry.Event{}, configs.Invalidf("give --kind, or JSON Lines on standard input with no flags")
 	}
-	if given["time"] == "" {
-		given["time"] = time.Now().Format(time.RFC3339Nano)
+	if at, err := telemetry.ParseMoment(cmp.Or(given["time"], "now"), time.Now()); err == nil { // any other is refused with the event
+		given["time"] = at.Format(time.RFC3339Nano)
 	}
 	event, err := ingest.ParseEvent(given)
 	if err != nil {

@@ -51,7 +51,7 @@ func (s *Server) postApplied(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) apply(r *http.Request, found run.Run, asked application, via string) (err error) {
 	var at time.Time
 	if asked.At != "" {
-		if at, err = telemetry.ParseTime(asked.At); err != nil {
+		if at, err = telemetry.ParseMoment(asked.At, time.Now()); err != nil {
 			return configs.Invalidf("at: %w", err)
 		}
 	}
