@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -82,7 +83,9 @@ type Roster struct {
 	Candidates []selector.Candidate `json:"candidates"`
 	// Suggestion is the largest catalogue model that would take the seat if it were pulled.
 	Suggestion *selector.Candidate `json:"suggestion"`
-	Notes      []string            `json:"notes"`
+	// Obstacle is what keeps the seat from a model where no download is called for: Ollama is down, or memory is short.
+	Obstacle string   `json:"obstacle,omitempty"`
+	Notes    []string `json:"notes"`
 
 	scene seating.Scene
 }
@@ -119,7 +122,7 @@ func (m *Models) Roster(ctx context.Context, team []selector.Use) (Roster, error
 	roster := Roster{
 		Hardware: scene.Hardware, Context: scene.Load.Context, Avoid: choice.Avoid, Candidates: choice.Candidates,
 		Suggestion: selector.Suggest(scene.Situation), Notes: append([]string{}, slices.Concat(choice.Notes, scene.Notes)...),
-		HostNamedBy: seating.NamedBy(m.settings), scene: scene,
+		HostNamedBy: seating.NamedBy(m.settings), Obstacle: seating.Shortage(scene.Situation), scene: scene,
 	}
 	if len(choice.Seats) > 0 {
 		seat := choice.Seats[0]
@@ -142,6 +145,9 @@ func (m *Models) Roster(ctx context.Context, team []selector.Use) (Roster, error
 	if err != nil {
 		roster.Notes = append(roster.Notes, "A run could call no model: "+err.Error())
 	}
+	if m.absent != nil {
+		roster.Obstacle = roster.Notes[len(roster.Notes)-1]
+	}
 	return roster, nil
 }
 
@@ -152,7 +158,7 @@ func CheckSettings(settings configs.Settings) error { return seating.CheckSettin
 func (r Roster) CheckMember() error { return r.scene.CheckMember() }
 
 // Hint says how to get a model that could take the seat.
-func (r Roster) Hint() string { return seating.Hint(r.scene.Situation) }
+func (r Roster) Hint() string { return cmp.Or(r.Obstacle, seating.Hint(r.scene.Situation)) }
 
 // Propose returns the models to pull, within disk bytes, for the places that have none.
 func (r Roster) Propose(disk int64) (seat, members *selector.Candidate) {

@@ -206,6 +206,18 @@ func TestSetupSavesNoSlipInTheMembersName(t *testing.T) {
 	mustLack(t, string(settings), "smollm2")
 }
 
+func TestNoDownloadIsAdvisedWhereMemoryIsShortOrOllamaIsDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "qwen3:32b 33 qwen3\n")
+	out, _ := w.Exits(0, "models", "--ram=8GiB", "--vram=0")
+	mustContain(t, out, "qwen3:32b is installed and could take the seat", "Free some memory")
+	mustLack(t, out, "ollama pull")
+	w.Ollama.Close()
+	out, _ = w.Exits(0, "models")
+	mustContain(t, out, "ollama serve")
+	mustLack(t, out, "ollama pull", "dissonance setup")
+}
+
 func TestNoDownloadIsAdvisedWhereOnlyASettingWouldHelp(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "qwen3:32b 33 qwen3\ngemma3:1b 1 gemma3\n")

@@ -105,6 +105,9 @@ func Hint(situation selector.Situation) string {
 		slices.ContainsFunc(choice.Candidates, func(c selector.Candidate) bool { return c.Tier == selector.Unverified }) {
 		return strings.Join(choice.Notes, " ") // no download would settle the team's lineage
 	}
+	if shortage := Shortage(situation); shortage != "" {
+		return shortage
+	}
 	if offer := selector.Suggest(situation); offer != nil {
 		return fmt.Sprintf("Run `dissonance setup` to get models that suit this machine, or `ollama pull %s` (%s) for the largest that fits.",
 			offer.Model, selector.Bytes(offer.Size))

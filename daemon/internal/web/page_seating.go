@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 
 	"dissonance/assembly"
 )
@@ -9,6 +10,11 @@ import (
 type seatingView struct {
 	reviewView
 	Roster assembly.Roster
+}
+
+// Notes leaves out what is said in the seat's place.
+func (v seatingView) Notes() []string {
+	return slices.DeleteFunc(slices.Clone(v.Roster.Notes), func(note string) bool { return note == v.Roster.Obstacle })
 }
 
 // seatingPage weighs the installed models for a project's team, as a run that began now would.

@@ -18,13 +18,13 @@ func Roster(roster assembly.Roster, width int) string {
 		p.candidates(roster)
 	}
 	p.line("")
-	if offer := roster.Suggestion; offer != nil {
+	if offer := roster.Suggestion; offer != nil && roster.Obstacle == "" {
 		p.hang(0, "", fmt.Sprintf("The largest model in the catalogue that would take the seat is %s: %s to download, %s of memory. "+
 			"Get it with `ollama pull %[1]s`.", offer.Model, selector.Bytes(offer.Size), selector.Bytes(offer.Need)))
 		if roster.Seat.Model == "" {
 			p.line("`dissonance setup` gets a seat and a member model together.")
 		}
-	} else if roster.Seat.Model == "" {
+	} else if roster.Seat.Model == "" || roster.Obstacle != "" {
 		if hint := roster.Hint(); !slices.Contains(roster.Notes, hint) {
 			p.hang(0, "", Line(hint))
 		}
