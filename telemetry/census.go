@@ -105,20 +105,31 @@ func (c *Census) Add(e Event) {
 	if c.add(e); !c.window.Contains(e.Time) {
 		return
 	}
-	switch agent := c.agentName(e.Agent, e.Author); {
+	switch agent := c.credited(e); {
 	case e.Kind == Operation && c.deliberates(e):
 		c.deliberations++
 	case e.Kind == Verdict && agent != "":
 		count.Entry(c.agents, agent).Verdicts++
-	case (e.Kind == Commit || e.Kind == Revert) && (agent != "" || e.Model != ""):
+	case (e.Kind == Commit || e.Kind == Revert) && agent != "":
 		c.byAgents++
-		count.Entry(c.agents, cmp.Or(agent, e.Model)).Commits++
+		count.Entry(c.agents, agent).Commits++
 	case e.Kind == Skipped:
 		source := count.Entry(c.coverage, e.Source)
 		if source.Skipped++; len(source.Reasons) < 3 {
 			source.Reasons = append(source.Reasons, e.Subject+": "+e.Detail)
 		}
 	}
+}
+
+// credited is the agent in whose row an event counts. A commit that names only a model is that model's.
+func (c *Census) credited(e Event) string {
+	switch e.Kind {
+	case Operation, Turn: // these are tallied, which drops the author
+		return c.agentName(e.Agent, "")
+	case Commit, Revert:
+		return cmp.Or(c.agentName(e.Agent, e.Author), e.Model)
+	}
+	return c.agentName(e.Agent, e.Author)
 }
 
 // Review takes a verdict of any age. They come task by task, and each task's in order of time.

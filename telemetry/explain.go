@@ -1,8 +1,11 @@
 package telemetry
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"dissonance/configs"
 	"dissonance/telemetry/internal/count"
@@ -14,12 +17,34 @@ import (
 type Explanation struct {
 	ID      string `json:"id"`
 	Summary string `json:"summary,omitempty"`
-	// Total is the number of such events. Events may hold only the latest of them.
+	// Total is the number of such events. Events may hold only some of them.
 	Total  int     `json:"total"`
 	Events []Event `json:"events"`
-	// TotalCases is the number of a signal's cases. Cases may hold only the latest of them.
+	// TotalCases is the number of a signal's cases. Cases may hold only some of them.
 	TotalCases int     `json:"total_cases,omitempty"`
 	Cases      []Scene `json:"cases,omitempty"`
+	// Skip is how many of the latest events, and of the latest cases, were passed over.
+	Skip int `json:"skip,omitempty"`
+	// Tasks and Tokens are what all the events come to, for a figure that counts those and not events.
+	Tasks  []string `json:"tasks,omitempty"`
+	Tokens int64    `json:"tokens,omitempty"`
+	// Retrospective is the one that is explained.
+	Retrospective Retrospective `json:"-"`
+}
+
+// Count is the figure, counted again from its events.
+func (x Explanation) Count() int64 { return cmp.Or(int64(len(x.Tasks)), x.Tokens, int64(x.Total)) }
+
+// Counted puts the count into words: "200 events", or "98 tasks, in 677 events".
+func (x Explanation) Counted() string {
+	events := count.Of(x.Total, "event")
+	switch {
+	case len(x.Tasks) > 0:
+		return count.Of(len(x.Tasks), "task") + ", in " + events
+	case x.Tokens > 0:
+		return humanize.Comma(x.Tokens) + " tokens, in " + events
+	}
+	return events
 }
 
 // A Selection says which events are behind a figure or a signal:
@@ -30,10 +55,17 @@ type Selection struct {
 	IDs     []string
 	// Cases are those of a signal.
 	Cases []Scene
+	// Back is how many windows earlier the events are.
+	Back int
+	// OfTasks is set where the figure counts the events' tasks, and Tokens where it adds up their tokens.
+	OfTasks bool
+	Tokens  func(Event) int64
 }
 
 // Explain selects the events behind a signal, a figure, an agent, a model or a lineage of r, which the census made.
+//
 // A figure goes by its name in the JSON form, with or without its group: "operations.errors" or "errors".
+// After a comma it may be narrowed to an agent, a model, a lineage, a source or a day: "errors,agent=builder".
 func (c *Census) Explain(r Retrospective, id string) (Selection, error) {
 	name := strings.ToLower(strings.TrimSpace(id))
 	for i, s := range count.First(r.Signals, len(c.findings)) {
@@ -41,33 +73,44 @@ func (c *Census) Explain(r Retrospective, id string) (Selection, error) {
 			return c.explainFinding(c.findings[i]), nil
 		}
 	}
-	figure := strings.TrimSuffix(name, ".total")
-	figure = figure[strings.LastIndexByte(figure, '.')+1:]
-	switch figure {
-	case "resolved", "median_latency_seconds":
-		return c.explainReverts(func(k *history.Commit) bool { return k.Target != nil }), nil
-	case "restores":
-		return c.explainReverts((*history.Commit).Restores), nil
-	case "repeated", "converged", "suspect", "stuck", "oscillating", "open":
-		return c.explainTasks(figure), nil
+	owners := r.ownersOf(name)
+	if q := parseQuery(id); q.figure != "" && (q.figure == name || len(owners) == 0) {
+		if selection, known := c.explainFigure(q.figure); known {
+			selection.Summary = alsoNames(id, owners)
+			return c.narrow(selection, q)
+		}
 	}
-	if match := c.figureMatch(figure); match != nil {
-		return Selection{Match: match}, nil
-	}
-	named := func(other string) bool { return strings.EqualFold(other, name) }
-	switch {
-	case slices.ContainsFunc(r.Agents, func(a Agent) bool { return named(a.Name) }):
-		return Selection{Match: func(e Event) bool { return e.Kind.Counts() && named(c.agentName(e.Agent, e.Author)) }}, nil
-	case slices.ContainsFunc(r.Models, func(m ModelUse) bool { return named(m.Name) }):
-		return Selection{Match: func(e Event) bool { return slices.ContainsFunc(strings.Split(e.Model, ModelSeparator), named) }}, nil
-	case slices.ContainsFunc(r.Lineages, func(l LineageShare) bool { return named(l.Name) }):
-		return Selection{Match: c.ofLineage(name)}, nil
-	case slices.ContainsFunc(r.Coverage, func(source Coverage) bool { return named(source.Source) }):
-		return Selection{Match: func(e Event) bool { return (e.Kind.Counts() || e.Kind == CIRun) && named(e.Source) }}, nil
+	if len(owners) > 0 {
+		selection, _ := c.explainFigure(owners[0].figure)
+		selection.Summary = alsoNames(id, owners[1:])
+		return c.narrow(selection, owners[0])
 	}
 	return Selection{}, configs.Invalidf("this window has nothing called %q; name one of its %s, an agent, a model, a lineage, or a figure: "+
 		"commits, reverts, restores, operations, errors, rejections, verdicts, blocks, passes, tasks, repeated, deliberations, skipped",
 		id, count.Of(len(r.Signals), "signal"))
+}
+
+func (c *Census) explainFigure(figure string) (selection Selection, known bool) {
+	switch figure {
+	case "resolved", "median_latency_seconds":
+		return c.explainReverts(func(k *history.Commit) bool { return k.Target != nil }), true
+	case "restores":
+		return c.explainReverts((*history.Commit).Restores), true
+	case "reverted":
+		return c.explainReverted(""), true
+	case "repeated", "converged", "suspect", "stuck", "oscillating", "open":
+		return c.explainTasks(figure), true
+	case "tasks":
+		return Selection{OfTasks: true, Match: func(e Event) bool { return e.Kind.Counts() && e.Task != "" }}, true
+	case "with_verdict":
+		return Selection{OfTasks: true, Match: func(e Event) bool { return e.Kind == Verdict && e.Task != "" }}, true
+	case "input_tokens":
+		return explainTokens(func(e Event) int64 { return e.InputTokens }), true
+	case "output_tokens":
+		return explainTokens(func(e Event) int64 { return e.OutputTokens }), true
+	}
+	match := c.figureMatch(figure)
+	return Selection{Match: match}, match != nil
 }
 
 func (c *Census) figureMatch(figure string) func(Event) bool {
@@ -75,18 +118,23 @@ func (c *Census) figureMatch(figure string) func(Event) bool {
 		return func(e Event) bool { return e.Kind == kind && (outcomes == nil || slices.Contains(outcomes, e.Outcome)) }
 	}
 	committed := func(e Event) bool { return e.Kind == Commit || e.Kind == Revert }
+	decided, traced := is(Verdict, Block, Pass), c.ofLineage("")
+	known := func(e Event) bool { return e.Kind.Counts() && traced(e) }
 	return map[string]func(Event) bool{
-		"events":  func(e Event) bool { return e.Kind.Counts() },
-		"commits": committed, "reverts": is(Revert), "turns": is(Turn), "skipped": is(Skipped),
-		"by_agents":  func(e Event) bool { return committed(e) && c.agentName(e.Agent, e.Author)+e.Model != "" },
+		"events":   func(e Event) bool { return e.Kind.Counts() },
+		"coverage": func(e Event) bool { return e.Kind.Counts() || e.Kind == CIRun },
+		"commits":  committed, "reverts": is(Revert), "turns": is(Turn), "skipped": is(Skipped),
+		"by_agents":  func(e Event) bool { return committed(e) && c.credited(e) != "" },
 		"operations": is(Operation), "errors": is(Operation, Failed), "rejections": is(Operation, Rejected),
-		"verdicts": is(Verdict), "unknown": is(Verdict, Unknown, ""),
+		"verdicts": is(Verdict), "blocks_and_passes": decided, "unknown": func(e Event) bool { return e.Kind == Verdict && !decided(e) },
 		"block": is(Verdict, Block), "blocks": is(Verdict, Block), "pass": is(Verdict, Pass), "passes": is(Verdict, Pass),
-		"tasks":         func(e Event) bool { return e.Kind.Counts() && e.Task != "" },
-		"with_verdict":  func(e Event) bool { return e.Kind == Verdict && e.Task != "" },
 		"deliberations": c.deliberates,
-		"lineages":      c.ofLineage(""), "lineage_known": c.ofLineage(""),
+		"lineages":      known, "lineage_known": known,
 	}[figure]
+}
+
+func explainTokens(tokens func(Event) int64) Selection {
+	return Selection{Tokens: tokens, Match: func(e Event) bool { return e.Kind.Counts() && tokens(e) != 0 }}
 }
 
 func (c *Census) ofLineage(lineage string) func(Event) bool {
@@ -122,7 +170,18 @@ func (c *Census) explainReverts(picks func(*history.Commit) bool) (selection Sel
 	return selection
 }
 
-func (c *Census) explainTasks(class string) (selection Selection) {
+// explainReverted selects the commits that were reverted in the window: one agent's, or any agent's.
+func (c *Census) explainReverted(agent string) (selection Selection) {
+	for _, revert := range c.reverts() {
+		if whose := revertedAgent(revert); whose != "" && (agent == "" || whose == agent) {
+			selection.IDs = append(selection.IDs, revert.Target.ID)
+		}
+	}
+	return selection
+}
+
+func (c *Census) explainTasks(class string) Selection {
+	selection := Selection{OfTasks: true}
 	for _, t := range c.history.TasksIn(history.Window(c.window)) {
 		for _, verdict := range t.Verdicts() {
 			if class == "repeated" || class == string(t.Class) {

@@ -119,15 +119,23 @@ func (c *Census) countReverts() Reverts {
 		if target := revert.Target; target != nil {
 			reverts.Resolved++
 			latencies = append(latencies, max(0, revert.Time.Sub(target.Time).Seconds()))
-			if target.Agent != "" && target.UndoneBy == revert {
-				count.Entry(c.agents, target.Agent).Reverted++
-			}
+		}
+		if agent := revertedAgent(revert); agent != "" {
+			count.Entry(c.agents, agent).Reverted++
 		}
 	}
 	if len(latencies) > 0 {
 		reverts.MedianLatencySeconds = new(count.Median(latencies))
 	}
 	return reverts
+}
+
+// revertedAgent is the agent whose commit a revert was the first to undo, if there is one.
+func revertedAgent(revert *history.Commit) string {
+	if target := revert.Target; target != nil && target.UndoneBy == revert {
+		return target.Agent
+	}
+	return ""
 }
 
 func (c *Census) daily() []Day {

@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"dissonance/selector"
@@ -9,11 +10,14 @@ import (
 )
 
 // Headline is the retrospective in two or three plain lines: the main figures, the lineages, and what is not measured.
-func (r Retrospective) Headline() []string {
+// It is what models are told. People get the one in its [Sheet], which groups the digits of every number.
+func (r Retrospective) Headline() []string { return r.headline(strconv.Itoa) }
+
+func (r Retrospective) headline(number func(int) string) []string {
 	if r.Empty() {
 		return []string{"No events in this window."}
 	}
-	lines := []string{strings.Join(r.mainFigures(), " · "), r.lineageLine()}
+	lines := []string{strings.Join(r.mainFigures(number), " · "), r.lineageLine(number)}
 	var missing []string
 	for _, figure := range r.NotMeasured {
 		missing = append(missing, figure.Figure)
@@ -39,7 +43,7 @@ func (r Retrospective) Gaps() []string {
 	return []string{"Not looked for: " + strings.Join(parts, "; ") + "."}
 }
 
-func (r Retrospective) mainFigures() []string {
+func (r Retrospective) mainFigures(number func(int) string) []string {
 	var parts []string
 	var previous Counts
 	lead := "window before "
@@ -52,7 +56,7 @@ func (r Retrospective) mainFigures() []string {
 	add := func(n int, noun string, before int) {
 		part := count.Of(n, noun)
 		if r.Previous != nil {
-			part, lead = fmt.Sprintf("%s (%s%d)", part, lead, before), ""
+			part, lead = fmt.Sprintf("%s (%s%s)", part, lead, number(before)), ""
 		}
 		parts = append(parts, part)
 	}
@@ -62,7 +66,7 @@ func (r Retrospective) mainFigures() []string {
 		if n := r.Reverts.Restores; n == 1 {
 			parts[len(parts)-1] += ", 1 a restore"
 		} else if n > 1 {
-			parts[len(parts)-1] += fmt.Sprintf(", %d of them restores", n)
+			parts[len(parts)-1] += fmt.Sprintf(", %s of them restores", number(n))
 		}
 	}
 	if r.Conversations > 0 {
@@ -88,8 +92,8 @@ func (r Retrospective) mainFigures() []string {
 	return parts
 }
 
-func (r Retrospective) lineageLine() string {
-	over := fmt.Sprintf(" (known for %d of %s)", r.LineageKnown, count.Of(r.Events, "event"))
+func (r Retrospective) lineageLine(number func(int) string) string {
+	over := fmt.Sprintf(" (known for %s of %s)", number(r.LineageKnown), count.Of(r.Events, "event"))
 	switch len(r.Lineages) {
 	case 0:
 		return "Lineage unknown: no event names a known model."

@@ -24,7 +24,7 @@ func (r Run) Report() Document {
 	}
 	if r.Evidence != nil {
 		d = append(d, r.Evidence.FollowUp.Report()...)
-		for _, line := range append(r.Evidence.Retrospective.Headline(), r.Evidence.Retrospective.Gaps()...) {
+		for _, line := range append(r.Evidence.Retrospective.Sheet().Headline, r.Evidence.Retrospective.Gaps()...) {
 			d.line("", line)
 		}
 	}

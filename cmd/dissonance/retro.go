@@ -18,8 +18,9 @@ func retroCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	flags.add(cmd)
-	explain := cmd.Flags().String("explain", "", "list the events behind a signal (F1), a figure (reverts), an agent, a model or a lineage")
+	explain := cmd.Flags().String("explain", "", "list the events behind a signal (F1), a figure (reverts, or errors,agent=NAME), an agent, a model or a lineage")
 	limit := cmd.Flags().Int("limit", 200, "the most events that --explain lists, the latest kept; 0 lists all")
+	skip := cmd.Flags().Int("skip", 0, "how many of the latest events --explain passes over")
 	markdown := cmd.Flags().Bool("markdown", false, "print the result as Markdown")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
@@ -27,15 +28,15 @@ func retroCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *limit < 0 || *markdown && a.json {
-			return configs.Invalidf("give a --limit of 0 or more, and only one of --json and --markdown")
+		if *limit < 0 || *skip < 0 || *markdown && a.json {
+			return configs.Invalidf("give a --limit and a --skip of 0 or more, and only one of --json and --markdown")
 		}
 		window, err := a.syncWindow(ctx, board, project, settings, flags)
 		if err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("explain") {
-			explanation, err := board.Explain(ctx, project, window, settings, *explain, *limit)
+			explanation, err := board.ExplainPage(ctx, project, window, settings, *explain, *skip, *limit)
 			if err != nil {
 				return err
 			}

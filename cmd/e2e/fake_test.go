@@ -90,6 +90,9 @@ type script func(chat) string
 
 // A fakeOllama has the models of a shelf, and answers their chats by script.
 type fakeOllama struct {
+	// Close leaves nothing at its address.
+	Close func()
+
 	URL string
 	// Hanging receives a value each time that a reply is withheld.
 	Hanging chan struct{}
@@ -105,6 +108,7 @@ type fakeOllama struct {
 func newFakeOllama(t testing.TB, models string) *fakeOllama {
 	f := &fakeOllama{shelf: newShelf(models, io.Discard), Hanging: make(chan struct{}, 100)}
 	server := httptest.NewServer(f)
+	f.Close = server.Close
 	t.Cleanup(server.Close)
 	f.URL = server.URL
 	return f

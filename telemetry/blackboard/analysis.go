@@ -16,7 +16,12 @@ func (b *Board) Retrospective(ctx context.Context, project Project, window telem
 
 // Explain lists the events behind a figure or signal of a retrospective: the latest limit of them, or all if it is 0.
 func (b *Board) Explain(ctx context.Context, project Project, window telemetry.Window, settings configs.Settings, id string, limit int) (telemetry.Explanation, error) {
-	return analysis.Of(b, project.ID, settings).Explain(ctx, window, id, limit)
+	return b.ExplainPage(ctx, project, window, settings, id, 0, limit)
+}
+
+// ExplainPage is [Board.Explain] that passes over the latest skip events.
+func (b *Board) ExplainPage(ctx context.Context, project Project, window telemetry.Window, settings configs.Settings, id string, skip, limit int) (telemetry.Explanation, error) {
+	return analysis.Of(b, project.ID, settings).Explain(ctx, window, id, max(0, skip), max(0, limit))
 }
 
 // Measure counts a metric again, from one state of a project's events. Where

@@ -26,7 +26,21 @@ func (s *Server) getLedger(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if ledger.Outcomes, err = s.ofProject(r, ledger.Outcomes); err != nil {
+		return err
+	}
 	return reply(w, http.StatusOK, ledger)
+}
+
+// ofProject keeps the entries of the project that the query names, if it names one. It goes by their runs, since projects may share a name.
+func (s *Server) ofProject(r *http.Request, entries []run.Entry) ([]run.Entry, error) {
+	if r.URL.Query().Get("project") == "" {
+		return entries, nil
+	}
+	runs, err := s.runs(r)
+	return slices.DeleteFunc(entries, func(e run.Entry) bool {
+		return !slices.ContainsFunc(runs, func(found run.Run) bool { return found.ID == e.Run })
+	}), err
 }
 
 func (s *Server) postApplied(w http.ResponseWriter, r *http.Request) error {

@@ -71,11 +71,15 @@ func (s *Server) getExplanation(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	skip, err := number(r, "skip", 0)
+	if err != nil {
+		return err
+	}
 	v, err := s.review(r)
 	if err != nil {
 		return err
 	}
-	explanation, err := s.Board.Explain(r.Context(), v.project, v.window, v.settings, r.URL.Query().Get("of"), limit)
+	explanation, err := s.Board.ExplainPage(r.Context(), v.project, v.window, v.settings, r.URL.Query().Get("of"), skip, limit)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,12 @@
 package web
 
-import "slices"
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"dissonance/telemetry"
+)
 
 // A chart is bars whose figures are also written out. The templates draw them as SVG
 // in percentages, which needs no script and no inline style.
@@ -8,17 +14,21 @@ type chart struct {
 	Title  string
 	Legend []key
 	Bars   []bar
-	// Top is where the scale ends.
-	Top int
+	// Long is set where a count has too many digits for a narrow column.
+	Long bool
 }
 
-// A key is an entry of the legend, or with a Value one bar's count of it.
-type key struct{ Class, Name, Value string }
+// A key is an entry of the legend, or with a Count one bar's count of it.
+type key struct {
+	Class, Name string
+	Count       linked
+}
 
 type bar struct {
-	Label, Link string
-	// Value is the total, and Flagged what of it went wrong.
-	Value   string
+	// Share is set where the bar shows a percentage.
+	Label, Share string
+	// Flagged is what of the total went wrong.
+	Total   linked
 	Flagged []key
 	Parts   []part
 }
@@ -46,36 +56,74 @@ func stack(top float64, amounts ...amount) (parts []part) {
 	return parts
 }
 
-// A row's counts are its total, and then each of the chart's flagged parts.
-type row struct {
-	label, link string
-	counts      []int
+// A plot is what one chart shows of a table: a column, and those that count its parts.
+type plot struct {
+	flags []string
+	rows  []row
 }
 
-// appendChart adds a chart of rows, unless they are all zero.
-func appendChart(charts []chart, title string, flags []string, rows []row) []chart {
-	c := chart{Title: title}
-	for i, flag := range flags {
-		c.Legend = append(c.Legend, key{Class: []string{"bad", "caution"}[i], Name: flag})
+// A row's counts are its total, and then each of the flagged parts.
+type row struct {
+	label  string
+	counts []telemetry.Figure
+}
+
+func (r row) top() (top int64) {
+	for _, count := range r.counts {
+		top = max(top, count.Value)
 	}
-	for _, r := range rows {
-		c.Top = max(c.Top, slices.Max(r.counts))
-	}
-	if c.Top == 0 {
-		return charts
-	}
-	for _, r := range rows {
-		var amounts []amount
-		var flagged []key
-		rest := r.counts[0]
-		for i, n := range r.counts[1:] {
-			if n > 0 {
-				amounts, rest = append(amounts, amount{c.Legend[i].Class, float64(n)}), rest-n
-				flagged = append(flagged, key{c.Legend[i].Class, flags[i], grouped(n)})
+	return top
+}
+
+// chartsOf yields a table's plots under the heads of their totals, but none that is all zeros.
+func chartsOf(t telemetry.SheetTable) iter.Seq2[string, plot] {
+	return func(yield func(string, plot) bool) {
+		for i, column := range t.Columns {
+			if column.Part {
+				continue
+			}
+			if p := plotOf(t, i); p.top() > 0 && !yield(column.Head, p) {
+				return
 			}
 		}
-		parts := stack(float64(c.Top), append(amounts, amount{"base", float64(rest)})...)
-		c.Bars = append(c.Bars, bar{r.label, r.link, grouped(r.counts[0]), flagged, parts})
 	}
-	return append(charts, c)
+}
+
+func plotOf(t telemetry.SheetTable, first int) (p plot) {
+	end := first + 1
+	for ; end < len(t.Columns) && t.Columns[end].Part; end++ {
+		p.flags = append(p.flags, strings.ToLower(t.Columns[end].Head))
+	}
+	for _, r := range t.Rows {
+		p.rows = append(p.rows, row{r.Name, slices.Concat(r.Cells[first:end]...)})
+	}
+	return p
+}
+
+func (p plot) top() (top int64) {
+	for _, r := range p.rows {
+		top = max(top, r.top())
+	}
+	return top
+}
+
+func (p plot) draw(title string, link func(telemetry.Figure) linked) chart {
+	top := float64(p.top())
+	c := chart{Title: title, Long: top >= 10000}
+	for i, flag := range p.flags {
+		c.Legend = append(c.Legend, key{Class: []string{"bad", "caution"}[i], Name: flag})
+	}
+	for _, r := range p.rows {
+		var amounts []amount
+		b, rest := bar{Label: r.label, Total: link(r.counts[0])}, r.counts[0].Value
+		for i, n := range r.counts[1:] {
+			if flag := c.Legend[i]; n.Value > 0 {
+				amounts, rest = append(amounts, amount{flag.Class, float64(n.Value)}), rest-n.Value
+				b.Flagged = append(b.Flagged, key{flag.Class, flag.Name, link(n)})
+			}
+		}
+		b.Parts = stack(top, append(amounts, amount{"base", float64(rest)})...)
+		c.Bars = append(c.Bars, b)
+	}
+	return c
 }

@@ -31,9 +31,10 @@ func templateFunctions() template.FuncMap {
 		"billions": func(n int64) string { return fmt.Sprintf("%.1fB", float64(n)/1e9) },
 		"ago":      humanize.Time,
 		"local":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
-		"utc":      func(t time.Time) string { return t.UTC().Format("2 Jan, 15:04") },
+		"utc":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04") },
 		"day":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
 		"news":     func(news run.News) outcomesView { return newOutcomesView(news.Lead()) },
+		"listed":   listed,
 		"stamp":    func(t time.Time) string { return t.Format(time.RFC3339) },
 		"short":    func(hash string) string { return fmt.Sprintf("%.12s", hash) },
 	}

@@ -170,10 +170,11 @@ func allowMore(schema *jsonschema.Schema) {
 func (r route) parameters() (list []parameter) {
 	meanings := map[string]string{
 		"project": "A project's name, or the absolute path of a folder in it. The header " + projectHeader + " does the same.",
-		"until":   "When the window ends, or the time at which the ledger is read. The default is now.",
+		"until":   "When the window ends, or the time at which the ledger is read, such as 2026-05-16 or yesterday. The default is now.",
 		"window":  "The window's length, such as 7d or 4w.",
-		"of":      "A signal (F1), a figure (reverts), an agent, a model or a lineage.",
+		"of":      "A signal (F1), a figure (reverts, or errors,agent=NAME), an agent, a model or a lineage.",
 		"limit":   "The most events to list, the latest kept. 0 lists all.",
+		"skip":    "How many of the latest events to pass over.",
 		"status":  "Keeps the runs with this status.",
 	}
 	text := &jsonschema.Schema{Type: "string"}

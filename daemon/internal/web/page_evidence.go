@@ -9,7 +9,6 @@ import (
 
 	"dissonance/assembly"
 	"dissonance/assembly/run"
-	"dissonance/configs"
 	"dissonance/telemetry"
 )
 
@@ -22,37 +21,43 @@ type reviewView struct {
 	review   review
 }
 
-func (s *Server) reviewView(r *http.Request, f frame) (v reviewView, err error) {
-	v.frame, v.Period = f, periodOf(r)
-	if v.picker, err = s.pick(r); err != nil {
-		return v, err
+// reviewed serves a page about the project and window that a request names.
+// A window that cannot be read gets the form back, with what was typed and why it was refused.
+func (s *Server) reviewed(f frame, serve func(http.ResponseWriter, *http.Request, reviewView) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) (err error) {
+		v := reviewView{frame: f, Period: periodOf(r)}
+		if v.picker, err = s.pick(r); err != nil {
+			return err
+		}
+		if v.Project.ID == 0 {
+			return refuse(http.StatusNotFound, "there is no project yet; run `dissonance retro` in a repository")
+		}
+		v.Root = v.Project.Root
+		if _, err := v.Period.window(s.Settings()); err != nil {
+			v.Warnings = []string{capital(err.Error()) + "."}
+			return s.render(w, http.StatusBadRequest, "unread-window", v)
+		}
+		if v.review, err = s.reviewOf(r.Context(), v.Project, v.Period); err != nil {
+			return err
+		}
+		v.asked, v.Warnings = v.Period, v.review.warnings
+		v.Period.Window = cmp.Or(v.Period.Window, v.review.settings.Retrospective.Window.String())
+		return serve(w, r, v)
 	}
-	if v.Project.ID == 0 {
-		return v, refuse(http.StatusNotFound, "there is no project yet; run `dissonance retro` in a repository")
-	}
-	v.review, err = s.reviewOf(r.Context(), v.Project, v.Period)
-	v.Period.Window = cmp.Or(v.Period.Window, v.review.settings.Retrospective.Window.String())
-	v.Warnings = v.review.warnings
-	return v, err
 }
 
 // query names the project, and the window that lies so many back.
 func (v reviewView) query(back int) string {
 	window := v.review.window
-	length := window.Until.Sub(window.Since)
-	until := window.Until.Add(-time.Duration(back) * length)
-	spelt := until.Format(time.RFC3339)
+	until := window.Until.Add(-time.Duration(back) * window.Until.Sub(window.Since))
+	spelt := until.Format(time.RFC3339Nano)
 	if until.Equal(until.Truncate(24 * time.Hour)) {
 		spelt = until.Format(time.DateOnly)
 	}
-	return url.Values{"project": {v.Project.Root}, "until": {spelt}, "window": {configs.Duration(length).String()}}.Encode()
+	return url.Values{"project": {v.Project.Root}, "until": {spelt}, "window": {v.Period.Window}}.Encode()
 }
 
-func (s *Server) retrospectivePage(w http.ResponseWriter, r *http.Request) error {
-	v, err := s.reviewView(r, frame{Title: "Retrospective", Section: "/retrospective"})
-	if err != nil {
-		return err
-	}
+func (s *Server) retrospectivePage(w http.ResponseWriter, r *http.Request, v reviewView) error {
 	retro, err := s.Board.Retrospective(r.Context(), v.Project, v.review.window, v.review.settings)
 	if err != nil {
 		return err
@@ -73,30 +78,6 @@ func (s *Server) retrospectivePage(w http.ResponseWriter, r *http.Request) error
 	return s.render(w, http.StatusOK, "retrospective", view)
 }
 
-// An eventsView is the events behind a signal or a figure.
-type eventsView struct {
-	frame
-	telemetry.Explanation
-	Signal *signalView
-	// Back is the retrospective that the figure is part of, and Within its heading.
-	Back, Within string
-	// Changed is set where the blackboard no longer gives the signal that a run froze.
-	Changed bool
-}
-
-func (s *Server) eventsPage(w http.ResponseWriter, r *http.Request) error {
-	of := r.URL.Query().Get("of")
-	v, err := s.reviewView(r, frame{Title: of, Section: "/retrospective"})
-	if err != nil {
-		return err
-	}
-	view := eventsView{frame: v.frame, Back: "/retrospective?" + v.query(0), Within: v.Project.Name + " · " + dates(v.review.window)}
-	if view.Explanation, err = s.Board.Explain(r.Context(), v.Project, v.review.window, v.review.settings, of, eventsShown); err != nil {
-		return recast(err, http.StatusNotFound)
-	}
-	return s.render(w, http.StatusOK, "events", view)
-}
-
 func (s *Server) frozen(r *http.Request) (run.Run, error) {
 	found, err := s.run(r, assembly.Find)
 	if err == nil && found.Evidence == nil {
@@ -115,31 +96,6 @@ func (s *Server) evidencePage(w http.ResponseWriter, r *http.Request) error {
 		runView
 		Retro retroView
 	}{v, newRetroView(found.Evidence.Retrospective, v.events())})
-}
-
-// citationPage shows a fact as the run froze it, and the events behind it.
-func (s *Server) citationPage(w http.ResponseWriter, r *http.Request) error {
-	found, err := s.frozen(r)
-	if err != nil {
-		return err
-	}
-	project, err := s.findProject(r.Context(), found.Root)
-	if err != nil {
-		return err
-	}
-	of := r.URL.Query().Get("of")
-	v := eventsView{frame: newRunView(found, of+" · ").frame, Back: "/runs/" + found.ID, Within: found.Heading()}
-	signal, isSignal := found.Evidence.Signal(of)
-	name := of
-	if isSignal { // a late import can change the signal's rank, and with that its id
-		name, v.Signal = string(signal.Kind)+":"+signal.Subject, new(newSignalView(signal, ""))
-	}
-	v.Explanation, err = s.Board.Explain(r.Context(), project, found.Evidence.Retrospective.Window, s.Settings(), name, eventsShown)
-	if err != nil && (!isSignal || statusOf(err) != http.StatusBadRequest) {
-		return recast(err, http.StatusNotFound)
-	}
-	v.ID, v.Changed = of, isSignal && v.Summary != signal.Summary
-	return s.render(w, http.StatusOK, "events", v)
 }
 
 // examplesInBrief is how many of a signal's cases are shown beside a package.
@@ -166,7 +122,11 @@ func (s signalView) Brief() []telemetry.Example {
 	})
 }
 
-// dates spells a window by its first and last day.
+// dates spells a window by its first and last day, with both years where they differ.
 func dates(w telemetry.Window) string {
-	return w.Since.Format("2 Jan") + " to " + w.Until.Add(-time.Millisecond).Format("2 Jan 2006")
+	last, layout := w.Until.Add(-time.Millisecond), "2 Jan"
+	if last.Year() != w.Since.Year() {
+		layout = "2 Jan 2006"
+	}
+	return w.Since.Format(layout) + " to " + last.Format("2 Jan 2006")
 }

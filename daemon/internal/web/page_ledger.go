@@ -67,22 +67,36 @@ func newOutcomeView(e run.Entry) outcomeView {
 // Starts reports whether a column is the first of its phase.
 func (v outcomeView) Starts(i int) bool { return i == 0 || v.Columns[i].Phase != v.Columns[i-1].Phase }
 
+type ledgerView struct {
+	frame
+	picker
+	run.Ledger
+	Until string
+	// Refusal says why Until cannot be read. There is then no ledger.
+	Refusal string
+	List    outcomesView
+}
+
 func (s *Server) ledgerPage(w http.ResponseWriter, r *http.Request) error {
+	chosen, err := s.filter(r)
+	if err != nil {
+		return err
+	}
+	v := ledgerView{frame: frame{Title: "Ledger", Section: "/ledger", Root: chosen.Project.Root}, picker: chosen, Until: r.URL.Query().Get("until")}
 	settings := s.Settings()
-	window, err := period{Until: r.URL.Query().Get("until")}.window(settings)
+	window, err := period{Until: v.Until}.window(settings)
 	if err != nil {
+		v.Refusal = capital(err.Error()) + "."
+		return s.render(w, http.StatusBadRequest, "ledger", v)
+	}
+	if v.Ledger, err = assembly.ViewLedger(r.Context(), s.Board, settings, window.Until); err != nil {
 		return err
 	}
-	ledger, err := assembly.ViewLedger(r.Context(), s.Board, settings, window.Until)
-	if err != nil {
+	if v.Outcomes, err = s.ofProject(r, v.Outcomes); err != nil {
 		return err
 	}
-	return s.render(w, http.StatusOK, "ledger", struct {
-		frame
-		run.Ledger
-		Until string
-		List  outcomesView
-	}{frame{Title: "Ledger", Section: "/ledger"}, ledger, r.URL.Query().Get("until"), newOutcomesView(ledger.Outcomes)})
+	v.List = newOutcomesView(v.Outcomes)
+	return s.render(w, http.StatusOK, "ledger", v)
 }
 
 // news looks at the projects that have a ratified run among these, and gives the lead of all their news.

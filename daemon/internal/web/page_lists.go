@@ -10,10 +10,7 @@ import (
 	"dissonance/telemetry/blackboard"
 )
 
-const (
-	recentRuns  = 5
-	runsPerPage = 50
-)
+const recentRuns = 5
 
 // A picker is the projects to choose from, and the chosen one.
 type picker struct {
@@ -66,7 +63,7 @@ func (s *Server) inboxPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	v := inboxView{frame: frame{Title: "Inbox", Section: "/"}}
+	v := inboxView{frame: frame{Title: "Inbox", Section: "/", Root: projectRef(r)}}
 	if v.picker, err = s.pick(r); err != nil {
 		return err
 	}
@@ -102,33 +99,4 @@ func replaces(later, stopped run.Run) bool {
 		return !later.Evidence.Retrospective.Window.Until.Before(stopped.Evidence.Retrospective.Window.Until)
 	}
 	return stopped.Protocol == run.Assembly || stopped.Protocol == run.Eval
-}
-
-type historyView struct {
-	frame
-	picker
-	Runs []run.Run
-	// Older is how many runs the next page skips, or 0 if this is the last.
-	Older int
-}
-
-func (s *Server) historyPage(w http.ResponseWriter, r *http.Request) error {
-	skip, err := number(r, "skip", 0)
-	if err != nil {
-		return err
-	}
-	v := historyView{frame: frame{Title: "History", Section: "/history"}}
-	if v.picker, err = s.pick(r); err != nil {
-		return err
-	}
-	if projectRef(r) == "" {
-		v.Project = blackboard.Project{}
-	}
-	if v.Runs, err = s.runs(r); err != nil {
-		return err
-	}
-	if v.Runs = v.Runs[min(skip, len(v.Runs)):]; len(v.Runs) > runsPerPage {
-		v.Runs, v.Older = v.Runs[:runsPerPage], skip+runsPerPage
-	}
-	return s.render(w, http.StatusOK, "history", v)
 }

@@ -35,7 +35,7 @@ type runView struct {
 }
 
 func newRunView(r run.Run, title string) runView {
-	v := runView{frame: frame{Title: title + r.Heading(), Section: "/history"}, citer: citer{r.ID, r.Evidence}, Run: r}
+	v := runView{frame: frame{Title: title + r.Heading(), Section: "/history", Root: r.Root}, citer: citer{r.ID, r.Evidence}, Run: r}
 	if r.Status == run.Pending || r.Status.Active() {
 		v.Section = "/"
 	}

@@ -18,11 +18,7 @@ func (v seatingView) Notes() []string {
 }
 
 // seatingPage weighs the installed models for a project's team, as a run that began now would.
-func (s *Server) seatingPage(w http.ResponseWriter, r *http.Request) error {
-	v, err := s.reviewView(r, frame{Title: "Seating", Section: "/seating"})
-	if err != nil {
-		return err
-	}
+func (s *Server) seatingPage(w http.ResponseWriter, r *http.Request, v reviewView) error {
 	retro, err := s.Board.Retrospective(r.Context(), v.Project, v.review.window, v.review.settings)
 	if err != nil {
 		return err

@@ -28,10 +28,10 @@ func (s *Server) addPages(mux *http.ServeMux) {
 		"GET /{$}":                       s.inboxPage,
 		"GET /history":                   s.historyPage,
 		"GET /ledger":                    s.ledgerPage,
-		"GET /seating":                   s.seatingPage,
-		"GET /retrospective":             s.retrospectivePage,
-		"GET /retrospective/events":      s.eventsPage,
-		"GET /rules":                     s.rulesPage,
+		"GET /seating":                   s.reviewed(frame{Title: "Seating", Section: "/seating"}, s.seatingPage),
+		"GET /retrospective":             s.reviewed(frame{Title: "Retrospective", Section: "/retrospective"}, s.retrospectivePage),
+		"GET /retrospective/events":      s.reviewed(frame{Title: "Events", Section: "/retrospective"}, s.eventsPage),
+		"GET /rules":                     s.reviewed(frame{Title: "Rules", Section: "/rules"}, s.rulesPage),
 		"GET /runs/{id}":                 s.runPage,
 		"GET /runs/{id}/apply":           s.applyPage,
 		"GET /runs/{id}/cases/{number}":  s.casePage,
@@ -95,6 +95,9 @@ type frame struct {
 	Section string
 	// Follow is the id of a run whose news refreshes the page.
 	Follow string
+	// Root is the page's project, if it has one, and asked the window that its reader chose. The top links keep both.
+	Root  string
+	asked period
 }
 
 type problemView struct {

@@ -12,7 +12,7 @@ import (
 // A span is a piece of untrusted text, and how the template "prose" sets it.
 type span struct {
 	Text string
-	// Link is set for a citation.
+	// Link is set for a citation or a run.
 	Link string
 	// Doubt marks a figure that the evidence does not hold. Code holds the spans between backticks.
 	Doubt bool
@@ -21,15 +21,20 @@ type span struct {
 
 var (
 	codePattern = regexp.MustCompile("`[^`\n]+`")
+	runPattern  = regexp.MustCompile(`\b[Rr]un [0-9a-f]{10}\b`)
 	// notablePattern matches a figure that [run.Mark] has marked, with its unit, or the id of a fact.
 	notablePattern = regexp.MustCompile(`(?:\b\d[\d.,]*[ -][A-Za-z]+|\w[\w.,]*(?: ?%| per ?cent)?)?` + regexp.QuoteMeta(run.UnsupportedMark) + `|\b[FRP]\d+\b`)
 )
 
-// prose finds the code, the marked figures and the citations in text. Without cite, nothing is linked.
+// prose finds the code, the runs, the marked figures and the citations in text. Without cite, only runs are linked.
 func prose(text string, cite func(id string) string) []span {
 	return split(text, codePattern,
 		func(code string) span { return span{Code: notable(strings.Trim(code, "`"), nil)} },
-		func(rest string) []span { return notable(rest, cite) })
+		func(rest string) []span {
+			return split(rest, runPattern,
+				func(named string) span { return span{Text: named, Link: "/runs/" + named[len("run "):]} },
+				func(rest string) []span { return notable(rest, cite) })
+		})
 }
 
 func notable(text string, cite func(id string) string) []span {

@@ -34,11 +34,7 @@ type ruleGroup struct {
 	Rules         []telemetry.RuleVerdict
 }
 
-func (s *Server) rulesPage(w http.ResponseWriter, r *http.Request) error {
-	v, err := s.reviewView(r, frame{Title: "Rules", Section: "/rules"})
-	if err != nil {
-		return err
-	}
+func (s *Server) rulesPage(w http.ResponseWriter, r *http.Request, v reviewView) error {
 	audit, err := s.Board.AuditRules(r.Context(), v.Project, v.review.window, v.review.settings)
 	if err != nil {
 		return err

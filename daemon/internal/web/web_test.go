@@ -95,6 +95,7 @@ func TestProse(t *testing.T) {
 		"in 73%[?] of F9[?]": "in <mark>73%[?]</mark> of <mark>F9[?]</mark>",
 		"run `git <b> 9[?]`": "run <code>git &lt;b&gt; <mark>9[?]</mark></code>",
 		"by 44 files[?] now": "by <mark>44 files[?]</mark> now",
+		"as run 0a1b2c3d4e":  `as <a class="cite" href="/runs/0a1b2c3d4e">run 0a1b2c3d4e</a>`,
 		"a lone ` and <i>":   "a lone ` and &lt;i&gt;",
 	} {
 		var got strings.Builder
@@ -115,19 +116,18 @@ func TestNamesKeepTheirCase(t *testing.T) {
 }
 
 func TestBarsStayOnTheScale(t *testing.T) {
-	charts := appendChart(nil, "Commits", []string{"reverted"}, []row{{counts: []int{8, 2}}, {counts: []int{1, 4}}, {counts: []int{0, 0}}})
+	v := newRetroView(telemetry.Retrospective{Days: []telemetry.Day{
+		{Date: "2026-03-02", Counts: telemetry.Counts{Commits: 8, Reverts: 2}}, {Date: "2026-03-03", Counts: telemetry.Counts{Commits: 1, Reverts: 4}}, {Date: "2026-03-04"},
+	}}, "")
 	var parts [][]part
-	for _, b := range charts[0].Bars {
+	for _, b := range v.ByDay[0].Bars {
 		parts = append(parts, b.Parts)
 	}
 	if got, want := fmt.Sprint(parts), "[[{bad 0 25} {base 25 75}] [{bad 0 50}] []]"; got != want {
 		t.Errorf("the parts are %s, want %s", got, want)
 	}
-	if got := percent(0.99999) + " " + percent(0.00001) + " " + percent(1); got != "99.9% 0.1% 100.0%" {
-		t.Errorf("the shares are %s", got)
-	}
-	if charts := appendChart(nil, "Commits", nil, []row{{counts: []int{0}}}); charts != nil {
-		t.Errorf("nothing was drawn as %v", charts)
+	if len(v.ByDay) != 1 || v.ByAgent != nil {
+		t.Errorf("nothing was drawn as %v and %v", v.ByDay[1:], v.ByAgent)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"dissonance/assembly/run"
@@ -15,12 +16,14 @@ import (
 // Explanation lists the cases of a signal among their steps, and the events behind it or behind a figure, for a terminal or as Markdown.
 func Explanation(x telemetry.Explanation, markdown bool, width int) string {
 	scenes := x.Scenes()
-	title, shown, total := x.ID+": "+english.Plural(x.Total, "event", ""), len(x.Events), x.Total
+	title, shown, total := x.ID+": "+x.Counted(), len(x.Events), x.Total
 	if len(scenes) > 0 {
 		title, shown, total = x.ID+": "+english.Plural(x.TotalCases, "case", ""), len(x.Cases), x.TotalCases
 	}
-	if shown < total {
-		title += fmt.Sprintf(", the latest %d shown (--limit 0 lists all)", shown)
+	if x.Skip > 0 {
+		title += fmt.Sprintf(", %s shown from before the latest %s", humanize.Comma(int64(shown)), humanize.Comma(int64(x.Skip)))
+	} else if shown < total {
+		title += fmt.Sprintf(", the latest %s shown (--skip %d lists earlier ones, --limit 0 all)", humanize.Comma(int64(shown)), shown)
 	}
 	var rows [][]string
 	for _, e := range x.Events {
@@ -90,7 +93,7 @@ func eventText(e telemetry.Event) string {
 		parts = append(parts, english.Plural(e.Size, "file", ""))
 	}
 	if e.Kind == telemetry.Turn {
-		parts = append(parts, fmt.Sprintf("%s, %d tokens in, %d out", e.Model, e.InputTokens, e.OutputTokens))
+		parts = append(parts, fmt.Sprintf("%s, %s tokens in, %s out", e.Model, humanize.Comma(e.InputTokens), humanize.Comma(e.OutputTokens)))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }

@@ -7,26 +7,23 @@ import (
 
 // RetroMarkdown is [Retro] as Markdown.
 func RetroMarkdown(project string, r telemetry.Retrospective) string {
-	d := run.Document{{Kind: run.Title, Text: project + " · " + retroPeriod(r.Window)}}
-	for _, line := range append(r.Headline(), r.Gaps()...) {
+	sheet := r.Sheet()
+	d := run.Document{{Kind: run.Title, Text: project + " · " + sheet.Period}}
+	for _, line := range append(sheet.Headline, r.Gaps()...) {
 		d = append(d, run.Block{Kind: run.Item, Text: line})
 	}
-	if len(r.Signals) == 0 && !r.Empty() {
-		d = append(d, run.Block{Kind: run.Line, Text: "No signals: nothing here calls for an assembly."})
+	if sheet.Quiet != "" {
+		d = append(d, run.Block{Kind: run.Line, Text: sheet.Quiet})
 	}
 	for _, s := range r.Signals {
 		d = append(d, run.Block{Kind: run.Heading, Label: s.ID, Text: string(s.Kind)}, run.Block{Kind: run.Line, Text: s.Summary})
-		for _, row := range signalRows(s) {
-			label := row[0]
-			if label == "" || label == "cases" {
-				label = "case"
-			}
-			d = append(d, run.Block{Kind: run.Item, Label: label, Text: row[1]})
+		for _, row := range groundRows(s) {
+			d = append(d, run.Block{Kind: run.Item, Label: row[0], Text: row[1]})
 		}
 	}
 	d = append(d, run.Block{Kind: run.Heading, Text: "Figures"})
-	for _, section := range retroSections(r) {
-		d = append(d, run.Block{Kind: run.Table, Rows: section})
+	for _, rows := range sheetTables(sheet) {
+		d = append(d, run.Block{Kind: run.Table, Rows: rows})
 	}
 	return d.Markdown()
 }
