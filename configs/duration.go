@@ -71,8 +71,10 @@ func ParsePeriod(text string) (d Duration, err error) {
 	if n, word, ok := numberAndWord(text); ok && n > 0 && (word == "M" || word == "m" && couldBeMonths(n)) {
 		return 0, fmt.Errorf("%.40q could be minutes or months: write %[2]gmo for months of 30 days, or %[2]gmin", text, n)
 	}
-	err = d.Set(text)
-	return d, err
+	if err := d.Set(text); err != nil {
+		return 0, fmt.Errorf("%.40q is not a length of time, such as 7d, 4w or 3mo", text)
+	}
+	return d, nil
 }
 
 func couldBeMonths(n float64) bool { return n <= 12 || slices.Contains([]float64{18, 24, 36}, n) }
