@@ -190,6 +190,9 @@ func (d dossier) checkFailures() string {
 		}
 	}
 	for _, p := range d.polls() {
+		if p.Carried {
+			p.step = protocol.StepControl
+		}
 		for _, vote := range p.Votes {
 			if !replied(fmt.Sprintf("%s/%d/%s", p.step, p.number, vote.Member)) {
 				return fmt.Sprintf("no valid reply is behind what %s is shown to have cast in the %s on package %d", vote.Member, p.step, p.number)

@@ -87,6 +87,20 @@ func (p Package) Overruling() string {
 	return fmt.Sprintf("The members overruled the strategist, who would %s it, and voted to %s it.", wanted, p.Disposition)
 }
 
+// voted gives the vote on the package, how it differs from that before the dissent, and who overruled whom.
+func (p Package) voted() string {
+	text := p.Vote.String()
+	switch {
+	case p.Vote.Carried:
+		text += ", cast before the dissent, which left the rule as it was"
+	case p.Control != nil && p.Control.String() == text:
+		text += ", as before the dissent"
+	case p.Control != nil:
+		text += ". Before dissent: " + p.Control.String()
+	}
+	return strings.TrimSpace(text + ". " + p.Overruling())
+}
+
 // Spell puts checks into words.
 func Spell(checks []telemetry.Check) string {
 	sentences := make([]string, len(checks))

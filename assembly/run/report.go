@@ -199,11 +199,7 @@ func (r Run) addPackage(d *Document, p Package) {
 		}
 	}
 	if p.Vote != nil && r.Review == nil { // a council's weights are listed by position
-		text := p.Vote.String() + "."
-		if p.Control != nil {
-			text += " Before dissent: " + p.Control.String() + "."
-		}
-		d.line("Vote", strings.TrimSpace(text+" "+p.Overruling()))
+		d.line("Vote", p.voted())
 	}
 	if p.Unvoted != "" {
 		d.add(Line, Bad, "Dropped with no vote", p.Unvoted)
@@ -243,6 +239,9 @@ func (r Run) addFindings(d *Document, p Package) {
 		}
 		if cause := signal.Cause; cause != nil {
 			d.add(Item, Quietly, cause.Ref, quote(cause.Text))
+		}
+		for _, example := range signal.Against {
+			d.add(Item, Quietly, example.Ref, "against it: "+example.Text)
 		}
 	}
 	if problem != "" {

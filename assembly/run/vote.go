@@ -32,6 +32,8 @@ type Tally struct {
 	Absent  []Absence   `json:"absent,omitempty"`
 	// Spared are the members who were not asked, since they could not have changed the outcome.
 	Spared []string `json:"spared,omitempty"`
+	// Carried is set where these are the votes from before the dissent, which gave no cause to ask again.
+	Carried bool `json:"carried,omitempty"`
 }
 
 // Lead is how far the heaviest choice is ahead of the next.

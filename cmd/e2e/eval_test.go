@@ -286,7 +286,7 @@ func TestAModelThatFailsItsAuditionIsSeatedLast(t *testing.T) {
 	asked := len(w.Ollama.Chats())
 	w.Ollama.Script(func(c chat) string { return []string{"BELIEF 0.2", "BELIEF 0.4"}[(c.N-asked)%2] }) // true and false come by turns
 	w.Exits(0, "eval", "--audition=granite3.3:2b")
-	equal(t, "the calls of an audition", len(w.Ollama.Chats())-asked, 32)
+	equal(t, "the calls of an audition", len(w.Ollama.Chats())-asked, 40)
 	listing, _ := w.Exits(0, "models")
 	mustContain(t, listing, "passed its audition: it scored 1.000")
 }

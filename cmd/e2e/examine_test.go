@@ -77,6 +77,21 @@ func TestASmallModelsMembersVoteUntilTheRestCouldChangeNothing(t *testing.T) {
 	}
 }
 
+func TestASmallModelVotesAgainOnlyWhereTheDissentGivesCause(t *testing.T) {
+	t.Parallel()
+	for models, carried := range map[string]bool{twoModels: true, largeModels: false} {
+		w := newWorld(t, models).naggingWeek()
+		w.Ollama.Script(seated("tests"))
+		p := w.Convene(0).Packages[0]
+		calls := len(p.Control.Votes)
+		if !carried {
+			calls += len(p.Vote.Votes)
+		}
+		equal(t, "whether the vote is carried over, and its calls", fmt.Sprint(p.Vote.Carried, len(w.Ollama.Chats("vote"))), fmt.Sprint(carried, calls))
+		w.Exits(0, "check")
+	}
+}
+
 func TestASeatThatTakesDecoysForCasesCountsForNothing(t *testing.T) {
 	t.Parallel()
 	for name, seat := range map[string]script{"all": nil, "none": seated(), "the wrong ones": seated("the basket", "euros", "slow", "logo", "orders", "shelves")} {
@@ -130,7 +145,8 @@ func TestTheStrategistNarrowsACheckAndCodeReplaysIt(t *testing.T) {
 	p := w.Convene(0).Packages[0]
 	equal(t, "the narrowed check", fmt.Sprint(p.Checks[0].Before, p.ReplayBefore.Stops, p.Replay.Stops, p.Replay.CasesCaught), "push5 4 4")
 	report, _ := w.Exits(0, "show")
-	mustContain(t, report, "It narrowed package 1.", "may wait until `git push`", "down from 5")
+	mustContain(t, report, "It narrowed package 1.", "Run `go test ./...` before each push", "may wait until `git push`", "down from 5")
+	equal(t, "whether the first vote stands for a narrowed check", p.Vote.Carried, false)
 }
 
 func TestAFindingWithTooFewCasesLeftGivesUpItsPlace(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 var auditionData []byte
 
 const (
-	// passMark is the least area under the curve that passes. On 16 true and 16 false excerpts a coin reaches it less than once in a hundred tries.
+	// passMark is the least area under the curve that passes. On 20 true and 20 false excerpts a coin reaches it less than once in a hundred tries.
 	passMark = 0.75
 	// mostUnanswered is how many excerpts may go without a valid reply. Each counts as an even chance.
 	mostUnanswered = 2

@@ -3,12 +3,17 @@ package eval
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
+	"unicode"
+
+	"dissonance/assembly/internal/protocol"
 )
 
 func TestWhoPassesTheAudition(t *testing.T) {
 	excerpts, err := auditionExcerpts()
-	if err != nil || len(excerpts) != 32 {
+	if err != nil || len(excerpts) != 40 {
 		t.Fatalf("%d excerpts, %v", len(excerpts), err)
 	}
 	var random *rand.Rand
@@ -21,8 +26,8 @@ func TestWhoPassesTheAudition(t *testing.T) {
 		believe     func(truth float64) float64
 		least, most float64
 	}{
-		"a coin with probabilities": {func(float64) float64 { return random.Float64() }, 0.004, 0.01}, // 0.007 by the exact Mann-Whitney distribution
-		"a coin with plain answers": {rightIn(0.5), 0.002, 0.005},                                     // 24 or more of 32: 0.0035
+		"a coin with probabilities": {func(float64) float64 { return random.Float64() }, 0.002, 0.005}, // 0.003 by the Mann-Whitney distribution
+		"a coin with plain answers": {rightIn(0.5), 0.0005, 0.002},                                     // 30 or more of 40: 0.0011
 		"one that always agrees":    {func(float64) float64 { return 1 }, 0, 0},
 		"an area of 0.9":            {func(truth float64) float64 { return apart*truth + random.NormFloat64() }, 0.98, 1},
 		"nine plain answers in ten": {rightIn(0.9), 0.98, 1},
@@ -41,5 +46,23 @@ func TestWhoPassesTheAudition(t *testing.T) {
 		if share := float64(passed) / tries; share < c.least || share > c.most {
 			t.Errorf("%s passes %.4f of the time, want %v to %v", name, share, c.least, c.most)
 		}
+	}
+}
+
+func TestMatchingWordsDoesNotPassTheAudition(t *testing.T) {
+	excerpts, err := auditionExcerpts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	}
+	var shared [2][]float64
+	for i, e := range excerpts {
+		common := slices.DeleteFunc(words(e.text), func(word string) bool { return !slices.Contains(words(e.question), word) })
+		shared[i%2] = append(shared[i%2], float64(len(common)))
+	}
+	if area := protocol.Separation(shared[0], shared[1]); math.Abs(area-0.5) > 0.15 {
+		t.Errorf("counting the question's words scores %.2f", area)
 	}
 }

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"slices"
 
 	"dissonance/assembly/run"
@@ -37,12 +38,12 @@ func (d Draft) Collapsed() bool {
 	return len(d.Struck()) > 0 && len(left) < fewCases
 }
 
-// Narrow makes the package's checks those of a narrowing, and its text say so.
+// Narrow makes the package's title, text and checks those of a narrowing.
 func (d Draft) Narrow(n telemetry.Narrowing) Draft {
 	d.Before, d.ReplayBefore = d.Change, d.Replay
-	d.Title += ", narrowed" // the title may name what was loosened
+	d.Title, d.Change = run.Printable(n.Title), run.Printable(cmp.Or(n.Text, run.Spell(n.Checks)))
 	d.Checks, d.Replay, d.Narrowings = n.Checks, listed(n.Replay), nil
-	if d.Change = run.Spell(n.Checks); d.ReplayBefore != nil {
+	if d.ReplayBefore != nil {
 		d.ReplayBefore = new(*d.ReplayBefore)
 		d.ReplayBefore.Stopped = nil
 	}

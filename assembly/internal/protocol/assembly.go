@@ -81,7 +81,7 @@ func Assemble(ctx context.Context, s *Session, frozen Frozen, cast Cast) error {
 	if err := a.propose(ctx); err != nil {
 		return err
 	}
-	control, err := a.vote(ctx, StepControl, nil)
+	control, err := a.vote(ctx, StepControl, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func Assemble(ctx context.Context, s *Session, frozen Frozen, cast Cast) error {
 	if err := a.answer(ctx, objections); err != nil {
 		return err
 	}
-	final, err := a.vote(ctx, StepVote, objections)
+	final, err := a.vote(ctx, StepVote, objections, control)
 	if err != nil {
 		return err
 	}

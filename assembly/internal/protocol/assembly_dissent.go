@@ -10,6 +10,7 @@ import (
 	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/run"
 	"dissonance/selector"
+	"dissonance/telemetry"
 )
 
 // dissented is what the dissent step leaves in the journal: one seat, the packages as it left them, and its objection to each.
@@ -98,8 +99,8 @@ func afterHandOver(seat run.Seat) []run.Candidate {
 
 // object gets the seat's objection to one package. The seat sees evidence and packages only.
 //
-// Its objection rests on the cases that it doubts and the stop that it would have let through. It words
-// one of its own where there was nothing to ask it, and so does a large model whose doubts came to nothing.
+// Its objection rests on the cases that it doubts and the stop that it would have let through. A large model whose doubts came
+// to nothing words one of its own. A small one invents faults when it does, so it is asked to only where there is no case to read.
 func (a *assembly) object(ctx context.Context, seat Player, p *playbook.Proposal) (run.Objection, error) {
 	if err := a.examine(ctx, seat, p); err != nil {
 		return run.Objection{}, err
@@ -112,7 +113,7 @@ func (a *assembly) object(ctx context.Context, seat Player, p *playbook.Proposal
 	if asked && (!seat.Roomy || rested.Status == run.Upheld) {
 		return rested, nil
 	}
-	if !seat.Roomy && p.Action == run.EditRule { // it would invent a fault in edits that code has checked against the files
+	if !seat.Roomy && slices.ContainsFunc(p.Cases, func(c telemetry.Case) bool { return c.Commit != "" || c.Conversation != "" }) {
 		return a.nameWeakest(ctx, seat, *p)
 	}
 	worded, err := a.wordObjection(ctx, seat, *p)

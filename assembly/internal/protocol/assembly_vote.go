@@ -48,8 +48,8 @@ func tally(ballots []ballot, on string) (run.Tally, error) {
 }
 
 // vote puts the packages to the members in a shuffled order. Each vote is cast alone, in a fresh
-// context that holds that one package. The control vote is the same with no objections.
-func (a *assembly) vote(ctx context.Context, step string, objections []run.Objection) ([]run.Tally, error) {
+// context that holds that one package. The control vote is the same with no objections, and nothing earlier.
+func (a *assembly) vote(ctx context.Context, step string, objections []run.Objection, earlier []run.Tally) ([]run.Tally, error) {
 	weights, err := Step(ctx, a.Session, "weights", func() ([][]float64, error) { return a.weights(), nil })
 	if err != nil {
 		return nil, err
@@ -61,12 +61,24 @@ func (a *assembly) vote(ctx context.Context, step string, objections []run.Objec
 			if p.Unvoted != "" {
 				continue
 			}
+			if i < len(earlier) && a.stands(earlier[i], p, objections[i]) {
+				tallies[i] = earlier[i]
+				tallies[i].Carried = true
+				continue
+			}
 			if tallies[i], err = a.voteOn(ctx, step, p, objections, weights); err != nil {
 				return nil, err
 			}
 		}
 		return tallies, nil
 	})
+}
+
+// stands reports whether a slight model's first vote is also its last. Asked again about the same
+// rule, after a minor doubt that code has dealt with, it would differ only by chance.
+func (a *assembly) stands(first run.Tally, p playbook.Proposal, o run.Objection) bool {
+	settled := o.Tallied && o.Severity == run.Minor && (o.Kind == run.WeakEvidence || o.Status != run.Upheld)
+	return a.cast.Members.Slight && settled && p.Answer == nil && len(first.Votes) > 0 && len(first.Absent) == 0
 }
 
 // voteOn polls the members on one package. A slight model's members seldom differ, so they

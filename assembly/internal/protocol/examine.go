@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MostCases and mostStops bound what the seat is asked about one package.
-	MostCases, mostStops = 16, 3
+	// MostCases bounds what the seat is asked about one package. It reads fewStops beside cases, and mostStops where there are none.
+	MostCases, fewStops, mostStops = 16, 3, 10
 	// longestExcerpt is the most characters of a case that the seat reads.
 	longestExcerpt = 300
 	// fewestDecoys is how many it takes to see whether the seat can tell them from cases, and leastSeparation how well it must.
@@ -162,8 +162,16 @@ type questionedStop struct {
 }
 
 // searchStops has the seat look through the replay's stops. It is not told which of them trouble followed.
+// Where code could not test its doubt of a stop, and it has read the cases, the stops would add nothing.
 func (a *assembly) searchStops(ctx context.Context, seat Player, p playbook.Proposal) (best *questionedStop, err error) {
-	stops := sample(a.Session, fmt.Sprint("stops/", p.Number), stopsShownTo(seat, p), mostStops)
+	if !p.Traceable() && len(p.Examinations) > 0 || p.Collapsed() {
+		return nil, nil
+	}
+	most := mostStops
+	if len(p.Examinations) > 0 {
+		most = fewStops
+	}
+	stops := sample(a.Session, fmt.Sprint("stops/", p.Number), stopsShownTo(seat, p), most)
 	beliefs, err := each(ctx, seat, len(stops), func(ctx context.Context, i int) (float64, error) {
 		key, about := fmt.Sprintf("%s/%s/%d/stop/%d", StepDissent, seat.Model, p.Number, i), fmt.Sprintf("stop %d of %d, package %d", i+1, len(stops), p.Number)
 		return believeOf(ctx, a.Session, seat, key, about, "stop", excerpt{run.Spell(p.Checks), stopText(stops[i])})

@@ -24,13 +24,16 @@ func objectionFrom(p playbook.Proposal, stop *questionedStop, seat Player) (run.
 	wrongStop := stop != nil && stop.belief >= 0.5 && !void
 	var o run.Objection
 	switch {
-	case len(struck) > 0 && (p.Collapsed() || !wrongStop || stop.Troubled || !p.Traceable()):
+	case len(struck) > 0 && (!wrongStop || stop.Troubled):
 		o = struckCases(p, struck, len(asked))
 	case wrongStop || stop != nil && len(asked) == 0:
 		o = questioned(p, *stop, wrongStop)
 	case len(asked) > 0:
 		o = weakest(asked[0].Label(), asked[0].Quote)
 		o.Facts, o.Private = []string{asked[0].Finding}, asked[0].Conversation != ""
+		if !void {
+			o.Text = "All held. " + o.Text
+		}
 	default:
 		return o, false
 	}
@@ -40,12 +43,15 @@ func objectionFrom(p playbook.Proposal, stop *questionedStop, seat Player) (run.
 
 func struckCases(p playbook.Proposal, struck []telemetry.Case, asked int) run.Objection {
 	least := slices.MinFunc(struck, func(a, b telemetry.Case) int { return cmp.Compare(*a.Belief, *b.Belief) })
-	verb := map[bool]string{true: "does", false: "do"}[len(struck) == 1]
 	o := run.Objection{
 		Kind: run.WeakEvidence, Severity: run.Minor, Status: run.Upheld, Facts: []string{least.Finding}, Private: least.Conversation != "",
-		Text:   fmt.Sprintf("%d of the %d cases that it read %s not show the trouble, least of all %s: %s", len(struck), asked, verb, least.Label(), closing(least.Quote)),
+		Text:   fmt.Sprintf("%d of the %d cases that it read do not show the trouble, least of all %s: %s", len(struck), asked, least.Label(), closing(least.Quote)),
 		Ruling: "It told the other cases from decoys, so these are struck.",
 		Check:  "Read them with `dissonance cases`, and mark each right or wrong.",
+	}
+	if len(struck) == 1 {
+		o.Text = fmt.Sprintf("One of the %d cases that it read does not show the trouble, %s: %s", asked, least.Label(), closing(least.Quote))
+		o.Ruling = "It told the other cases from decoys, so this one is struck."
 	}
 	if p.Collapsed() || 2*len(struck) > len(p.Cases) {
 		o.Severity = run.Major

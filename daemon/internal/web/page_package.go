@@ -57,7 +57,9 @@ func (v runView) packageView(p run.Package) packageView {
 	if view.FromSeat != nil {
 		view.Effect = effectOn(p)
 	}
-	if p.Control != nil && p.Vote != nil {
+	if p.Vote != nil && p.Vote.Carried {
+		view.Tallies = []tallyView{newTallyView("Before dissent, which left the rule as it was", *p.Vote)}
+	} else if p.Control != nil && p.Vote != nil {
 		view.Tallies = []tallyView{newTallyView("Before dissent", *p.Control), newTallyView("After dissent", *p.Vote)}
 	}
 	if v.Run.Decision != nil {

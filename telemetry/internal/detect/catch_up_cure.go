@@ -16,18 +16,20 @@ import (
 )
 
 // checksFirst has the quick checks run before a commit, and the tests, which are slow, before a push.
+// They are those for the first of the paths, which was mended most.
 func checksFirst(s *Survey, purposes []tasks.Purpose, paths []string) []Cure {
+	leading := count.First(paths, 1)
 	var quick []string
 	for _, purpose := range []tasks.Purpose{tasks.Format, tasks.Lint, tasks.Types, tasks.Build} {
 		if slices.Contains(purposes, purpose) {
-			quick = append(quick, s.toolFor(purpose))
+			quick = append(quick, s.toolFor(purpose, leading...))
 		}
 	}
 	var cure Cure
 	if quick = s.fewestOf(quick); len(quick) > 0 {
-		cure = runBeforeCommit(quick, paths)
+		cure = runBeforeCommit(quick, s.readBy(quick, paths))
 	}
-	if tests := s.toolFor(tasks.Tests); tests != "" && slices.Contains(purposes, tasks.Tests) {
+	if tests := s.toolFor(tasks.Tests, leading...); tests != "" && slices.Contains(purposes, tasks.Tests) {
 		rule := fmt.Sprintf("Run `%s` before you push, and put the tests that your change breaks right in that same change.", tests)
 		if len(quick) == 0 {
 			cure = Cure{Name: "test-first", Action: AddRule, Title: "Run `" + tests + "` before each push", Keep: 0.5, Weakness: Weakness{
@@ -37,7 +39,7 @@ func checksFirst(s *Survey, purposes []tasks.Purpose, paths []string) []Cure {
 			cure.Title += ", and `" + tests + "` before a push"
 		}
 		cure.Text = strings.TrimSpace(cure.Text + " " + rule)
-		cure.Checks = append(cure.Checks, check.Check{Kind: check.RunBefore, Commands: []string{tests}, Before: check.BeforePush, Paths: paths, Rule: rule})
+		cure.Checks = append(cure.Checks, check.Check{Kind: check.RunBefore, Commands: []string{tests}, Before: check.BeforePush, Paths: s.readBy([]string{tests}, paths), Rule: rule})
 	}
 	if cure.Text == "" {
 		return nil

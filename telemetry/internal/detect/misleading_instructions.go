@@ -62,6 +62,9 @@ func findMisleadingInstructions(s *Survey) []Finding {
 	}
 	f := s.finding("", "failures on what the instructions name")
 	f.Summary, f.Examples = "Agents followed the instructions, and failed on "+count.Series(parts)+".", quotations(f.Cases)
+	for i := range f.Examples {
+		f.Examples[i].Text = "failed on " + f.Examples[i].Text
+	}
 	if len(mend.edits) > 0 {
 		f.Cures = []Cure{mend.cure()}
 	} else if !mend.standing {

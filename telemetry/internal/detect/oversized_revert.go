@@ -83,19 +83,21 @@ func findOversized(s *Survey) []Finding {
 	}
 	f.Summary += fmt.Sprintf(". The median %s touches %s.", noun, count.Of(int(math.Round(medianSize(s.History, fixes))), "file"))
 	f.Against = largeAndStayed(s, f.Threshold)
-	f.Cures = []Cure{holdBackLargeMerges(f)}
+	f.Cures = []Cure{holdBackLargeMerges(f.Threshold)}
 	return []Finding{f}
 }
 
-func holdBackLargeMerges(f Finding) Cure {
+const compareDiff = "compare-diff"
+
+func holdBackLargeMerges(files int) Cure {
 	rule := fmt.Sprintf("Before you merge a branch, count its files with `git diff --name-only <base>...HEAD`. If there are %d or more "+
-		"and its description does not account for them, rebuild it on a fresh branch from the current base with only the intended files.", f.Threshold)
+		"and its description does not account for them, rebuild it on a fresh branch from the current base with only the intended files.", files)
 	return Cure{
-		Name: "compare-diff", Action: AddRule, Title: fmt.Sprintf("Hold back merges that touch %d or more files", f.Threshold), Text: rule,
-		Checks: []check.Check{{Kind: check.MaxFiles, Max: f.Threshold - 1, Per: check.PerBranch, Rule: rule}},
+		Name: compareDiff, Action: AddRule, Title: fmt.Sprintf("Hold back merges that touch %d or more files", files), Text: rule,
+		Checks: []check.Check{{Kind: check.MaxFiles, Max: files - 1, Per: check.PerBranch, Rule: rule}},
 		Weakness: Weakness{
 			"unverified assumption",
-			fmt.Sprintf("The rule takes size as the sign of a bad merge. A stale branch that touches fewer than %d files would pass it.", f.Threshold),
+			fmt.Sprintf("The rule takes size as the sign of a bad merge. A stale branch that touches fewer than %d files would pass it.", files),
 			"Read the reverted commits and confirm that each undid files that the change was not meant to touch.",
 		},
 	}

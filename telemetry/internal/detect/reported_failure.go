@@ -154,11 +154,12 @@ func wholeLine(c shell.Command) string {
 
 // runFirst is the cure for trouble that a project's own commands would have shown.
 func (s *Survey) runFirst(candidates []string, cases []Case) []Cure {
-	commands := s.fewestOf(candidates)
+	edited := editedKinds(s, cases)
+	commands := slices.DeleteFunc(s.fewestOf(candidates), func(command string) bool { return !s.readsAny(command, edited) })
 	if len(commands) == 0 {
 		return nil
 	}
-	return []Cure{runBeforeCommit(commands, editedKinds(s, cases))}
+	return []Cure{runBeforeCommit(commands, s.readBy(commands, edited))}
 }
 
 // fewestOf leaves out a command that another includes.

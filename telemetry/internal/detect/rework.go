@@ -71,6 +71,7 @@ func findRework(s *Survey) (findings []Finding) {
 		told[theme] = true
 		f.Summary = fmt.Sprintf("%s in %s rewrote lines of %s that were days old at most, over %q%s.",
 			count.Of(f.Count, "commit"), count.Span(count.Last(t.now).Time.Sub(t.now[0].Time)), t.name, theme, s.before(f.Earlier))
+		f.Question = fmt.Sprintf("Does this commit change or fix something that has to do with %q?", theme)
 		f.Examples, f.Cures = subjectExamples(t.now), settleIt(s, t, theme)
 		findings = append(findings, f)
 	}

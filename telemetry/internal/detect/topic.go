@@ -93,6 +93,7 @@ func describeTopic(s *Survey, t *trend) Finding {
 		f.Summary += " and " + count.Of(len(reverts), "revert")
 	}
 	f.Summary += "."
+	f.Question = "Does this commit fix or revert something that has to do with " + t.name + "?"
 	latest := slices.Clone(t.now)
 	slices.Reverse(latest)
 	f.Examples, f.Cause = subjectExamples(latest), bestReason(reverts)

@@ -38,8 +38,9 @@ type (
 	toolTable struct {
 		Valued, Cosmetic, Narrowing, Inert, Whole words
 
-		Programs map[string]program
-		Purposes []purpose `toml:"purpose"`
+		Programs  map[string]program
+		Purposes  []purpose  `toml:"purpose"`
+		Languages []language `toml:"language"`
 	}
 	program struct {
 		Cosmetic, Narrowing words

@@ -125,3 +125,23 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestACommandReadsOnlyItsOwnLanguages(t *testing.T) {
+	set := Read(sample())
+	for _, row := range []struct {
+		line, ending string
+		want         bool
+	}{
+		{"cd web && pnpm run lint:js", ".tsx", true},
+		{"cd web && pnpm run lint:js", ".rs", false},
+		{"make check", ".go", true},
+		{"make check", ".py", false},
+		{"make check", ".sql", true},
+		{"mise run lint", ".py", true}, // one of its tools is of no known language
+		{"./ci.sh", ".rs", true},
+	} {
+		if got := set.Examines(row.line, row.ending); got != row.want {
+			t.Errorf("%s reads %s: %v", row.line, row.ending, got)
+		}
+	}
+}
