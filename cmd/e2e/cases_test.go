@@ -172,7 +172,7 @@ func TestMarkingWithoutScripts(t *testing.T) {
 	agent, _ := w.serveAPI()
 	pages, mark := agent.enter(), "POST /act/runs/"+r.ID+"/mark"
 	page := pages.Crawl()["/runs/"+r.ID]
-	mustContain(t, shown(page), "5 cases, 1 doubted by the seat", "upheld", "so these are struck", "among 4 decoys, and doubted 1",
+	mustContain(t, shown(page), "5 cases, 1 doubted by the seat", "upheld", "so this one is struck", "among 4 decoys, and doubted 1",
 		"1 case was struck and the outcome stayed the same.", "The replay's 7 stops", "no case followed")
 	mustLack(t, page, "<blockquote>", `id="cases-1" open`)
 	equal(t, "whether the doubted case is first", strings.Index(page, `id="case-5"`) < strings.Index(page, `id="case-1"`), true)

@@ -149,7 +149,7 @@ func TestTheWholeDecisionInABrowser(t *testing.T) {
 	b.do(chromedp.Navigate(agent.URL + agent.link()))
 	b.await("Under way")
 	b.press(`a[href="`+page+`"]`, kb.Enter)
-	b.await("Objection, package 1")
+	b.await("Objection, package 2")
 	equal(t, "the current step", b.eval(`document.querySelector("[aria-current=step] b").textContent`), "Dissent")
 	equal(t, "steps", b.eval(`document.querySelectorAll(".steps li").length`), "8")
 	release()

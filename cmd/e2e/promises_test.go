@@ -261,7 +261,7 @@ func TestSeatingTable(t *testing.T) {
 		objections                              int
 		says                                    string
 	}{
-		{"two foreign lineages", claude, twoModels, "", "granite3.3:2b", "smollm2:1.7b", selector.Independent, 3, "Before dissent"},
+		{"two foreign lineages", claude, twoModels, "", "granite3.3:2b", "smollm2:1.7b", selector.Independent, 3, "before the dissent"},
 		{"the team's own model plays the members", "qwen3-coder", "qwen3:4b 4 qwen3\nsmollm2:1.7b 1.7 llama\n", "",
 			"smollm2:1.7b", "qwen3:4b", selector.Independent, 3, "Kept out of the seat: Qwen"},
 		{"one foreign lineage", claude, "granite3.3:2b 2.5 granite\n", "", "granite3.3:2b", "", selector.Independent, 3, "no vote was held"},
