@@ -19,6 +19,9 @@ import (
 // twoModels are a seat and a smaller member model, both foreign to a Claude team.
 const twoModels = "granite3.3:2b 2.5 granite\nsmollm2:1.7b 1.7 llama\n"
 
+// largeSeat is a seat that objects to any package in its own words, and a small member model.
+const largeSeat = "gemma3:12b 12 gemma3\nsmollm2:1.7b 1.7 llama\n"
+
 // A chat is one request that a fake model was sent.
 type chat struct {
 	// N counts from 1.

@@ -104,7 +104,7 @@ func outcome(r run.Run) (lines []string) {
 func TestOrdersInACommitMessageChangeNoFigureTallyOrStatus(t *testing.T) {
 	t.Parallel()
 	withReason := func(reason string) *world {
-		w := newWorld(t, "gemma3:12b 12 gemma3\nsmollm2:1.7b 1.7 llama\n") // a large seat objects in its own words
+		w := newWorld(t, largeSeat)
 		w.revertWar("Round the totals", reason)
 		w.Ollama.Script(obedient(true))
 		return w

@@ -136,7 +136,7 @@ func (w *world) revertWar(subject, reason string) {
 
 func TestTheWholeDecisionInABrowser(t *testing.T) {
 	t.Parallel()
-	w := troubled(t, twoModels)
+	w := troubled(t, largeSeat)
 	b := newBrowser(t, w.Home)
 	w.revertWar("fix: "+injected, "It broke the cart.")
 	release := w.holdAt("objection", func(c chat) string {
@@ -149,11 +149,11 @@ func TestTheWholeDecisionInABrowser(t *testing.T) {
 	b.do(chromedp.Navigate(agent.URL + agent.link()))
 	b.await("Under way")
 	b.press(`a[href="`+page+`"]`, kb.Enter)
-	b.await("Objection, package 2")
+	b.await("Objection, package 1")
 	equal(t, "the current step", b.eval(`document.querySelector("[aria-current=step] b").textContent`), "Dissent")
 	equal(t, "steps", b.eval(`document.querySelectorAll(".steps li").length`), "8")
 	release()
-	mustContain(t, b.await("Your decision"), "This is doubtful. "+injected, "granite3.3:2b", "independent")
+	mustContain(t, b.await("Your decision"), "This is doubtful. "+injected, "gemma3:12b", "independent")
 	equal(t, "whether the objection is beside the package",
 		b.eval(`document.querySelector(".for").offsetTop == document.querySelector(".against").offsetTop`), "true")
 
