@@ -70,6 +70,9 @@ func (c *Census) occursBefore(picks history.Filter) bool {
 	return false
 }
 
+// sourceCursor gives operations, and never their outcomes.
+const sourceCursor = "cursor"
+
 // markMeasured tells zero from not measured. A figure is measured if its events occur in any of the windows.
 func (c *Census) markMeasured(r *Retrospective) {
 	occurs := func(picks history.Filter) bool { return c.total(picks) > 0 || c.occursBefore(picks) }
@@ -83,6 +86,7 @@ func (c *Census) markMeasured(r *Retrospective) {
 	}
 	note(r.Commits.Measured, "commits", "None is in this window. If this is not the git repository, name it with --project.")
 	note(r.Operations.Measured, "tool errors", "Import the agents' transcripts or traces: dissonance import PATH")
+	note(c.coverage[sourceCursor] == nil, "errors in Cursor", "Its transcripts hold no results of calls, nor rejections. To add one: dissonance record --kind operation --outcome error")
 	note(r.Verdicts.Measured, "verdicts", "Set sources.github, or: dissonance record --kind verdict --task T --outcome block")
 	note(r.Deliberations.Measured, "deliberation", "Import transcripts, or: dissonance record --kind deliberation")
 	note(c.history.Unseen == "", "what was said and run in conversations", c.history.Unseen)
