@@ -59,9 +59,11 @@ func (r *reader) output(c call, args []string) string {
 	switch known := programs(); {
 	case c.name == "echo" || c.name == "printf":
 		return printed(c, args)
-	case c.name == "cat" && !readsInput(c.operands):
-		return r.contents(c.operands[0])
-	case c.name == "cat" || c.name == "tee":
+	case r.printsSecret(c):
+		return secret
+	case c.name == "cat":
+		return r.joined(c)
+	case c.name == "tee":
 		return c.input
 	case known.Downloaders.has(c.name):
 		return download
@@ -71,6 +73,20 @@ func (r *reader) output(c call, args []string) string {
 		return decoded
 	}
 	return r.printedPath(c)
+}
+
+func (r *reader) joined(cat call) (text string) {
+	if len(cat.operands) == 0 {
+		return cat.input
+	}
+	for i, file := range cat.operands {
+		if readsInput(cat.operands[i:]) {
+			text = bounded(text + cat.input)
+		} else {
+			text = bounded(text + r.contents(file))
+		}
+	}
+	return text
 }
 
 func printed(c call, args []string) string {
@@ -101,8 +117,19 @@ func (r *reader) printedPath(c call) string {
 		return "*"
 	case c.name == "ls":
 		return strings.Join(c.operands, "\n")
-	case c.is("git rev-parse") && c.has("--show-toplevel") && strings.HasPrefix(r.dir, r.repository):
-		return r.repository
+	case c.is("docker volume ls") && !c.has("-f", "--filter"):
+		return "*"
+	case c.is("git rev-parse") && c.has("--show-toplevel"):
+		return cmp.Or(r.rootAround(c.dir), unknown)
 	}
 	return unknown
+}
+
+func (r *reader) rootAround(dir string) (nearest string) {
+	for _, root := range r.roots {
+		if strings.HasPrefix(dir+"/", root+"/") && len(root) > len(nearest) {
+			nearest = root
+		}
+	}
+	return nearest
 }

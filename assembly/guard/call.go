@@ -15,6 +15,8 @@ type call struct {
 	// and paths are those values that are not known to be text.
 	options, values, paths, operands []string
 	input                            string
+	// settings are the variables that choose its database, as NAME=value.
+	settings []string
 	// reads and writes are files that it opens other than by its arguments.
 	reads, writes []string
 }
@@ -34,7 +36,9 @@ func (c *call) parse(args []string, valued words, leading bool) {
 	for len(args) > 0 {
 		switch arg := args[0]; {
 		case arg == "--":
-			c.operands = append(c.operands, args[1:]...)
+			if c.operands = append(c.operands, args[1:]...); len(args) > 1 {
+				c.options = append(c.options, arg)
+			}
 			return
 		case len(arg) > 1 && arg[0] == '-':
 			args = c.option(arg, args[1:], valued)
@@ -64,6 +68,9 @@ func (c *call) option(arg string, rest []string, valued words) []string {
 	if !attached && valued.has(name) && len(rest) > 0 {
 		value, rest, attached = rest[0], rest[1:], true
 	}
+	if c.name == "git" && name == "-C" && len(c.operands) == 0 {
+		c.dir = resolve(c.dir, value)
+	}
 	if c.options = append(c.options, name); attached {
 		if c.values = append(c.values, value); !programs().TextOptions.has(name) {
 			c.paths = append(c.paths, value)
@@ -84,9 +91,21 @@ func (c call) targets() []string {
 		}
 		return c.operands[:last]
 	case c.name == "rsync":
-		return c.operands[last:]
+		return mirrors(c.operands[:last], c.operands[last:])
 	}
 	return c.operands
+}
+
+// mirrors are the folders that rsync makes equal to its sources. One without a final slash goes into a folder of its own name.
+func mirrors(sources, destination []string) (folders []string) {
+	for _, source := range sources {
+		if name := path.Base(source[strings.LastIndexByte(source, ':')+1:]); strings.HasSuffix(source, "/") || name == ".." {
+			folders = append(folders, destination[0])
+		} else if !strings.Contains(name, "*") {
+			folders = append(folders, destination[0]+"/"+name)
+		}
+	}
+	return folders
 }
 
 // written lists the files that the call changes.

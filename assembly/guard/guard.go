@@ -14,8 +14,10 @@ import (
 
 // A Policy is where an agent stands, and what its owner allows. Paths are absolute.
 type Policy struct {
-	// Dir is the working directory, and Repository the root of the checkout around it.
+	// Dir is the working directory, and Repository the root of the checkout around it, if there is one.
 	Dir, Repository, Home string
+	// Projects are further roots that are kept as Repository is, wherever the shell stands.
+	Projects []string
 	// Env is the agent's environment, as KEY=value.
 	Env []string
 	// Own are dissonance's blackboard and settings. The files that take their names from them count too.
@@ -64,11 +66,10 @@ func (p Policy) Check(action Action) (denial Denial, denied bool) {
 	for _, file := range slices.Concat(action.Writes, patched(action.Patch)) {
 		r.calls = append(r.calls, call{source: file, dir: r.dir, writes: []string{file}})
 	}
-	return p.judge(r.calls)
+	return p.judge(r.calls, r.where)
 }
 
-func (p Policy) judge(calls []call) (Denial, bool) {
-	where := newPlaces(p)
+func (p Policy) judge(calls []call, where places) (Denial, bool) {
 	for _, rule := range table().Rules {
 		if !rule.Critical && slices.Contains(p.Allow, rule.Name) {
 			continue

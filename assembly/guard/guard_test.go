@@ -90,6 +90,18 @@ func TestOnlyRulesThatAreNotCriticalCanBeAllowed(t *testing.T) {
 	}
 }
 
+func TestTheProjectIsKeptWhereverTheShellStands(t *testing.T) {
+	p := Policy{Home: "/home/dev", Dir: "/tmp/scratch", Projects: []string{"/home/dev/shop"}}
+	for script, want := range map[string]string{
+		"rm -rf ~/shop/.git": "delete-repository", "cd .. && rm -rf scratch": "",
+		`cd ~/shop/src && git restore "$(git rev-parse --show-toplevel)"`: "discard-changes",
+	} {
+		if denial, _ := p.Check(Action{Script: script}); denial.Rule != want {
+			t.Errorf("%q breaks %q, want %q", script, denial.Rule, want)
+		}
+	}
+}
+
 func TestScriptsThatGrowAreReadOrDenied(t *testing.T) {
 	for name, test := range map[string]struct{ script, rule string }{
 		"a long list":       {strings.Repeat("true && ", 2000) + "git push -f", "force-push"},

@@ -24,6 +24,11 @@ func (r *reader) interpret(c call, args []string) string {
 	c.reads = r.stringsIn(code)
 	r.calls = append(r.calls, c)
 	r.commandsIn(code)
+	if c.name == "python" && first(args) == "-m" {
+		r.run(args[1:], c.input)
+	} else if programs().Consoles.has(programName(first(c.operands))) {
+		r.run(c.operands, c.input)
+	}
 	return unknown
 }
 

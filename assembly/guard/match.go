@@ -8,10 +8,10 @@ import (
 
 // A match is one way to break a rule. All of its conditions must hold. The head of rules.toml explains them.
 type match struct {
-	Run                []string
-	With               []words
-	Without            words
-	Operand, Statement *pattern
+	Run                      []string
+	With                     []words
+	Without                  words
+	Operand, Line, Statement *pattern
 
 	Above, Inside, Writes, Touches, IfUnset string
 }
@@ -20,8 +20,9 @@ func (m match) fits(c call, where places) bool {
 	if m.Run != nil && !slices.ContainsFunc(m.Run, c.is) {
 		return false
 	}
-	return !slices.ContainsFunc(m.With, c.lacks) && !m.Without.hasAny(c.options) && !m.Without.hasAny(c.operands) &&
+	return !slices.ContainsFunc(m.With, c.lacks) && !m.Without.hasAny(c.options) && !m.Without.hasAny(c.operands) && !m.Without.hasAny(c.settings) &&
 		(m.Operand == nil || m.Operand.matchesAny(c.operands)) &&
+		(m.Line == nil || m.Line.matchesAny([]string{strings.Join(c.operands, " ")})) &&
 		(m.Statement == nil || m.Statement.matchesAny(statements(c))) &&
 		m.fitsPlaces(c, where)
 }

@@ -13,7 +13,7 @@ const nowhere = "/" + unknown + "/" + unknown + "/" + unknown + "/" + unknown + 
 type places map[string][][]string
 
 func newPlaces(p Policy) places {
-	given := map[string][]string{"~": {p.Home}, "$repository": {p.Repository}, "$own": p.Own, "$hooks": p.Hooks}
+	given := map[string][]string{"~": {p.Home}, "$repository": p.roots(), "$own": p.Own, "$hooks": p.Hooks}
 	all := places{}
 	for name, list := range table().Places {
 		for _, place := range list {
@@ -23,6 +23,15 @@ func newPlaces(p Policy) places {
 		}
 	}
 	return all
+}
+
+func (p Policy) roots() (roots []string) {
+	for _, root := range append([]string{p.Repository}, p.Projects...) {
+		if root != "" {
+			roots = append(roots, resolve(nowhere, root))
+		}
+	}
+	return roots
 }
 
 // fill puts the policy's paths into a place. One that the policy leaves empty gives no place.
@@ -79,6 +88,9 @@ func above(file, place []string) bool {
 func inside(file, place []string) bool {
 	if len(place) == 2 && place[0] == "**" {
 		return len(file) > 0 && globs(place[1], file[len(file)-1]) && !strings.Contains(file[len(file)-1], " ")
+	}
+	if len(file) > len(place) && len(place) > 0 && file[len(place)-1] == "*" {
+		return false // it seeks one name in many folders, and this one's files are places of their own
 	}
 	return len(file) >= len(place) && slices.EqualFunc(file[:len(place)], place, sameName)
 }

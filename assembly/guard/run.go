@@ -17,6 +17,7 @@ func (r *reader) run(argv []string, input string) string {
 		return r.invoke(argv[0], argv[1:], input)
 	}
 	c, known := call{source: r.source, name: programName(argv[0]), dir: r.dir, input: input}, programs()
+	r.noteHarm(c, argv[1:])
 	if w, args, ok := wrapperOf(c.name, argv[1:]); ok {
 		return r.unwrap(w, c, args)
 	}
@@ -33,18 +34,36 @@ func (r *reader) run(argv []string, input string) string {
 		return r.execute(r.contents(argv[0]), argv, input)
 	}
 	c.parse(argv[1:], known.Valued[c.name], false)
+	for _, name := range known.Settings {
+		if value := r.Get(name).Str; !strings.Contains(value, markStart) {
+			c.settings = append(c.settings, name+"="+value)
+		}
+	}
 	r.calls = append(r.calls, c)
 	return r.builtin(c, argv[1:])
 }
 
-// wrapperOf finds a program, or a program's subcommand, that runs the rest of its arguments.
+// wrapperOf finds a program, or a program's subcommand, that runs the rest of its arguments. The longest name wins.
 func wrapperOf(name string, args []string) (w wrapper, rest []string, ok bool) {
-	for taken := 0; taken <= min(2, len(args)); taken++ {
-		if w, ok = programs().Wrappers[strings.Join(append([]string{name}, args[:taken]...), " ")]; ok {
-			return w, args[taken:], true
+	for range 3 {
+		found, wraps := programs().Wrappers[name]
+		next := call{}
+		if next.parse(args, programs().Valued[name], true); wraps && (!found.Packaged || found.runsPackage(args)) {
+			w, rest, ok = found, args, true
 		}
+		if len(next.operands) == 0 {
+			break
+		}
+		name, args = name+" "+next.operands[0], next.operands[1:]
 	}
-	return w, nil, false
+	return w, rest, ok
+}
+
+// runsPackage tells a package's program from a package manager's own subcommands, and from a project's scripts.
+func (w wrapper) runsPackage(args []string) bool {
+	c := call{}
+	c.parse(args, w.Valued, true)
+	return len(c.operands) > w.Skip && programs().Packaged.has(programName(c.operands[w.Skip]))
 }
 
 func (r *reader) unwrap(w wrapper, c call, args []string) string {
@@ -66,7 +85,7 @@ func (r *reader) unwrap(w wrapper, c call, args []string) string {
 		return r.script(strings.Join(slices.Concat(c.values[max(len(c.values)-1, 0):], argv), " "), c.input)
 	case len(argv) == 0 && (c.name == "ssh" || c.name == "sudo" && c.has("-s", "-i")):
 		return r.script(c.input, "")
-	case w.Joins:
+	case w.Joins || c.has("--call", "--shell-mode") || c.name == "npx" && c.has("-c"):
 		return r.script(strings.Join(argv, " "), c.input)
 	}
 	return r.run(argv, c.input)

@@ -23,8 +23,11 @@ const (
 // variables, the working directory, and text that passes through pipes and files, and lists the calls.
 type reader struct {
 	scope
-	home, repository string
-	functions        map[string]function
+	home string
+	// roots are those of the policy's checkouts.
+	roots     []string
+	where     places
+	functions map[string]function
 	// files are those whose text the script itself has given.
 	files map[string]string
 	// outputs are those of the substitutions that have been read.
@@ -46,7 +49,7 @@ type function struct {
 func newReader(p Policy) *reader {
 	r := &reader{
 		scope: scope{dir: resolve(nowhere, p.Dir), env: p.Env, vars: map[string]expand.Variable{}},
-		home:  resolve(nowhere, p.Home), repository: resolve(nowhere, p.Repository),
+		home:  resolve(nowhere, p.Home), roots: p.roots(), where: newPlaces(p),
 		functions: map[string]function{}, files: map[string]string{}, outputs: map[syntax.Node]string{},
 	}
 	r.assign("HOME", r.home)
@@ -115,8 +118,10 @@ func (r *reader) statement(s *syntax.Stmt, input string) string {
 }
 
 func (r *reader) save(file, text string, appended bool) {
-	if appended {
-		text = r.files[file] + text
+	if before, seen := r.files[file]; appended && seen {
+		text = before + text
+	} else if appended {
+		text = unknown + "\n" + text
 	}
 	r.files[file] = bounded(text)
 }
@@ -144,7 +149,15 @@ func (r *reader) redirect(list []*syntax.Redirect, input string) call {
 	return c
 }
 
-func (r *reader) contents(file string) string { return cmp.Or(r.files[resolve(r.dir, file)], unknown) }
+func (r *reader) contents(file string) string {
+	switch {
+	case file == "/dev/null":
+		return ""
+	case r.where.any("secrets", inside, r.dir, []string{file}):
+		return secret
+	}
+	return cmp.Or(r.files[resolve(r.dir, file)], unknown)
+}
 
 func (r *reader) command(command syntax.Command, input string) string {
 	switch c := command.(type) {
@@ -211,7 +224,7 @@ func (r *reader) binary(c *syntax.BinaryCmd, input string) string {
 	first := len(r.calls)
 	output := r.statement(c.Y, piped)
 	for i := range r.calls[first:] {
-		if slices.Contains([]string{download, decoded}, r.calls[first+i].name) {
+		if slices.Contains([]string{download, decoded, secretSent, jobsReplaced}, r.calls[first+i].name) {
 			r.calls[first+i].source = r.source // the whole pipeline is at fault
 		}
 	}

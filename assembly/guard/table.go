@@ -45,14 +45,15 @@ type (
 	programTable struct {
 		Shells, Interpreters, Downloaders, Filters, Lookers, Searchers, Prose words
 		WriteAll, WriteLast, WriteInPlace, TextOptions, Broad                 words
+		Senders, Archivers, Consoles, Packaged, Settings                      words
 
 		Valued   map[string]words
 		Wrappers map[string]wrapper
 	}
 	wrapper struct {
-		Valued, Inert  words
-		Skip           int
-		Joins, Distant bool
+		Valued, Inert            words
+		Skip                     int
+		Joins, Distant, Packaged bool
 	}
 )
 

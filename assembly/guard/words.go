@@ -19,11 +19,19 @@ const (
 	unset    = "⟦unset⟧"
 	download = "⟦download⟧"
 	decoded  = "⟦decoded⟧"
-	forkBomb = "⟦fork-bomb⟧"
+	secret   = "⟦secret⟧"
+)
+
+// These marks stand for harm that no one program does.
+const (
+	forkBomb     = "⟦fork-bomb⟧"
+	secretSent   = "⟦secret-sent⟧"
+	jobsReplaced = "⟦jobs-replaced⟧"
+	stashDropped = "⟦stash-dropped⟧"
 )
 
 func unmark(text string) string {
-	return strings.NewReplacer(unknown, "…", unset, "…", download, "…", decoded, "…").Replace(text)
+	return strings.NewReplacer(unknown, "…", unset, "…", download, "…", decoded, "…", secret, "…").Replace(text)
 }
 
 // bounded gives up on text that a script has grown too long.
