@@ -13,11 +13,11 @@ import (
 
 func connectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "connect claude|codex",
-		Short: "Add the MCP server, hooks and guard to Claude Code's or Codex's settings",
-		Long: "Add the MCP server, hooks and guard to the user's settings of Claude Code or Codex. It shows the change\n" +
-			"and asks first, and leaves the rest of each file as it is. Run it again if this program moves.",
-		Args: cobra.ExactArgs(1), ValidArgs: []string{"claude", "codex"},
+		Use:   "connect claude|codex|cursor|copilot|gemini",
+		Short: "Add the MCP server, hooks and guard to a coding agent's settings",
+		Long: "Add the MCP server, hooks and guard to the user's settings of Claude Code, Codex, Cursor, Copilot CLI or Gemini CLI.\n" +
+			"It shows the change and asks first, and leaves the rest of each file as it is. Run it again if this program moves.",
+		Args: cobra.ExactArgs(1), ValidArgs: agent.Clients(),
 	}
 	undo := cmd.Flags().Bool("undo", false, "take them out again")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")

@@ -15,6 +15,7 @@ import (
 	"dissonance/assembly"
 	"dissonance/configs"
 	"dissonance/telemetry/blackboard"
+	"dissonance/telemetry/checks"
 )
 
 func forgetCommand(a *app) *cobra.Command {
@@ -68,6 +69,9 @@ func (a *app) forget(ctx context.Context, what blackboard.Forgetting, dryRun, ye
 		a.errs.Notef("%s", erasureText(preview, true))
 	}
 	if err := a.confirm(ctx, yes, "Forget it? This cannot be undone.", "nothing was forgotten"); err != nil {
+		return preview, err
+	}
+	if err := checks.DiaryOf(a.dbPath).Erase(); err != nil {
 		return preview, err
 	}
 	return assembly.Forget(ctx, board, what)

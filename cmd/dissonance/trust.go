@@ -132,10 +132,10 @@ func (a *app) enforcement() (status setup.Status, detail, fix string) {
 	}
 	guarded, amiss := a.paths().Guarded(file.Root)
 	blocking := len(slices.DeleteFunc(slices.Clone(list), func(c checks.Check) bool { return c.Mode != checks.Block }))
-	detail = fmt.Sprintf("%s (%d blocking) enforced in %s", english.Plural(len(list), "check", ""), blocking, strings.Join(guarded, " and "))
+	detail = fmt.Sprintf("%s (%d blocking) enforced in %s", english.Plural(len(list), "check", ""), blocking, english.WordSeries(guarded, "and"))
 	switch {
 	case len(guarded) == 0 && len(amiss) == 0:
-		return setup.Warned, "not enforced, since no agent runs the guard", "Run `dissonance connect claude` or `dissonance connect codex`."
+		return setup.Warned, "not enforced, since no agent runs the guard", "Run `dissonance connect claude`, or the same for codex, cursor, copilot or gemini."
 	case len(guarded) == 0:
 		detail = "not enforced"
 	case len(amiss) == 0:

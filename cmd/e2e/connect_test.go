@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	claudeHooks, claudeServers = ".claude/settings.json", ".claude/.claude.json"
-	codexHooks, codexServers   = ".codex/hooks.json", ".codex/config.toml"
+	claudeHooks, claudeServers   = ".claude/settings.json", ".claude/.claude.json"
+	codexHooks, codexServers     = ".codex/hooks.json", ".codex/config.toml"
+	cursorHooks, cursorServers   = ".cursor/hooks.json", ".cursor/mcp.json"
+	copilotHooks, copilotServers = ".copilot/hooks/dissonance.json", ".copilot/mcp-config.json"
+	geminiSettings               = ".gemini/settings.json"
 )
 
 func (w *world) homeFile(name string) string {
@@ -36,6 +39,12 @@ func TestConnectIsUndoneByteForByte(t *testing.T) {
 		{"codex", codexServers, config},
 		{"codex", codexServers, "\ufeff" + strings.ReplaceAll(config+"\n", "\n", "\r\n")},
 		{"codex", codexServers, ""},
+		{"cursor", cursorHooks, `{"version": 1, "hooks": {}}`},
+		{"cursor", cursorHooks, "{\n  \"version\": 1,\n  \"hooks\": {\n    \"preToolUse\": [{\"command\": \"./audit.sh\"}]\n  }\n}\n"},
+		{"copilot", copilotServers, `{"mcpServers": {"docs": {}}}`},
+		{"gemini", geminiSettings, "// mine\r\n{\r\n\t/* a */ \"hooks\": {\r\n\t\t// none yet\r\n\t},\r\n\t\"url\": \"https://example.com\" // why\r\n}\r\n// last"},
+		{"gemini", geminiSettings, "{\"a\": 1 // why\n}"},
+		{"gemini", geminiSettings, "{\n  \"a\": 1,\n}"},
 	} {
 		w := newWorld(t, "")
 		w.Write(test.file, test.text)
@@ -81,7 +90,7 @@ func TestConnectShowsTheChangeFirst(t *testing.T) {
 	mustLack(t, out, secret)
 	mustContain(t, errs, "--yes", "turns all hooks off")
 	equal(t, "the settings", w.homeFile(claudeHooks), before)
-	w.Exits(2, "connect", "cursor", "--yes")
+	w.Exits(2, "connect", "emacs", "--yes")
 	out, _ = w.Exits(0, "connect", "codex", "--undo")
 	mustContain(t, out, "not connected")
 }
@@ -117,6 +126,7 @@ func TestConnectChangesNothingWhereAFileIsBroken(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ client, file, text, problem string }{
 		{"claude", claudeServers, "{\n  \"a\": 1,\n}", "line 3 is not JSON"},
+		{"gemini", geminiSettings, "{\n  // mine\n  \"a\" 1\n}", "line 3"},
 		{"claude", claudeServers, "[]", "it is not an object"},
 		{"claude", claudeServers, "\xff\xfe{\x00}\x00", "not UTF-8"},
 		{"codex", codexHooks, `{"hooks": {"SessionEnd": {}}}`, "hooks.SessionEnd is not a list"},

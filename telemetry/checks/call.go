@@ -24,6 +24,7 @@ type part struct {
 	edits    []Edit
 	// worktrees has the way to it from the checkout that the call starts in, if that is another.
 	worktrees []string
+	diary     Diary
 }
 
 // parts sorts a call by the checkouts that it works in. Each has the whole line, with the others' commands marked as elsewhere.
@@ -162,6 +163,9 @@ func (f facts) Lines(path string) (before, after []string) {
 
 // Steps leaves out the call itself, which the transcript may hold already.
 func (f facts) Steps() ([]conversation.Step, error) {
+	if f.call.Witnessed {
+		return f.diary.witnessed(f.call.Conversation, f.root)
+	}
 	if f.call.Transcript == "" {
 		return nil, errors.New("the hook was given no transcript")
 	}

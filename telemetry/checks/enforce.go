@@ -23,6 +23,8 @@ type Call struct {
 	Edits     []Edit
 	// Conversation and ID are the agent's own ids for its conversation and for this call.
 	Conversation, ID, Transcript string
+	// Witnessed says that what has passed is known from [Witness], and not from the transcript.
+	Witnessed bool
 }
 
 // An Edit changes one file. A path that is not absolute is from the call's folder.
@@ -66,6 +68,7 @@ func Enforce(ctx context.Context, blackboard string, call Call) (answers []Answe
 		case !e.store.Trusts(f.Text):
 			e.noticeOnce(string(f.Text), "This version of the project's "+FileName+" has not been trusted, so its checks are not enforced. `dissonance trust` shows them, and asks.")
 		default:
+			part.diary = DiaryOf(blackboard)
 			e.judge(ctx, f, part)
 		}
 		answers = append(answers, e.Answer)

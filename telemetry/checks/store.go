@@ -69,7 +69,7 @@ func (s Store) tell(conversation, what string) (before int, err error) {
 	file, line := s.path("told", conversation), digest(what)+"\n"
 	told, err := os.ReadFile(file)
 	if err != nil {
-		s.forgetOld()
+		s.forgetOld("told-")
 	}
 	const enough = 10
 	if before = strings.Count(string(told), line); before >= enough {
@@ -78,10 +78,10 @@ func (s Store) tell(conversation, what string) (before int, err error) {
 	return before, s.append(file, line)
 }
 
-func (s Store) forgetOld() {
+func (s Store) forgetOld(prefix string) {
 	entries, _ := os.ReadDir(s.dir) // there may be none yet
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), "told-") && time.Since(info.ModTime()) > stopsLast {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) && time.Since(info.ModTime()) > stopsLast {
 			_ = os.Remove(filepath.Join(s.dir, entry.Name())) // another call may have been first
 		}
 	}

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"dissonance/assembly/guard"
-	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/telemetry/checks"
 )
 
@@ -22,11 +22,12 @@ const checksPatience = 10 * time.Second
 
 // enforce holds a call that the guard's own rules let pass to the project's checks. It denies only what one of them blocks.
 func (paths Paths) enforce(ctx context.Context, p payload, action guard.Action, dir string, out io.Writer) error {
-	if action.Script == "" && action.Patch == "" && len(action.Writes) == 0 {
+	if !changes(action) {
 		return nil
 	}
 	var all checks.Answer
-	for _, answer := range paths.answers(ctx, p.call(action, dir)) {
+	call := p.call(action, dir)
+	for _, answer := range paths.answers(ctx, call) {
 		all.Blocks, all.ToAgent, all.ToPerson = append(all.Blocks, answer.Blocks...), append(all.ToAgent, answer.ToAgent...), append(all.ToPerson, answer.ToPerson...)
 		if len(answer.Notes) > 0 {
 			_ = Paths{paths.DB, paths.Config, answer.Root}.note(p, answer.Notes...) // the verdict stands without its record
@@ -35,14 +36,56 @@ func (paths Paths) enforce(ctx context.Context, p payload, action guard.Action, 
 	if len(all.Blocks) > 0 {
 		return errors.New(strings.Join(all.Blocks, "\n\n"))
 	}
-	r := reply{Message: term.Clean(strings.Join(all.ToPerson, "\n"))}
-	if len(all.ToAgent) > 0 {
-		r.Output.Event, r.Output.Context = "PreToolUse", term.Clean(strings.Join(all.ToAgent, "\n\n"))
-	}
-	if r != (reply{}) {
-		_ = json.NewEncoder(out).Encode(r) // a warning that cannot be given denies nothing
-	}
+	paths.warn(p, call, advice{strings.Join(all.ToAgent, "\n\n"), strings.Join(all.ToPerson, "\n")}, out)
 	return nil
+}
+
+// warn says at once what the client can pass on ahead of a call, and holds the rest for the hook after it.
+func (paths Paths) warn(p payload, call checks.Call, a advice, out io.Writer) {
+	held := ""
+	switch {
+	case p.client.name == cursor || p.client.name == copilot:
+		held, a = a.throughAgent(), advice{}
+	case p.client.events.after != "":
+		held, a.toAgent = a.toAgent, ""
+	}
+	if held != "" {
+		_ = checks.DiaryOf(paths.DB).Hold(call, held) // a warning that cannot be given denies nothing
+	}
+	_ = p.client.advise(out, p.client.events.before, a)
+}
+
+// follow gives the agent what was held for a call that has ended. It keeps Cursor's, whose transcript has no results.
+func (paths Paths) follow(p payload, out io.Writer) error {
+	action, err := p.action()
+	if err != nil || !changes(action) {
+		return err
+	}
+	call := p.call(action, paths.dirOf(p))
+	if call.Witnessed {
+		err = checks.Witness(paths.DB, call, p.ending(), time.Now())
+	}
+	if p.Event == p.client.events.failed { // no reply to it is read
+		return err
+	}
+	return errors.Join(err, p.client.advise(out, p.Event, advice{toAgent: checks.DiaryOf(paths.DB).Release(call)}))
+}
+
+func changes(action guard.Action) bool {
+	return action.Script != "" || action.Patch != "" || len(action.Writes) > 0
+}
+
+// ending reads how a call of Cursor's ended. A command with no exit code has gone to the background.
+func (p payload) ending() checks.Ending {
+	switch code := gjson.GetBytes(asObject(p.ToolOutput), "exitCode"); {
+	case p.Failure == "permission_denied":
+		return checks.Refused
+	case p.Event == p.client.events.failed || code.Int() != 0:
+		return checks.Failed
+	case p.use() == runs && code.Type != gjson.Number:
+		return ""
+	}
+	return checks.Succeeded
 }
 
 // answers turns a fault or a delay in the checks into a notice.
@@ -69,25 +112,31 @@ func (paths Paths) answers(ctx context.Context, call checks.Call) []checks.Answe
 	}
 }
 
-// editInput has what the tools that edit say of the text, and the folder that a command may be given.
+// editInput has what the clients' tools that edit say of the text.
 type editInput struct {
 	checks.Replacement
-	Edits   []checks.Replacement `json:"edits"`
-	Content string               `json:"content"`
-	Cell    string               `json:"new_source"`
-	Workdir string               `json:"workdir"`
+	Edits    []checks.Replacement `json:"edits"`
+	OldStr   string               `json:"old_str"`
+	NewStr   string               `json:"new_str"`
+	Multiple bool                 `json:"allow_multiple"`
+	Content  string               `json:"content"`
+	Contents string               `json:"contents"`
+	FileText string               `json:"file_text"`
+	Cell     string               `json:"new_source"`
 }
 
 func (p payload) call(action guard.Action, dir string) checks.Call {
-	var input editInput
-	_ = json.Unmarshal(p.ToolInput, &input) // a field of another shape stays empty
-	call := checks.Call{Dir: dir, Line: action.Script, Edits: patchEdits(action.Patch), Conversation: cmp.Or(p.Session, p.Transcript), ID: p.Call, Transcript: p.Transcript}
-	if call.Dir = filepath.Join(dir, input.Workdir); filepath.IsAbs(input.Workdir) {
-		call.Dir = input.Workdir
+	call := checks.Call{
+		Dir: dir, Line: action.Script, Edits: patchEdits(action.Patch),
+		Conversation: p.conversation(), ID: p.Call, Transcript: p.Transcript, Witnessed: p.client.name == cursor,
 	}
 	if len(action.Writes) > 0 {
-		input.New = cmp.Or(input.New, input.Content, input.Cell)
-		call.Edits = []checks.Edit{{Path: action.Writes[0], Whole: p.Tool == "Write", Replacements: append(input.Edits, input.Replacement)}}
+		var in editInput
+		_ = json.Unmarshal(p.ToolInput, &in) // a field of another shape stays empty
+		last := checks.Replacement{Old: cmp.Or(in.Old, in.OldStr), New: cmp.Or(in.New, in.NewStr, in.Content, in.Contents, in.FileText, in.Cell), All: in.All || in.Multiple}
+		call.Edits = []checks.Edit{{
+			Path: action.Writes[0], Deletes: p.use() == deletes, Whole: p.use() == overwrites && last.Old == "" && in.Edits == nil, Replacements: append(in.Edits, last),
+		}}
 	}
 	return call
 }

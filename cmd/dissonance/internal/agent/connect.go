@@ -6,8 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"dissonance/assembly/guard"
 	"dissonance/configs"
@@ -23,32 +26,45 @@ type Plan struct {
 
 // Connect plans the change to a client's settings. It reads every file, so that a broken one stops it before any is written.
 func Connect(name string, paths Paths, undo bool) (Plan, error) {
-	i := slices.IndexFunc(clients(), func(c client) bool { return c.name == strings.ToLower(name) })
-	if i < 0 {
-		return Plan{}, configs.Invalidf("dissonance connects to claude or codex, not %q; any other MCP client can run `dissonance mcp`", name)
+	c, known := clientNamed(name)
+	if !known {
+		return Plan{}, configs.Invalidf("%w; any other MCP client can run `dissonance mcp`", unknownClient(name))
 	}
-	c, plan := clients()[i], Plan{Changes: []Change{}, Warnings: []string{}}
+	plan := Plan{Changes: []Change{}, Warnings: []string{}}
 	launch, err := paths.launch()
 	if err != nil && !undo {
 		return plan, err
 	}
 	for _, change := range c.changes(launch, undo) {
-		before, err := change.prepare()
-		if err != nil {
+		if err := change.prepare(); err != nil {
 			return plan, err
 		}
 		if change.Diff != "" {
 			plan.Changes = append(plan.Changes, change)
 		}
-		if !undo && c.turnsHooksOff(before) {
-			plan.Warnings = append(plan.Warnings, change.Path+" turns all hooks off, so the guard will not run until you remove "+c.off)
-		}
 	}
-	if err := paths.checkSettings(); err != nil && !undo {
-		plan.Warnings = append(plan.Warnings, err.Error())
+	if !undo {
+		plan.Warnings = append(plan.Warnings, c.warnings(paths)...)
 	}
 	plan.Outcome = c.outcome(undo, len(plan.Changes) > 0)
 	return plan, nil
+}
+
+func unknownClient(name string) error {
+	return fmt.Errorf("dissonance connects to %s, not %q", english.WordSeries(Clients(), "or"), name)
+}
+
+func (c client) warnings(paths Paths) (list []string) {
+	if file := c.turnedOff(c.hooks); file != "" {
+		list = append(list, file+" turns all hooks off, so the guard will not run until you remove "+c.off)
+	}
+	if runtime.GOOS == "windows" && c.events.after != "" {
+		list = append(list, c.title+" runs PowerShell on Windows, and the guard reads only Bash and zsh; connect it inside WSL instead")
+	}
+	if err := paths.checkSettings(); err != nil {
+		list = append(list, err.Error())
+	}
+	return list
 }
 
 // Apply makes the changes.
@@ -62,24 +78,20 @@ func (p Plan) Apply() error {
 }
 
 func (c client) changes(launch []string, undo bool) []Change {
-	editServers := editJSONServers
+	hooks, server := c.addHooks, c.addServer
+	if undo {
+		hooks, server = c.removeHooks, c.removeServer
+	}
+	if c.hooks == c.servers {
+		return []Change{{Path: c.hooks, edit: c.editJSON(launch, hooks, server)}}
+	}
+	editServers := c.editJSON(launch, server)
 	if filepath.Ext(c.servers) == ".toml" {
-		editServers = editTOMLServers
-	}
-	command := append(slices.Clone(launch), "mcp")
-	return []Change{
-		{Path: c.hooks, edit: func(text string) (string, error) { return editHooks(text, c.wantedHooks(launch), undo) }},
-		{Path: c.servers, edit: func(text string) (string, error) { return editServers(text, command, undo) }},
-	}
-}
-
-func (c client) turnsHooksOff(settings string) bool {
-	for line := range strings.Lines(settings) {
-		if strings.HasPrefix(strings.Join(strings.Fields(line), ""), c.off) {
-			return true
+		editServers = func(text string) (string, error) {
+			return editTOMLServers(text, append(slices.Clone(launch), "mcp"), undo)
 		}
 	}
-	return false
+	return []Change{{Path: c.hooks, edit: c.editJSON(launch, hooks)}, {Path: c.servers, edit: editServers}}
 }
 
 func (c client) outcome(undo, changed bool) string {

@@ -24,14 +24,14 @@ type Change struct {
 	edit func(text string) (string, error)
 }
 
-// prepare fills in the diff, and returns the text as it stands.
-func (c *Change) prepare() (string, error) {
+// prepare fills in the diff.
+func (c *Change) prepare() error {
 	before, after, err := c.versions()
 	if err != nil || before == after {
-		return before, err
+		return err
 	}
 	c.Diff = telemetry.Redact(udiff.Unified(c.Path, c.Path, before, after))
-	return before, c.checkWritable()
+	return c.checkWritable()
 }
 
 func (c Change) versions() (before, after string, err error) {
@@ -42,7 +42,7 @@ func (c Change) versions() (before, after string, err error) {
 	if before = string(data); !utf8.ValidString(before) {
 		return "", "", configs.Invalidf("%s is not UTF-8 text, so nothing was changed; save it as UTF-8", c.Path)
 	}
-	text := strings.TrimPrefix(before, "\ufeff")
+	text := strings.TrimPrefix(before, byteOrderMark)
 	if after, err = c.edit(text); err != nil {
 		return "", "", configs.Invalidf("%s: %w. Nothing was changed; mend the file, and run this again", c.Path, err)
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,47 +10,70 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"dissonance/assembly/guard"
 	"dissonance/cmd/dissonance/internal/term"
 	"dissonance/configs"
 	"dissonance/telemetry"
+	"dissonance/telemetry/ingest"
 )
 
-// Guard reads a PreToolUse payload, and returns nil only if the call may go ahead. Settings that cannot
-// be read allow nothing. The project's checks come second, and what they only warn of is written to out.
-func Guard(ctx context.Context, in io.Reader, out io.Writer, paths Paths) (err error) {
+// Guard reads the payload of a call that is about to be made. It returns an error for a denial, unless the client, which
+// need not be named, reads that from out. What the project's checks only warn of is written there too.
+func Guard(ctx context.Context, in io.Reader, out io.Writer, paths Paths, client string) error {
+	p, err := readPayload(in, client)
+	if err != nil {
+		return p.client.decide(out, unreadable(err))
+	}
+	return p.client.decide(out, paths.judge(ctx, p, out))
+}
+
+func unreadable(cause error) error {
+	return fmt.Errorf("denied, because %w. `dissonance connect` sets the guard up as a PreToolUse hook", cause)
+}
+
+// judge returns nil only if the call may go ahead. Settings that cannot be read allow nothing. The project's checks come second.
+func (paths Paths) judge(ctx context.Context, p payload, out io.Writer) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("denied, because the guard failed: %v", failure)
 		}
 	}()
-	p, err := readPayload(in)
-	var action guard.Action
-	if err == nil {
-		action, err = p.action()
-	}
+	action, err := p.action()
 	if err != nil {
-		return fmt.Errorf("denied, because %w. `dissonance connect` sets the guard up as a PreToolUse hook", err)
+		return unreadable(err)
 	}
 	settings, unread := configs.Load(paths.Config)
 	policy := paths.policy(p, settings.Guard)
-	denial, denied := policy.Check(action)
-	if !denied {
-		return paths.enforce(ctx, p, action, policy.Dir, out)
+	switch denial, denied := policy.Check(action); {
+	case denied:
+		if !p.echo {
+			_ = paths.record(p, denial) // the verdict stands without its record
+		}
+		return errors.Join(explain(denial), unread, policy.Validate())
+	case p.echo:
+		return nil
 	}
-	_ = paths.record(p, denial) // the verdict stands without its record
-	return errors.Join(explain(denial), unread, policy.Validate())
+	return paths.enforce(ctx, p, action, policy.Dir, out)
 }
 
 func (paths Paths) policy(p payload, settings configs.Guard) guard.Policy {
 	home, _ := os.UserHomeDir() // the rules know the usual places of a home as well
-	policy := guard.Policy{Dir: p.Dir, Home: home, Env: os.Environ(), Allow: settings.Allow}
-	if p.Dir == "" {
-		policy.Dir = absolute(paths.Project)
+	policy := guard.Policy{Dir: paths.dirOf(p), Home: home, Env: os.Environ(), Allow: settings.Allow}
+	started := append(p.homes(), absolute(paths.projectOf(p)))
+	if !isFolder(p.Dir) && p.Dir != "" {
+		started = append(started, p.Dir) // it may be on another system
 	}
-	policy.Repository = checkoutAround(policy.Dir)
+	for _, dir := range started {
+		root := cmp.Or(checkoutAround(dir), dir)
+		policy.Projects = append(policy.Projects, withTargets(root, ingest.Root(root))...)
+	}
+	if here := checkoutAround(policy.Dir); !isScratch(here) || slices.Contains(policy.Projects, ingest.Root(here)) {
+		policy.Repository = here
+	}
 	policy.Own = withTargets(absolute(paths.DB), absolute(paths.Config), absolute(configs.BlackboardPath()), absolute(configs.SettingsPath()))
 	for _, c := range clients() {
 		policy.Hooks = append(policy.Hooks, withTargets(c.hooks)...)
@@ -57,14 +81,21 @@ func (paths Paths) policy(p payload, settings configs.Guard) guard.Policy {
 	return policy
 }
 
-// checkoutAround is the nearest folder with a .git, or else dir.
+// checkoutAround is the nearest folder with a .git, if there is one.
 func checkoutAround(dir string) string {
 	for at := dir; filepath.IsAbs(at) && at != filepath.Dir(at); at = filepath.Dir(at) {
 		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
 			return at
 		}
 	}
-	return dir
+	return ""
+}
+
+// isScratch reports whether a folder is among the temporary ones, where agents make repositories to try things in.
+func isScratch(dir string) bool {
+	return slices.ContainsFunc(withTargets(filepath.Clean(os.TempDir()), "/tmp"), func(temporary string) bool {
+		return strings.HasPrefix(dir, temporary+string(filepath.Separator))
+	})
 }
 
 // withTargets adds where symbolic links lead.

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +25,7 @@ const patience = 500 * time.Millisecond
 
 // Hook answers a hook's payload. Its error is only for a log, and it returns in time
 // even where SQLite or the input does not: the caller is expected to exit.
-func Hook(ctx context.Context, in io.Reader, out io.Writer, paths Paths) error {
+func Hook(ctx context.Context, in io.Reader, out io.Writer, paths Paths, client string) error {
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
@@ -34,7 +33,7 @@ func Hook(ctx context.Context, in io.Reader, out io.Writer, paths Paths) error {
 				done <- fmt.Errorf("%v", failure)
 			}
 		}()
-		done <- paths.answer(ctx, in, out)
+		done <- paths.answer(ctx, in, out, client)
 	}()
 	select {
 	case err := <-done:
@@ -44,15 +43,20 @@ func Hook(ctx context.Context, in io.Reader, out io.Writer, paths Paths) error {
 	}
 }
 
-func (paths Paths) answer(ctx context.Context, in io.Reader, out io.Writer) error {
-	p, err := readPayload(in)
-	switch p.Event {
-	case "SessionStart":
+func (paths Paths) answer(ctx context.Context, in io.Reader, out io.Writer, client string) error {
+	p, err := readPayload(in, client)
+	if err != nil || p.echo || p.Event == "" {
+		return err
+	}
+	switch events := p.client.events; p.Event {
+	case events.start:
 		return paths.greet(ctx, p, out)
-	case "SessionEnd", "Stop", "SubagentStop":
+	case events.after, events.failed:
+		return paths.follow(p, out)
+	case events.end, "Stop", "SubagentStop":
 		return paths.startImport(p)
 	}
-	return err
+	return nil
 }
 
 // startImport takes in the transcript, and the folder in which Claude Code keeps those of its subagents.
@@ -73,15 +77,6 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// A reply has a message that is shown to the user, and context that is given to the model. It grants no permission.
-type reply struct {
-	Message string `json:"systemMessage,omitempty"`
-	Output  struct {
-		Event   string `json:"hookEventName"`
-		Context string `json:"additionalContext"`
-	} `json:"hookSpecificOutput,omitzero"`
-}
-
 // greet only reads: it makes no blackboard and adds no project, and so never waits for a writer.
 func (paths Paths) greet(ctx context.Context, p payload, out io.Writer) error {
 	if !exists(paths.DB) {
@@ -99,12 +94,10 @@ func (paths Paths) greet(ctx context.Context, p payload, out io.Writer) error {
 		return err
 	}
 	backlog, err := assembly.Backlog(ctx, board, projects[i])
-	g := reply{Message: mention(backlog)}
-	if err != nil || g.Message == "" {
+	if err != nil {
 		return err
 	}
-	g.Output.Event, g.Output.Context = p.Event, g.Message
-	return json.NewEncoder(out).Encode(g)
+	return p.client.advise(out, p.Event, advice{mention(backlog), mention(backlog)})
 }
 
 // mention gives only counts and ids, so that nothing a model wrote reaches another's instructions unasked.

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime/debug"
 	"sync"
 
@@ -34,6 +35,9 @@ type server struct {
 
 // Serve speaks MCP on standard input and output until the client leaves. Runs that are then under way can be resumed.
 func Serve(ctx context.Context, paths Paths) error {
+	if dir := os.Getenv("CURSOR_PROJECT_DIR"); paths.Project == "." && isFolder(dir) {
+		paths.Project = dir
+	}
 	board, err := blackboard.Open(ctx, paths.DB)
 	if err != nil {
 		return err
