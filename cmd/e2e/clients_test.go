@@ -179,6 +179,9 @@ func TestCursorsHooksWitnessWhatPassed(t *testing.T) {
 	if _, err := os.Stat(kept[0]); err == nil {
 		t.Error("forget left the diary")
 	}
+	c.Settings("[sources]\nkeep_text = '0s'")
+	edit()
+	equal(t, "the verdict where no text is kept", c.asks("Shell", commit), "")
 }
 
 func TestGeminisChatSaysWhatPassed(t *testing.T) {
@@ -199,6 +202,32 @@ func TestGeminisChatSaysWhatPassed(t *testing.T) {
 	did(c.shell, command("make lint"), "Output: fine")
 	equal(t, "the answer after a pass", c.asks(c.shell, commit)+c.did(c.shell, commit, nil), "")
 	c.Noted(1)
+}
+
+func TestCopilotsSessionSaysWhatPassed(t *testing.T) {
+	t.Parallel()
+	c, commit := newStandIn(t, "copilot", lintCheck), command("git commit -am Totals")
+	var rows []string
+	row := func(kind string, data fields) {
+		text, _ := json.Marshal(fields{"type": kind, "data": data, "id": fmt.Sprint("e", len(rows)), "timestamp": fmt.Sprintf("2026-03-05T09:%02d:00Z", len(rows)), "parentId": nil})
+		rows = append(rows, string(text)+"\n")
+		c.Write(".copilot/session-state/s1/events.jsonl", strings.Join(rows, ""))
+	}
+	did := func(tool string, args fields, output string) {
+		id := fmt.Sprint("call", len(rows))
+		row("tool.execution_start", fields{"toolCallId": id, "toolName": tool, "arguments": args})
+		row("tool.execution_complete", fields{"toolCallId": id, "success": true, "result": fields{"content": output}})
+	}
+	row("session.start", fields{"sessionId": "s1", "version": 1, "producer": "copilot-agent", "copilotVersion": "1.0.60", "context": fields{"cwd": c.Repo}})
+	did(c.write, c.writing("cart.go", "package shop"), "")
+	did(c.shell, command("make lint"), "no\n<shellId: 1 completed with exit code 2>")
+	mustContain(t, c.asks(c.shell, commit), "check lint")
+	did(c.shell, command("make lint"), "<shellId: 2 completed with exit code 0>")
+	equal(t, "the answer after a pass", c.asks(c.shell, commit)+c.did(c.shell, commit, nil), "")
+	c.Noted(1)
+
+	c.fire("sessionEnd.0.bash", fmt.Sprintf(`{"sessionId": "s1", "timestamp": 1, "cwd": %q, "reason": "complete"}`, c.Repo))
+	awaitCount(t, c.SQL(), 3, "SELECT count(*) FROM events WHERE kind = 'operation'")
 }
 
 func TestConnectWritesEachClientsServer(t *testing.T) {

@@ -26,7 +26,10 @@ const (
 	Refused   = Ending(conversation.Rejected)
 )
 
-// A Diary keeps, for a week, what one of an agent's hooks must hand to a later one. All of it is redacted.
+// DiaryLasts is how long a diary keeps anything.
+const DiaryLasts = stopsLast
+
+// A Diary keeps what one of an agent's hooks must hand to a later one. All of it is redacted.
 type Diary struct{ dir string }
 
 // DiaryOf names the diary beside a blackboard. It makes nothing.
@@ -119,7 +122,7 @@ func (p *part) steps(end Ending, now time.Time) (steps []conversation.Step) {
 func (d Diary) witnessed(conversationID, root string) (steps []conversation.Step, err error) {
 	text, err := os.ReadFile(d.stepsOf(conversationID, root))
 	if err != nil {
-		return nil, errors.New("the hooks have seen no command or edit of this conversation")
+		return nil, errors.New("the hooks have kept no command or edit of this conversation")
 	}
 	for line := range bytes.Lines(text) {
 		var step conversation.Step

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"dissonance/assembly/guard"
+	"dissonance/configs"
 	"dissonance/telemetry/checks"
 )
 
@@ -62,13 +63,16 @@ func (paths Paths) follow(p payload, out io.Writer) error {
 		return err
 	}
 	call := p.call(action, paths.dirOf(p))
-	if call.Witnessed {
-		err = checks.Witness(paths.DB, call, p.ending(), time.Now())
+	if p.Event != p.client.events.failed { // no reply to that one is read
+		err = p.client.advise(out, p.Event, advice{toAgent: checks.DiaryOf(paths.DB).Release(call)})
 	}
-	if p.Event == p.client.events.failed { // no reply to it is read
+	if !call.Witnessed {
 		return err
 	}
-	return errors.Join(err, p.client.advise(out, p.Event, advice{toAgent: checks.DiaryOf(paths.DB).Release(call)}))
+	if settings, unread := configs.Load(paths.Config); unread != nil || time.Duration(settings.Sources.KeepText) < checks.DiaryLasts {
+		return errors.Join(err, unread, checks.DiaryOf(paths.DB).Erase()) // a diary with gaps would stop a commit wrongly
+	}
+	return errors.Join(err, checks.Witness(paths.DB, call, p.ending(), time.Now()))
 }
 
 func changes(action guard.Action) bool {
