@@ -20,6 +20,7 @@ type Models struct {
 	settings configs.Settings
 	server   *seating.Server
 	absent   error
+	project  string
 }
 
 // OpenModels finds Ollama, or starts a private server that Close stops.
@@ -33,6 +34,12 @@ func OpenModels(ctx context.Context, board *blackboard.Board, settings configs.S
 		return nil, err
 	}
 	return &Models{board: board, settings: settings, server: server, absent: err}, nil
+}
+
+// In names the root of the project that the models are asked about. Its settings for an agent's client can forbid a call.
+func (m *Models) In(project string) *Models {
+	m.project = project
+	return m
 }
 
 // Close stops a private server.

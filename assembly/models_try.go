@@ -43,10 +43,15 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 	request := llm.Request{
 		Model: name, Prompt: trialPrompt, Schema: json.RawMessage(trialSchema), Seed: 1, Context: roster.Context, MaxTokens: 100,
 	}
+	thinking := request.Thinking(model.Thinking.Level, llm.ThinkingRoom)
+	if !model.Thinking.Can {
+		thinking.MaxTokens = 1500
+	} else if model.Thinking.Must {
+		request = thinking
+	}
 	reply, err := askTrial(ctx, client, request)
-	if kind := llm.KindOf(err); kind == llm.Empty || kind == llm.CutOff || err != nil && kind == "" {
-		request.MayThink, request.MaxTokens = true, 1500 // some models keep to a schema only if left to think
-		reply, err = askTrial(ctx, client, request)
+	if kind := llm.KindOf(err); !request.MayThink && (kind == llm.Empty || kind == llm.CutOff || err != nil && kind == "") {
+		reply, err = askTrial(ctx, client, thinking) // some models keep to a schema only if left to think
 	}
 	if err != nil {
 		return selector.Speed{}, err

@@ -30,7 +30,9 @@ type pool struct {
 	plan     seating.Plan
 	board    *blackboard.Board
 	settings configs.Settings
-	ollama   *llm.Ollama
+	// project is its root folder.
+	project string
+	ollama  *llm.Ollama
 	// nearby is set where Ollama runs on this machine.
 	nearby bool
 	// absent is why there is no Ollama.
@@ -53,7 +55,7 @@ func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospe
 }
 
 func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospective, insiders []selector.Insider) (*pool, error) {
-	p := &pool{note: s.session.Note, board: s.board, settings: s.settings, prompts: map[string]string{}}
+	p := &pool{note: s.session.Note, board: s.board, settings: s.settings, project: s.project.Root, prompts: map[string]string{}}
 	server, err := seating.Connect(ctx, s.settings)
 	switch {
 	case errors.Is(err, seating.ErrNoServer):
@@ -94,7 +96,7 @@ func (p *pool) local(o seating.Occupant) protocol.Player {
 	}
 	return protocol.Player{
 		Remote: remote, Withheld: remote != "" && !p.settings.Members.SendText, Model: o.Model, Digest: o.Digest, Lineages: o.Lineages, Based: o.Based, Parameters: o.Parameters, Tier: o.Tier, Client: p.ollama, Context: o.Context,
-		Roomy: o.Roomy, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
+		Roomy: o.Roomy, Thinking: o.Thinking, ReadSpeed: o.ReadSpeed, WriteSpeed: o.WriteSpeed,
 		Slight: o.Parameters < slightParameters, OneToken: true, AtChance: o.AtChance,
 		Heard: func(ctx context.Context, request llm.Request, reply llm.Reply) { p.learnSpeed(ctx, o, request, reply) },
 	}

@@ -40,12 +40,20 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 	if !priced && p.settings.Budget.Dollars > 0 {
 		return protocol.Player{}, configs.Invalidf("budget.dollars cannot be kept without the prices of %s; set input_price and output_price under [providers]", setting)
 	}
-	client, err := llm.NewRemote(provider, model)
+	if !p.addressIsNamed(setting) {
+		if err := llm.CheckAddress(provider); err != nil {
+			return protocol.Player{}, err
+		}
+	}
+	client, err := llm.NewRemote(provider, model, p.project)
 	name := insider(p.settings, setting).Model
 	ancestry := selector.Resolve(name, p.settings.Lineages)
 	player := protocol.Player{
 		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: ancestry.Lineages, Based: ancestry.Based(), Tier: p.plan.TierOf(name), Client: client,
 		Context: provider.Context, Roomy: true, Remote: provider.Where(), Withheld: !p.settings.Members.SendText, Parallel: provider.Parallel,
+	}
+	if !provider.IsCommand() { // an API does not say which models reason, and room that is not used costs nothing
+		player.Thinking = selector.Thinking{Can: true, Must: true}
 	}
 	if provider.InputPrice != nil {
 		player.InputPrice, player.OutputPrice = *provider.InputPrice, *provider.OutputPrice
@@ -55,6 +63,17 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 		}
 	}
 	return player, err
+}
+
+// addressIsNamed reports whether settings give the address of a setting's provider.
+func (p *pool) addressIsNamed(setting string) bool {
+	name, _, _ := strings.Cut(strings.TrimSpace(setting), ":")
+	for key, provider := range p.settings.Providers {
+		if strings.EqualFold(key, name) && provider.URL != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // insider is the model that a setting names, under the name that tells its lineage.

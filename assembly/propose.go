@@ -28,7 +28,7 @@ var (
 // ProposeChecks asks a large model for checks for the rules that have none. It is sent their text alone.
 // What it writes is data, and still has to be validated and replayed.
 func (m *Models) ProposeChecks(ctx context.Context, audit telemetry.RuleAudit, tell func(format string, args ...any)) (proposed []telemetry.ProposedCheck, err error) {
-	p := &pool{board: m.board, settings: m.settings, absent: m.absent, host: m.url(), note: func(...string) {}, prompts: map[string]string{}}
+	p := &pool{board: m.board, settings: m.settings, project: m.project, absent: m.absent, host: m.url(), note: func(...string) {}, prompts: map[string]string{}}
 	if p.host != nil {
 		p.ollama, p.nearby = llm.NewOllama(p.host), seating.IsLocal(p.host)
 		defer p.unload(ctx)
@@ -82,6 +82,9 @@ func askForChecks(ctx context.Context, player protocol.Player, batch []telemetry
 	defer cancel()
 	request := llm.Request{
 		Model: player.Model, System: proposePrompt, Prompt: prompt.String(), Schema: json.RawMessage(proposeSchema), Seed: 1, Context: player.Context, MaxTokens: 2500,
+	}
+	if player.Thinking.Must {
+		request = request.Thinking(player.Thinking.Level, llm.ThinkingRoom)
 	}
 	reply, err := player.Client.Chat(ctx, request, nil)
 	if player.Heard != nil {

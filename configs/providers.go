@@ -73,6 +73,18 @@ func (p Provider) Where() string {
 	return "the " + p.Kind + " command"
 }
 
+// RouteVariables names the variables with which a user sends an agent's client to a gateway, or to a cloud of their own. None holds a key.
+func RouteVariables() []string {
+	return []string{
+		"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE",
+		"CLAUDE_CODE_USE_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL", "CLAUDE_CODE_USE_MANTLE", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
+		"CLAUDE_CODE_USE_ANTHROPIC_AWS", "ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_AWS_WORKSPACE_ID", "AWS_REGION", "AWS_PROFILE",
+		"CLAUDE_CODE_USE_VERTEX", "ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION",
+		"CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_RESOURCE",
+		"CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "CLAUDE_CODE_USE_GATEWAY",
+	}
+}
+
 func isKind(name string) bool {
 	return slices.Contains([]string{OpenAI, Anthropic, Claude, Codex}, name)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kardianos/service"
 
+	"dissonance/configs"
 	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/ingest"
 )
@@ -94,7 +95,7 @@ func serviceConfig(board *blackboard.Board, options Options) (*service.Config, e
 	if options.Listen != "" {
 		config.Arguments = append(config.Arguments, "--listen", options.Listen)
 	}
-	for _, name := range inherited() {
+	for _, name := range append(inherited(), configs.RouteVariables()...) {
 		if value := os.Getenv(name); value != "" {
 			config.EnvVars[name] = value
 		}

@@ -28,6 +28,7 @@ type Candidate struct {
 	Speed     Speed     `json:"tokens_per_second"`
 	Measured  bool      `json:"speed_measured"`
 	Audition  *Audition `json:"audition,omitempty"`
+	Thinking  Thinking  `json:"thinking,omitzero"`
 	// Roomy marks a large, fast model, which sees more evidence and may write more.
 	Roomy bool `json:"roomy,omitempty"`
 	// Retime is set where only its measured speed keeps it from the seat or the members.
@@ -67,7 +68,7 @@ func (s Situation) weigh(models []Model) []Candidate {
 func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Candidate {
 	c := Candidate{
 		Model: model.Name, Digest: model.Digest, Lineages: ancestry.Lineages, Parameters: model.Parameters,
-		Size: model.Size, Context: model.context(s.Load), Audition: model.Audition, source: model, footing: ancestry.footing,
+		Size: model.Size, Context: model.context(s.Load), Audition: model.Audition, Thinking: model.Thinking, source: model, footing: ancestry.footing,
 	}
 	switch {
 	case model.Cloud:
@@ -95,6 +96,9 @@ func (s Situation) candidate(model Model, ancestry Ancestry, machine Machine) Ca
 		c.Reason = fmt.Sprintf("has a context of only %d tokens", c.Context)
 	case c.seatTime() > s.TimeBudget:
 		c.tooSlow, c.Reason = true, fmt.Sprintf("would take %s, and the time budget is %s", roughly(c.seatTime()), roughly(s.TimeBudget))
+		if c.Thinking.Must {
+			c.Reason = "always thinks first, so it " + c.Reason
+		}
 	default:
 		c.Viable = true
 	}

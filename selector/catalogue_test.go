@@ -1,6 +1,10 @@
 package selector
 
-import "testing"
+import (
+	"strings"
+	"testing"
+	"time"
+)
 
 func nameOf(c *Candidate) string {
 	if c == nil {
@@ -19,9 +23,9 @@ func TestSuggestAndPropose(t *testing.T) {
 		models          []Model
 		want            string // the suggestion, then the proposed seat and members
 	}{
-		{"a small laptop", 5, 0, 100, "claude", nil, "qwen3:4b qwen3:4b phi4-mini"},
+		{"a small laptop", 5, 0, 100, "claude", nil, "qwen3:4b-instruct qwen3:4b-instruct phi4-mini"},
 		{"a laptop", 12, 0, 100, "claude", nil, "qwen3:14b qwen3:14b phi4:14b"},
-		{"a workstation", 120, 79, 900, "claude", nil, "qwen3:235b qwen3:32b gemma3:27b"},
+		{"a workstation", 120, 79, 900, "claude", nil, "qwen3:235b-instruct qwen3:32b gemma3:27b"},
 		{"a team on Qwen", 12, 0, 100, "qwen3-max", nil, "phi4:14b phi4:14b gemma3:12b"},
 		{"a full disk", 12, 0, 3, "claude", nil, "qwen3:14b granite3.3:2b qwen3:1.7b"},
 		{"no room for Qwen3", 1, 0, 100, "claude", nil, "gemma3:1b gemma3:1b -"},
@@ -44,6 +48,16 @@ func TestSuggestAndPropose(t *testing.T) {
 		s.Installed = []Model{members.source, seat.source}
 		if choice := Choose(s); choice.Seats[0].Model != seat.Model || choice.Seats[0].Tier != Independent || nameOf(choice.Members) != members.Model {
 			t.Errorf("%s: once pulled, they sit as %s", c.name, seating(choice))
+		}
+	}
+}
+
+func TestThinkingCountsInTheTimeBudget(t *testing.T) {
+	for thinking, viable := range map[Thinking]bool{{Can: true}: true, {Can: true, Must: true, Level: "low"}: true, {Can: true, Must: true}: false} {
+		s := situation(installed("qwen3:4b", 4, func(m *Model) { m.Thinking, m.Measured = thinking, Speed{Read: 100, Write: 2} }))
+		s.TimeBudget = 15 * time.Minute
+		if c := Choose(s).Candidates[0]; c.Viable != viable || !viable && !strings.HasPrefix(c.Reason, "always thinks first, so it would take 24 min") {
+			t.Errorf("%+v: %s", thinking, c.Reason)
 		}
 	}
 }

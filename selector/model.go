@@ -42,8 +42,18 @@ type Facts struct {
 	// Weights identifies the weights file, which copies and derived models share.
 	Weights string `json:"weights"`
 	// Origins are the names of other models in its metadata.
-	Origins []Origin `json:"origins"`
-	Shape   Shape    `json:"shape"`
+	Origins  []Origin `json:"origins"`
+	Shape    Shape    `json:"shape"`
+	Thinking Thinking `json:"thinking,omitzero"`
+}
+
+// Thinking is whether a model thinks before it answers.
+type Thinking struct {
+	// Can is set for any model that may, and Must where that cannot be turned off.
+	Can  bool `json:"can,omitempty"`
+	Must bool `json:"must,omitempty"`
+	// Level is the lowest, where it has named levels.
+	Level string `json:"level,omitempty"`
 }
 
 // Origin is a metadata field that names a model's base, parent or teacher.

@@ -57,11 +57,25 @@ func (m Machine) speed(model Model, onGPU float64) Speed {
 // From this size, and this many written tokens a second, a model is given room that takes it about twice the time.
 const roomyFrom, roomySpeed = 7e9, 8
 
+// A model that always thinks is taken to write so many tokens for each one of its reply: freely, or at its lowest level.
+const thinkingFreely, thinkingLeast = 7, 3
+
+// ReplySpeed is how many tokens of reply it gives a second, once any thinking that cannot be turned off is paid for.
+func (c Candidate) ReplySpeed() float64 {
+	switch {
+	case !c.Thinking.Must:
+		return c.Speed.Write
+	case c.Thinking.Level != "":
+		return c.Speed.Write / thinkingLeast
+	}
+	return c.Speed.Write / thinkingFreely
+}
+
 func (c Candidate) seatTime() time.Duration    { return c.timeFor(1500, 400) }
 func (c Candidate) membersTime() time.Duration { return c.timeFor(4000, 1500) }
 
 func (c Candidate) timeFor(reads, writes float64) time.Duration {
-	seconds := reads/c.Speed.Read + writes/c.Speed.Write
+	seconds := reads/c.Speed.Read + writes/c.ReplySpeed()
 	if c.Roomy {
 		seconds *= 2
 	}

@@ -36,7 +36,7 @@ func rulesCommand(a *app) *cobra.Command {
 		audit, err := board.AuditRules(ctx, project, window, settings)
 		if err == nil && *propose && !*size {
 			var proposed []telemetry.ProposedCheck
-			if proposed, err = a.proposeChecks(ctx, settings, audit); err == nil {
+			if proposed, err = a.proposeChecks(ctx, project.Root, settings, audit); err == nil {
 				audit, err = board.AuditRules(ctx, project, window, settings, proposed...)
 			}
 		}
@@ -55,11 +55,11 @@ func rulesCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) proposeChecks(ctx context.Context, settings configs.Settings, audit telemetry.RuleAudit) (proposed []telemetry.ProposedCheck, err error) {
+func (a *app) proposeChecks(ctx context.Context, root string, settings configs.Settings, audit telemetry.RuleAudit) (proposed []telemetry.ProposedCheck, err error) {
 	models, err := assembly.OpenModels(ctx, a.board, settings)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, models.Close()) }()
-	return models.ProposeChecks(ctx, audit, a.errs.Notef)
+	return models.In(root).ProposeChecks(ctx, audit, a.errs.Notef)
 }

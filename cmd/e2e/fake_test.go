@@ -32,6 +32,8 @@ type chat struct {
 	MayThink bool
 	// OneToken is set where it asks for a yes or a no with its probability.
 	OneToken bool
+	// Request is all that an Ollama was sent.
+	Request gjson.Result
 }
 
 // Asks reports whether the reply must have this field.
@@ -87,8 +89,8 @@ func validValue(schema gjson.Result, name string, fields []string) string {
 	return fmt.Sprintf(`"This is the scripted %s."`, name)
 }
 
-// A script gives the content of a fake model's reply. Four replies are special: one starting "HTTP 500" or any other
-// status is that error, "CUT " is cut off, "HANG" never comes, and "BELIEF 0.9" is one token with that probability of yes.
+// A script gives the content of a fake model's reply. Five replies are special: one starting "HTTP 500" or any other
+// status is that error, "CUT " is cut off, "THINK" is cut off in its thinking, "HANG" never comes, and "BELIEF 0.9" is one token with that probability of yes.
 type script func(chat) string
 
 // A fakeOllama has the models of a shelf, and answers their chats by script.
@@ -159,8 +161,8 @@ func (f *fakeOllama) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	c := chat{
 		N: len(f.chats) + 1, Model: request.Get("model").String(), Schema: request.Get("format"), MayThink: !request.Get("think").Exists(),
-		OneToken: request.Get("logprobs").Bool(),
-		System:   request.Get(`messages.#(role=="system").content`).String(), Prompt: request.Get(`messages.#(role=="user").content`).String(),
+		OneToken: request.Get("logprobs").Bool(), Request: request,
+		System: request.Get(`messages.#(role=="system").content`).String(), Prompt: request.Get(`messages.#(role=="user").content`).String(),
 	}
 	f.chats = append(f.chats, c)
 	f.mutex.Unlock()
@@ -188,6 +190,10 @@ func (f *fakeOllama) answer(w http.ResponseWriter, r *http.Request, c chat, cont
 		fmt.Fprintf(w, `{"message": {"content": %q}, "done": true, "done_reason": "length", "eval_count": 1, `+
 			`"logprobs": [{"top_logprobs": [{"token": "Yes", "logprob": %g}, {"token": " no", "logprob": %g}, {"token": "The", "logprob": -3}]}]}`,
 			map[bool]string{true: "Yes", false: " no"}[belief >= 0.5], math.Log(0.9*belief), math.Log(0.9*(1-belief)))
+		return
+	}
+	if content == "THINK" {
+		fmt.Fprint(w, `{"message": {"thinking": "Let me see."}, "done": true, "done_reason": "length"}`)
 		return
 	}
 	reason := "stop"

@@ -48,19 +48,22 @@ func TestModelScripts(t *testing.T) {
 }
 
 // A shelf is an Ollama whose models are lines of "name billions architecture trait...".
-// The line "registry TRAIT" says how pulls go wrong.
+// The line "registry TRAIT" says how pulls go wrong, and "version N" gives its version.
 type shelf struct {
 	mutex    sync.Mutex
 	models   [][]string
 	registry string
+	version  string
 	log      io.Writer
 }
 
 func newShelf(lines string, log io.Writer) *shelf {
-	s := &shelf{log: log}
+	s := &shelf{log: log, version: "0.24.0"}
 	for line := range strings.Lines(lines) {
 		if fields := strings.Fields(strings.ReplaceAll(line, `\e`, "\x1b")); fields[0] == "registry" {
 			s.registry = fields[1]
+		} else if fields[0] == "version" {
+			s.version = fields[1]
 		} else {
 			s.models = append(s.models, fields)
 		}
@@ -84,7 +87,7 @@ func (s *shelf) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case action == "version":
-		fmt.Fprint(w, `{"version": "0.24.0"}`)
+		fmt.Fprintf(w, `{"version": %q}`, s.version)
 	case action == "tags":
 		_ = json.NewEncoder(w).Encode(s.tags())
 	case action == "ps":
@@ -139,11 +142,14 @@ func (s *shelf) running() (list api.ProcessResponse) {
 }
 
 func shelvedModel(model []string) string {
-	capability := "completion"
-	if slices.Contains(model, "embedding") {
-		capability = "embedding"
+	capability := `["completion"]`
+	switch {
+	case slices.Contains(model, "embedding"):
+		capability = `["embedding"]`
+	case slices.Contains(model, "thinks"):
+		capability = `["completion", "thinking"]`
 	}
-	return fmt.Sprintf(`{"capabilities": [%q], "model_info": {"general.parameter_count": %se9, "general.architecture": %q,
+	return fmt.Sprintf(`{"capabilities": %s, "model_info": {"general.parameter_count": %se9, "general.architecture": %q,
 		"%[3]s.block_count": 32, "%[3]s.attention.head_count_kv": 8, "%[3]s.attention.key_length": 128}}`, capability, model[1], model[2])
 }
 

@@ -22,6 +22,9 @@ const (
 	Broken      FaultKind = "broken" // the model or the request cannot work
 )
 
+// ThoughtAnyway is in the fault of a reply that ran out of room because the model thought, although it was told not to.
+const ThoughtAnyway = "it cannot be kept from thinking"
+
 // A Fault is a call that gave no whole reply.
 type Fault struct {
 	Kind FaultKind

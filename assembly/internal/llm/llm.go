@@ -7,7 +7,6 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"time"
 )
 
@@ -26,11 +25,24 @@ type Request struct {
 	// Context is the size that a local model is loaded with. Changing it reloads the model.
 	Context   int `json:"context"`
 	MaxTokens int `json:"max_tokens"`
-	// MayThink leaves thinking to the model's default. Otherwise it is turned
-	// off, which is cheaper but makes some models ignore the schema.
-	MayThink bool `json:"may_think,omitempty"`
+	// Spare is the part of MaxTokens that is room for thinking. A provider that refuses so high a limit is asked without it.
+	Spare int `json:"spare,omitempty"`
+	// MayThink lets the model think: at Level if it has levels, and else as it does by default.
+	// Otherwise thinking is turned off, which is cheaper but makes some models ignore the schema.
+	MayThink bool   `json:"may_think,omitempty"`
+	Level    string `json:"level,omitempty"`
 	// OneToken asks Ollama for the first token of a yes or a no, with its probability.
+	// With MayThink, the answer is begun for the model, so that its turn to think has passed.
 	OneToken bool `json:"one_token,omitempty"`
+}
+
+// ThinkingRoom is the tokens that a model gets on top of its reply, where it is expected to think.
+const ThinkingRoom = 5000
+
+// Thinking returns the request with so many more tokens to think in, at a level if the model has levels.
+func (r Request) Thinking(level string, room int) Request {
+	r.MayThink, r.Level, r.MaxTokens, r.Spare = true, level, r.MaxTokens+room, r.Spare+room
+	return r
 }
 
 // Reply is what a model wrote and what that took. It is returned with a fault too, as far as it got.
@@ -43,30 +55,6 @@ type Reply struct {
 	Yes *float64
 	// Load, Read and Write are the server's own timings, where it gives them.
 	Load, Read, Write time.Duration
-}
-
-// HTTPClient goes only where it is sent: it uses no proxy and follows no redirect.
-// Deadlines come from each request's context.
-func HTTPClient() *http.Client {
-	return clientOver(&http.Transport{IdleConnTimeout: 30 * time.Second, ForceAttemptHTTP2: true})
-}
-
-func clientOver(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-}
-
-// headerKeeper remembers a response's headers, which the libraries' errors leave out.
-type headerKeeper struct {
-	next   http.RoundTripper
-	header http.Header
-}
-
-func (k *headerKeeper) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := k.next.RoundTrip(request)
-	if err == nil {
-		k.header = response.Header
-	}
-	return response, err
 }
 
 // SharedPrefix is the number of bytes that two prompts start with. A local server need not read those again.

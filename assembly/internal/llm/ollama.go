@@ -21,14 +21,14 @@ const (
 
 // Ollama is a client of one Ollama server.
 type Ollama struct {
-	host    *url.URL
-	http    *http.Client
-	backoff time.Duration
+	host              *url.URL
+	transport         http.RoundTripper
+	backoff, patience time.Duration
 }
 
 // NewOllama returns a client of the server at host.
 func NewOllama(host *url.URL) *Ollama {
-	return &Ollama{host: host, http: HTTPClient(), backoff: firstBackoff}
+	return &Ollama{host: host, transport: direct(), backoff: firstBackoff, patience: usualPatience}
 }
 
 // Chat asks a model. A prompt that does not fit the context is an [Overflow], never cut.
@@ -39,31 +39,26 @@ func (o *Ollama) Chat(ctx context.Context, request Request, progress func(tokens
 }
 
 func (o *Ollama) chat(ctx context.Context, request Request, progress func(tokens int)) (Reply, error) {
-	var (
-		content strings.Builder
-		last    api.ChatResponse
-		chunks  int
-		tokens  []api.Logprob
-	)
-	keeper := &headerKeeper{next: o.http.Transport}
-	err := api.NewClient(o.host, clientOver(keeper)).Chat(ctx, ollamaRequest(request), func(chunk api.ChatResponse) error {
-		content.WriteString(chunk.Message.Content)
-		tokens = append(tokens, chunk.Logprobs...)
-		if last = chunk; !chunk.Done {
-			if chunks++; progress != nil {
-				progress(chunks)
-			}
-		}
-		return nil
-	})
-	reply := Reply{
-		Content: content.String(), PromptTokens: last.PromptEvalCount, OutputTokens: max(last.EvalCount, chunks),
-		Load: last.LoadDuration, Read: last.PromptEvalDuration, Write: last.EvalDuration, Yes: chanceOfYes(tokens),
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &stream{request: request, progress: progress, patience: o.patience, giveUp: func() { cancel(errTrickles) }}
+	defer s.close()
+	client, kept := forOneReply(o.transport)
+	err := api.NewClient(o.host, client).Chat(ctx, ollamaRequest(request), s.hear)
+	reply, last := s.reply(), s.last
+	if errors.Is(err, errStopped) {
+		err, last.Done, last.DoneReason = nil, true, "stop"
 	}
 	switch {
+	case errors.Is(err, errEndless) || kept.flooded():
+		return Reply{OutputTokens: reply.OutputTokens}, &Fault{Kind: Broken, Err: errEndless}
+	case !last.Done && errors.Is(context.Cause(ctx), errTrickles):
+		return reply, &Fault{Kind: TimedOut, Err: errTrickles}
 	case err != nil:
-		return reply, ollamaFault(err, keeper.header)
-	case !last.Done && chunks > 0: // Ollama also ends so when a model repeats one token, which the same seed would do again
+		return reply, ollamaFault(err, kept.header)
+	case last.DoneReason == "length" && s.thought && !request.MayThink:
+		return reply, faultf(CutOff, "the model reached its limit, as "+ThoughtAnyway)
+	case !last.Done && s.chunks > 0: // an older Ollama also ends so when a model repeats one token, which the same seed would do again
 		return reply, faultf(CutOff, "the reply broke off before it was done")
 	case !last.Done: // the client reports no error for an empty 503
 		return reply, faultf(Unavailable, "Ollama ended its reply before it was done")
@@ -86,8 +81,8 @@ func ollamaRequest(request Request) *api.ChatRequest {
 			"seed": request.Seed, "temperature": temperature,
 		},
 	}
-	if request.Schema != nil { // a model may follow its JSON with tabs until it reaches its limit; no reply is nested this deep
-		chat.Options["stop"] = []string{strings.Repeat("\t", 6)}
+	if request.Schema != nil {
+		chat.Options["stop"] = []string{runOfTabs}
 	}
 	if request.OneToken {
 		chat.Logprobs, chat.TopLogprobs, chat.Options["temperature"] = true, likeliestTokens, 0
@@ -96,8 +91,14 @@ func ollamaRequest(request Request) *api.ChatRequest {
 		chat.Messages = append(chat.Messages, api.Message{Role: "system", Content: request.System})
 	}
 	chat.Messages = append(chat.Messages, api.Message{Role: "user", Content: request.Prompt})
-	if !request.MayThink { // never true: that is a 400 on a model that cannot think
+	switch { // never true: that is a 400 on a model that cannot think
+	case !request.MayThink:
 		chat.Think = &api.ThinkValue{Value: false}
+	case request.Level != "":
+		chat.Think = &api.ThinkValue{Value: request.Level}
+	}
+	if request.MayThink && request.OneToken { // Ollama has a model go on with a last message of its own
+		chat.Messages = append(chat.Messages, api.Message{Role: "assistant", Thinking: "I can answer at once.", Content: `My answer is "`})
 	}
 	return chat
 }
@@ -105,6 +106,9 @@ func ollamaRequest(request Request) *api.ChatRequest {
 func ollamaFault(err error, header http.Header) *Fault {
 	if text := err.Error(); strings.Contains(text, "context length") || strings.Contains(text, "context size") {
 		return &Fault{Kind: Overflow, Err: err}
+	}
+	if strings.Contains(err.Error(), "token repeat limit") { // the same seed would do it again
+		return &Fault{Kind: CutOff, Err: err}
 	}
 	if status, ok := errors.AsType[api.StatusError](err); ok {
 		return &Fault{Kind: kindOfStatus(status.StatusCode), Err: err, RetryAfter: retryAfter(header)}
@@ -118,5 +122,6 @@ func ollamaFault(err error, header http.Header) *Fault {
 // Unload frees the memory that a model holds.
 func (o *Ollama) Unload(ctx context.Context, model string) error {
 	request := &api.GenerateRequest{Model: model, KeepAlive: &api.Duration{}}
-	return api.NewClient(o.host, o.http).Generate(ctx, request, func(api.GenerateResponse) error { return nil })
+	client, _ := forOneReply(o.transport)
+	return api.NewClient(o.host, client).Generate(ctx, request, func(api.GenerateResponse) error { return nil })
 }

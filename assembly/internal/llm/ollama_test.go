@@ -46,6 +46,7 @@ func TestOllamaFaults(t *testing.T) {
 		"a full queue":             {503, `{"error":"server busy, please try again"}`, Unavailable, tries},
 		"a stream with no end":     {200, `{"message":{"content":"{}"}}`, CutOff, 1},
 		"a runner that dies":       {200, `{"message":{"content":"{"}}` + "\n" + `{"error":"unexpected EOF"}`, Unavailable, tries},
+		"a reply that repeats":     {200, `{"message":{"content":"a"}}` + "\n" + `{"error":"prediction aborted, token repeat limit reached"}`, CutOff, 1},
 		"a model that cannot load": {500, `{"error":"unable to load model"}`, Broken, 1},
 		"a model that is gone":     {404, `{"error":"model not found"}`, Broken, 1},
 		"a login":                  {401, `{"error":"unauthorized"}`, Account, 1},
@@ -91,7 +92,7 @@ func TestOllamaRetriesAndSendsItsLimits(t *testing.T) {
 
 // A request would not show it, since Go never sends one for loopback through a proxy.
 func TestNoProxyIsUsed(t *testing.T) {
-	if transport, ok := HTTPClient().Transport.(*http.Transport); !ok || transport == http.DefaultTransport || transport.Proxy != nil {
+	if transport, ok := HTTPClient().Transport.(*exchange).next.(*http.Transport); !ok || transport == http.DefaultTransport || transport.Proxy != nil {
 		t.Error("the client would heed HTTP_PROXY")
 	}
 }

@@ -105,7 +105,7 @@ func scripted(t *testing.T, kind, wait string, turns ...turn) Client {
 		t.Setenv("TEST_KEY", testKey)
 		provider.URL, provider.KeyEnv = host.String(), "TEST_KEY"
 	}
-	client, err := NewRemote(provider, "some-model")
+	client, err := NewRemote(provider, "some-model", "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +120,13 @@ func standIn(t *testing.T, program string, turns []turn) string {
 		t.Skip("the stand-in is a shell script")
 	}
 	dir := t.TempDir()
-	script := fmt.Sprintf("#!/bin/sh\nd='%s'\n", dir) + `{ pwd; ls -A; printf '[%s]' "$@"; } >"$d/run"; cat >"$d/input"` + "\n"
+	for _, variable := range []string{"HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
+		t.Setenv(variable, dir)
+	}
+	for _, variable := range configs.RouteVariables() {
+		t.Setenv(variable, "")
+	}
+	script := fmt.Sprintf("#!/bin/sh\nd='%s'\n", dir) + `{ pwd; ls -A; printf '[%s]' "$@"; } >"$d/run"; cat >"$d/input"; env | grep -E '^(DISSONANCE_CODEX|ANTHROPIC_BASE|CLAUDE_CODE_USE)' >"$d/env"` + "\n"
 	for i, turn := range turns {
 		script += fmt.Sprintf("if mkdir \"$d/%d\" 2>/dev/null; then printf '%%s\\n' '%s'; exit %d; fi\n", i, turn.body, turn.code)
 	}
@@ -183,11 +189,11 @@ func TestRetryAfterIsHeeded(t *testing.T) {
 
 func TestCommandsRunWithToolsOffInAnEmptyFolder(t *testing.T) {
 	for kind, flags := range map[string][]string{
-		configs.Claude: {"[--tools][]", "[--strict-mcp-config]", "[--no-session-persistence]", "[--model=big]"},
-		configs.Codex:  {"[--sandbox][read-only]", "[features.shell_tool=false]", "[--ignore-user-config]", "[--ephemeral]", "[--model=big]"},
+		configs.Claude: {"[--tools][]", "[--strict-mcp-config]", "[--no-session-persistence]", `[--settings][{"disableAllHooks":true}]`, "[--model=big]"},
+		configs.Codex:  {"[--sandbox][read-only]", "[features.shell_tool=false]", "[--ignore-user-config]", "[--ephemeral]", "[agents.enabled=false]", "[--model=big]"},
 	} {
 		dir := standIn(t, kind, []turn{dialects()[kind].whole})
-		client, _ := NewRemote(configs.Provider{Kind: kind}, "big")
+		client, _ := NewRemote(configs.Provider{Kind: kind}, "big", "")
 		if _, err := client.Chat(t.Context(), Request{System: "Be brief.", Prompt: "$(secret plan)"}, nil); err != nil {
 			t.Fatal(err)
 		}
@@ -208,7 +214,7 @@ func TestCommandsRunWithToolsOffInAnEmptyFolder(t *testing.T) {
 func TestRealCompatibleEndpoints(t *testing.T) {
 	host := realHost(t).String()
 	for kind, address := range map[string]string{configs.OpenAI: host + "/v1", configs.Anthropic: host} {
-		client, _ := NewRemote(configs.Provider{Kind: kind, URL: address}, "smollm2:135m")
+		client, _ := NewRemote(configs.Provider{Kind: kind, URL: address}, "smollm2:135m", "")
 		request := Request{System: "Answer in one word.", Prompt: "Is ice cold? Say yes or no.", MaxTokens: 400}
 		if kind == configs.OpenAI {
 			request.Schema = json.RawMessage(`{"type":"string","enum":["yes","no"]}`)
@@ -220,7 +226,7 @@ func TestRealCompatibleEndpoints(t *testing.T) {
 		if _, err := client.Chat(t.Context(), Request{System: "Be thorough.", Prompt: "Write a long essay on rivers.", MaxTokens: 2}, nil); KindOf(err) != CutOff {
 			t.Errorf("%s: a long reply gave %v", kind, err)
 		}
-		missing, _ := NewRemote(configs.Provider{Kind: kind, URL: address}, "no-such-model")
+		missing, _ := NewRemote(configs.Provider{Kind: kind, URL: address}, "no-such-model", "")
 		if _, err := missing.Chat(t.Context(), request, nil); KindOf(err) != Broken {
 			t.Errorf("%s: a missing model gave %v", kind, err)
 		}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"dissonance/configs"
@@ -27,8 +28,9 @@ type Remote struct {
 }
 
 // NewRemote returns a client of the provider's model. The key is read from the environment, and is kept only here.
-func NewRemote(provider configs.Provider, model string) (*Remote, error) {
-	r := &Remote{provider: provider, model: model, key: strings.TrimSpace(os.Getenv(provider.KeyEnv)), backoff: firstBackoff}
+// It refuses an agent's client that the project, if one is given, sends elsewhere than the user's own settings do.
+func NewRemote(provider configs.Provider, model, project string) (r *Remote, err error) {
+	r = &Remote{provider: provider, model: model, key: strings.TrimSpace(os.Getenv(provider.KeyEnv)), backoff: firstBackoff}
 	if provider.KeyEnv != "" && r.key == "" {
 		return nil, configs.Invalidf("%s is not set; put the key for %s there, or choose another model in settings", provider.KeyEnv, provider.Where())
 	}
@@ -36,23 +38,26 @@ func NewRemote(provider configs.Provider, model string) (*Remote, error) {
 	case configs.Anthropic:
 		r.send = anthropicTransport(provider.URL, r.key)
 	case configs.Claude:
-		r.send = askClaude
+		r.send, err = claudeTransport(project)
 	case configs.Codex:
-		r.send = askCodex
+		r.send, err = codexTransport(project)
 	default:
 		r.send = openAITransport(provider.URL, r.key)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return r, nil
 }
 
-// Chat asks the model. Providers enforce a schema unevenly or not at all, so it is stated in the prompt too.
+// Chat asks the model. Not every provider enforces a schema, or all of it, so it is stated in the prompt too.
 func (r *Remote) Chat(ctx context.Context, request Request, _ func(tokens int)) (Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestCall)
 	defer cancel()
 	if request.Model = r.model; request.Schema != nil {
 		request.Prompt += "\n\nReply with JSON that fits this schema, and nothing else:\n" + string(request.Schema)
 	}
-	reply, err := withRetries(ctx, r.backoff, func() (Reply, error) { return r.send(ctx, request) })
+	reply, err := withRetries(ctx, r.backoff, func() (Reply, error) { return r.sendPlainer(ctx, &request) })
 	if p := r.provider; p.InputPrice != nil {
 		reply.Dollars = (float64(reply.PromptTokens)**p.InputPrice + float64(reply.OutputTokens)**p.OutputPrice) / 1e6
 	}
@@ -65,13 +70,37 @@ func (r *Remote) Chat(ctx context.Context, request Request, _ func(tokens int)) 
 	return reply, err
 }
 
+// sendPlainer sends the request, and again without the room for thinking or the enforced schema if that is what a server refuses.
+func (r *Remote) sendPlainer(ctx context.Context, request *Request) (Reply, error) {
+	for {
+		reply, err := r.send(ctx, *request)
+		switch kind := KindOf(err); {
+		case r.provider.IsCommand() || reply.OutputTokens > 0 || kind != Broken && kind != Overflow && kind != Account:
+			return reply, err
+		case request.Spare > 0 && (kind == Overflow || saysLimit().MatchString(err.Error())):
+			request.MaxTokens, request.Spare = request.MaxTokens-request.Spare, 0
+		case request.Schema != nil && kind == Broken && saysSchema().MatchString(err.Error()):
+			request.Schema = nil
+		default:
+			return reply, err
+		}
+	}
+}
+
 // What providers say when the status code alone would mislead, or there is none.
 var (
-	saysAccount     = regexp.MustCompile(`(?i)insufficient_quota|billing|credit balance|payment|\b40[123]\b|log ?in|logged in|api key|unauthorized|(usage|your|weekly) limit`)
-	saysOverflow    = regexp.MustCompile(`(?i)context[ _](length|size|window)|prompt is too long`)
-	saysUnavailable = regexp.MustCompile(`(?i)rate.?limit|overloaded|too many requests|\b(429|5\d\d)\b|disconnected|connection`)
-	saysRefusal     = regexp.MustCompile(`(?i)usage polic|content.?filter|flagged`)
+	saysAccount     = pattern(`(?i)insufficient_quota|billing|credit balance|payment|\b40[123]\b|log ?in|logged in|api key|unauthorized|(usage|your|weekly) limit`)
+	saysOverflow    = pattern(`(?i)context[ _](length|size|window)|prompt is too long`)
+	saysUnavailable = pattern(`(?i)rate.?limit|overloaded|too many requests|\b(429|5\d\d)\b|disconnected|connection`)
+	saysRefusal     = pattern(`(?i)usage polic|content.?filter|flagged`)
+	saysCutOff      = pattern(`(?i)output limit was reached|output token maximum`)
+	saysLimit       = pattern(`(?i)max[ _](completion[ _]|output[ _]|new[ _])?tokens`)
+	saysSchema      = pattern(`(?i)schema|response.format|output.(config|format)|structured.output|grammar`)
 )
+
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
 
 // faultOf classifies a provider's error by its HTTP status, which is zero if there is none, and its words.
 func faultOf(status int, header http.Header, message string) *Fault {
@@ -80,13 +109,15 @@ func faultOf(status int, header http.Header, message string) *Fault {
 	switch {
 	case rateLimited || status >= http.StatusInternalServerError:
 		fault.Kind = Unavailable
-	case saysOverflow.MatchString(message):
+	case saysCutOff().MatchString(message):
+		fault.Kind = CutOff
+	case saysOverflow().MatchString(message):
 		fault.Kind = Overflow
-	case saysAccount.MatchString(message):
+	case saysAccount().MatchString(message):
 		fault.Kind = Account
-	case saysRefusal.MatchString(message):
+	case saysRefusal().MatchString(message):
 		fault.Kind = Refused
-	case status == 0 && saysUnavailable.MatchString(message):
+	case status == 0 && saysUnavailable().MatchString(message):
 		fault.Kind = Unavailable
 	}
 	return fault

@@ -16,8 +16,6 @@ const (
 	tries = 3
 	// roomyFactor multiplies the length that a large model may write.
 	roomyFactor = 5
-	// thinkingRoom is added on a retry, when a model may think before it answers.
-	thinkingRoom = 1024
 	// shortestDeadline allows for loading a model on a busy machine.
 	shortestDeadline = 15 * time.Minute
 )
@@ -170,15 +168,20 @@ func prepare[T any](s *Session, player Player, q question[T], past history) (run
 		q.seedKey = q.key
 	}
 	request := llm.Request{Model: player.Model, Context: player.Context, MaxTokens: player.room(q.tokens), Seed: s.seed(q.seedKey, past.total)}
-	cut, complaint := 0, ""
+	cut, complaint, retries := 0, "", 0
 	if len(past.failed) > 0 {
 		last := past.failed[len(past.failed)-1]
 		if cut = last.Shortened; retryable(last) {
 			complaint = fmt.Sprintf("\n\nYour last reply did not count (%.200s). Reply again, briefly, with the JSON only.", last.Error)
-			request.MayThink = true
+			retries = len(past.failed)
 		} else {
 			cut++
 		}
+	}
+	player.Thinking.Must = player.Thinking.Must || s.thinksAnyway(player)
+	kept := request.MaxTokens
+	if player.Thinking.Must {
+		kept += min(llm.ThinkingRoom, player.Context/4)
 	}
 	for ; ; cut++ {
 		system, prompt, err := q.text(cut)
@@ -186,13 +189,11 @@ func prepare[T any](s *Session, player Player, q question[T], past history) (run
 			return run.Call{}, request, err
 		}
 		request.System, request.Prompt = system, prompt+complaint
-		if cut >= q.cuts || estimateTokens(system+prompt)+request.MaxTokens <= player.Context {
+		if cut >= q.cuts || estimateTokens(system+prompt)+kept <= player.Context {
 			break
 		}
 	}
-	if request.MayThink {
-		request.MaxTokens += thinkingRoom * len(past.failed) * max(1, min(player.Context/16384, 4))
-	}
+	request = withRoom(request, player, retries, s.affordable(player))
 	return run.Call{
 		Key: q.key, Round: s.claim.Round, Step: s.step, Role: q.role, Model: player.Model, Digest: player.Digest, Lineages: player.Lineages,
 		Seed: request.Seed, System: request.System, Prompt: request.Prompt, Shortened: cut,

@@ -43,7 +43,8 @@ func believe(ctx context.Context, s *Session, player Player, q yesNo) (float64, 
 	return 0, err
 }
 
-// believeInOneToken tries once. A model that has once begun with another word is not tried again.
+// believeInOneToken tries once, and again if that shows that the model must think.
+// A model that has once begun with another word is not tried again.
 func believeInOneToken(ctx context.Context, s *Session, player Player, short yesNo) (belief float64, given bool, err error) {
 	q := question[struct{}]{
 		key: short.key, role: short.role, about: short.about,
@@ -56,12 +57,12 @@ func believeInOneToken(ctx context.Context, s *Session, player Player, short yes
 	}
 	q.key += oneTokenSuffix
 	past := s.history(q.key, player.Model)
-	if past.answered == nil && len(past.failed) == 0 && !s.needsMoreTokens(player) {
-		call, request, err := prepare(s, player, q, past)
+	for past.answered == nil && (len(past.failed) == 0 || len(past.failed) == 1 && thoughtAnyway(past.failed[0])) && !s.needsMoreTokens(player) {
+		call, request, err := prepare(s, player, q, history{total: past.total})
 		if err != nil {
 			return 0, false, err
 		}
-		request.OneToken, request.MaxTokens = true, 1
+		request.OneToken, request.MaxTokens, request.Spare = true, 1, 0
 		if err := s.attempt(ctx, player, q.about, call, request, requireYesOrNo); err != nil {
 			return 0, false, err
 		}
@@ -88,6 +89,6 @@ func requireYesOrNo(reply string) error {
 
 func (s *Session) needsMoreTokens(player Player) bool {
 	return slices.ContainsFunc(s.Calls(), func(call run.Call) bool {
-		return call.Model == player.Model && strings.HasSuffix(call.Key, oneTokenSuffix) && call.Error != "" && retryable(call)
+		return call.Model == player.Model && strings.HasSuffix(call.Key, oneTokenSuffix) && call.Error != "" && retryable(call) && !thoughtAnyway(call)
 	})
 }

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"dissonance/assembly/internal/llm"
@@ -20,10 +21,7 @@ func (s *Session) reserve(player Player, request llm.Request) (release func(), e
 	most := spending{sent + request.MaxTokens, (float64(sent)*player.InputPrice + float64(request.MaxTokens)*player.OutputPrice) / 1e6}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var spent spending
-	for _, call := range s.calls {
-		spent.tokens, spent.dollars = spent.tokens+call.PromptTokens+call.OutputTokens, spent.dollars+call.Dollars
-	}
+	spent := s.spent()
 	switch limit := s.Budget; {
 	case limit.Tokens > 0 && spent.tokens+s.reserved.tokens+most.tokens > limit.Tokens:
 		return nil, fmt.Errorf("the run has used %d tokens, and its next call could pass budget.tokens (%d); raise that setting", spent.tokens, limit.Tokens)
@@ -38,6 +36,29 @@ func (s *Session) reserve(player Player, request llm.Request) (release func(), e
 		defer s.mu.Unlock()
 		s.reserved = spending{s.reserved.tokens - most.tokens, s.reserved.dollars - most.dollars}
 	}, nil
+}
+
+// spent adds up the journal. The caller holds the lock.
+func (s *Session) spent() (spent spending) {
+	for _, call := range s.calls {
+		spent.tokens, spent.dollars = spent.tokens+call.PromptTokens+call.OutputTokens, spent.dollars+call.Dollars
+	}
+	return spent
+}
+
+// affordable is the tokens that one call may be given to think in. All calls under way get half of what the budget has left,
+// so that room which is seldom used does not end a run that could pay for its replies.
+func (s *Session) affordable(player Player) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	spent, left := s.spent(), float64(math.MaxInt32)
+	if s.Budget.Tokens > 0 {
+		left = min(left, float64(s.Budget.Tokens-spent.tokens))
+	}
+	if s.Budget.Dollars > 0 && player.OutputPrice > 0 {
+		left = min(left, 1e6*(s.Budget.Dollars-spent.dollars)/player.OutputPrice)
+	}
+	return int(max(left, 0)) / (2 * max(player.Parallel, 1))
 }
 
 func (s *Session) timeLeft() time.Duration {

@@ -46,6 +46,8 @@ type Player struct {
 	AtChance bool
 	// OneToken is set where its server can answer in one token, and may give that token's probability.
 	OneToken bool
+	// Thinking says whether it thinks before it answers, and so needs room for that.
+	Thinking selector.Thinking
 	// ReadSpeed and WriteSpeed are the expected tokens a second, or zero if they are unknown.
 	ReadSpeed, WriteSpeed float64
 	// Remote names where its prompts go. It is empty for a model on this machine.

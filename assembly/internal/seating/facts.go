@@ -14,7 +14,7 @@ import (
 )
 
 // factsReader is raised whenever factsOf changes, so that kept facts are read again.
-const factsReader = 1
+const factsReader = 2
 
 // mostLayers bounds what a damaged header can ask us to count.
 const mostLayers = 4096
@@ -35,6 +35,13 @@ func factsOf(shown *api.ShowResponse) selector.Facts {
 		Architecture: cmp.Or(h.text("general.architecture"), shown.Details.Family),
 		Tokenizer:    h.text("tokenizer.ggml.pre"),
 		Shape:        h.shape(),
+		Thinking:     thinkingOf(shown),
+	}
+	if width := keyWidth(shown.Tensors); width > 0 && hidesKeyLength(shown) {
+		if len(facts.Shape.KVHeads) == 0 {
+			facts.Shape.KVHeads = []int{1}
+		}
+		facts.Shape.HeadWidth = 2 * width / max(slices.Max(facts.Shape.KVHeads), 1)
 	}
 	if match := weightsLine.FindStringSubmatch(shown.Modelfile); match != nil {
 		facts.Weights = match[1]
@@ -76,6 +83,23 @@ func (h header) shape() selector.Shape {
 		shape.ActiveExperts = min(1, float64(h.count("expert_used_count"))/float64(experts))
 	}
 	return shape
+}
+
+// hidesKeyLength reports whether this is a model for the MLX runner, of which only the tensors tell the key length.
+// The embedding's width over the heads falls short of it, by over a third for Qwen3 4B.
+func hidesKeyLength(shown *api.ShowResponse) bool {
+	return shown.Details.Format == "safetensors" && header(shown.ModelInfo).count("attention.key_length") == 0
+}
+
+// keyWidth is the most values that a layer keeps for a token's keys, over all its heads.
+func keyWidth(tensors []api.Tensor) (width int) {
+	for _, tensor := range tensors {
+		ofText := !strings.Contains(tensor.Name, "vision") && !strings.Contains(tensor.Name, "audio")
+		if ofText && strings.HasSuffix(tensor.Name, "self_attn.k_proj.weight") && len(tensor.Shape) == 2 {
+			width = max(width, int(min(tensor.Shape[0], 1<<20)))
+		}
+	}
+	return width
 }
 
 // hidesLayers reports whether a field of the shape is an array that the server left out.

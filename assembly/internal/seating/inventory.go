@@ -88,8 +88,8 @@ func list(ctx context.Context, client *api.Client) ([]selector.Model, error) {
 	return models, nil
 }
 
-// describe fills in a model's facts. Arrays come only with the whole vocabulary,
-// so they are asked for only where the shape is given layer by layer.
+// describe fills in a model's facts. Arrays and tensors come only with the whole vocabulary,
+// so they are asked for only where the shape needs them.
 func describe(ctx context.Context, client *api.Client, model *selector.Model) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
@@ -98,7 +98,7 @@ func describe(ctx context.Context, client *api.Client, model *selector.Model) {
 		model.Unreadable = err.Error()
 		return
 	}
-	if header(shown.ModelInfo).hidesLayers() {
+	if header(shown.ModelInfo).hidesLayers() || hidesKeyLength(shown) {
 		if verbose, err := client.Show(ctx, &api.ShowRequest{Model: model.Name, Verbose: true}); err == nil {
 			shown = verbose // otherwise every layer counts in full
 		}

@@ -20,8 +20,9 @@ type Occupant struct {
 	Lineages      []string
 	Parameters    int64
 	// Tier is the one that the run has with this model in the seat.
-	Tier selector.Tier
-	// ReadSpeed and WriteSpeed are the expected tokens a second.
+	Tier     selector.Tier
+	Thinking selector.Thinking
+	// ReadSpeed and WriteSpeed are the expected tokens of prompt and of reply a second.
 	ReadSpeed, WriteSpeed float64
 	// Context is the run's, or the model's own limit where that is less.
 	Context int
@@ -95,7 +96,7 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 func occupant(c selector.Candidate) Occupant {
 	return Occupant{
 		Model: c.Model, Digest: c.Digest, Lineages: c.Lineages, Parameters: c.Parameters, Tier: c.Tier,
-		ReadSpeed: c.Speed.Read, WriteSpeed: c.Speed.Write, Context: c.Context, Roomy: c.Roomy, Based: c.Based(), AtChance: c.AtChance(),
+		ReadSpeed: c.Speed.Read, WriteSpeed: c.ReplySpeed(), Thinking: c.Thinking, Context: c.Context, Roomy: c.Roomy, Based: c.Based(), AtChance: c.AtChance(),
 	}
 }
 

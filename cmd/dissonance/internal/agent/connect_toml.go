@@ -8,6 +8,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"dissonance/configs"
 )
 
 const serverKey = "mcp_servers.dissonance"
@@ -63,7 +65,7 @@ func sameServer(a, b *codexServer) bool {
 }
 
 func appendServer(text string, server codexServer) (string, error) {
-	server.Forwarded, server.Timeout = []string{"OLLAMA_HOST", "CODEX_HOME", "CLAUDE_CONFIG_DIR"}, 3600
+	server.Forwarded, server.Timeout = append([]string{"OLLAMA_HOST", "CODEX_HOME", "CLAUDE_CONFIG_DIR"}, configs.RouteVariables()...), 3600
 	body, err := toml.Marshal(server)
 	table := "[" + serverKey + "]\n" + string(body)
 	if text != "" {

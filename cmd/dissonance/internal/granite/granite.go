@@ -43,8 +43,14 @@ type config struct {
 
 // Holds reports whether a folder of a maker's files is of this architecture.
 func Holds(dir string) bool {
+	text, _ := os.ReadFile(filepath.Join(dir, "config.json")) // without one it is of no architecture
+	return Describes(text)
+}
+
+// Describes reports whether the text of a config.json is of this architecture.
+func Describes(text []byte) bool {
 	var c config
-	return readJSON(filepath.Join(dir, "config.json"), &c) == nil && c.Type == "granite"
+	return json.Unmarshal(text, &c) == nil && c.Type == "granite"
 }
 
 // Convert writes the model in dir with weights of 4 bits, and embeddings of 8. It tells progress how many tensors are done.

@@ -43,3 +43,11 @@ func TestDownloadFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichOllamaConvertsSafetensors(t *testing.T) {
+	for version, want := range map[string]bool{"0.9.6": true, "0.24.0-rc1": true, "0.34.0": true, "0.34.1": false, "0.40.4": false, "1.0.0": false, "0.0.0": false} {
+		if converts(version) != want {
+			t.Errorf("%s: want %t", version, want)
+		}
+	}
+}

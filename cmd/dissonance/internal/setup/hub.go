@@ -41,7 +41,11 @@ var (
 // A hubModel is the files to fetch from one Hugging Face repository.
 type hubModel struct {
 	repository string
-	files      []hubFile
+	// named is the repository that the user asked for, where this one stands in for it.
+	named string
+	// chatML is set where that one's chat format is [chatML].
+	chatML bool
+	files  []hubFile
 	// convert is set for the maker's own weights, as against a GGUF file that is ready to run.
 	convert bool
 }
@@ -121,7 +125,7 @@ func matching(files []hubFile, pattern *regexp.Regexp) []hubFile {
 }
 
 // tag is the model's name in Ollama. It keeps the account, which is evidence of lineage.
-func (m hubModel) tag() string { return strings.ToLower(m.repository) }
+func (m hubModel) tag() string { return strings.ToLower(cmp.Or(m.named, m.repository)) }
 
 func (m hubModel) size() (bytes int64) {
 	for _, file := range m.files {
@@ -173,6 +177,8 @@ func (m hubModel) prepare(ctx context.Context, dir string, files *assembly.Model
 		files.Template, files.Stop = granite.Template, []string{granite.Stop}
 	}
 	switch {
+	case m.chatML:
+		files.Template, files.Stop = chatML, []string{"<|im_start|>", "<|im_end|>"}
 	case !m.convert:
 	case granite.Holds(dir):
 		files.Template, files.Stop = granite.Template, []string{granite.Stop}
@@ -198,12 +204,7 @@ func (m hubModel) convertGranite(ctx context.Context, dir string, progress func(
 }
 
 func usesChatML(dir string) bool {
-	var config struct {
-		Template string `json:"chat_template"`
-	}
-	// A repository has its template in either file, or has none.
-	text, _ := os.ReadFile(filepath.Join(dir, "tokenizer_config.json"))
-	_ = json.Unmarshal(text, &config)
-	text, _ = os.ReadFile(filepath.Join(dir, "chat_template.jinja"))
-	return strings.Contains(config.Template+string(text), "<|im_start|>")
+	config, _ := os.ReadFile(filepath.Join(dir, "tokenizer_config.json")) // a repository has its template in either file, or has none
+	file, _ := os.ReadFile(filepath.Join(dir, "chat_template.jinja"))
+	return strings.Contains(chatTemplate(config, file), "<|im_start|>")
 }

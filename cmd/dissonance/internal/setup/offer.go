@@ -21,9 +21,9 @@ const Sent = "the week's figures, commit subjects, file names, short excerpts of
 // OfferMembers returns a members.model that the user already has access to, of the lineage
 // that the team uses most, or nothing. It only looks: no command is run and no key is read out.
 func OfferMembers(team []selector.Use) string {
-	ways := []struct{ lineage, command, key, model string }{
-		{"anthropic", "claude", "ANTHROPIC_API_KEY", "anthropic:claude-opus-4-6"},
-		{"openai", "codex", "OPENAI_API_KEY", "openai:gpt-5"},
+	ways := []struct{ lineage, command, key, gateway, model string }{
+		{"anthropic", "claude", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "anthropic:claude-opus-4-6"},
+		{"openai", "codex", "OPENAI_API_KEY", "OPENAI_BASE_URL", "openai:gpt-5"},
 	}
 	for _, use := range team {
 		for _, way := range ways {
@@ -33,7 +33,7 @@ func OfferMembers(team []selector.Use) string {
 			if _, err := exec.LookPath(way.command); err == nil {
 				return way.command + ":"
 			}
-			if os.Getenv(way.key) != "" {
+			if os.Getenv(way.key) != "" && os.Getenv(way.gateway) == "" { // a gateway's key is not the maker's
 				return way.model
 			}
 		}

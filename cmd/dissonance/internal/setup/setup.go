@@ -9,6 +9,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/ollama/ollama/envconfig"
 	"github.com/shirou/gopsutil/v4/disk"
@@ -84,14 +86,13 @@ func pull(c selector.Candidate, role string) Download {
 
 // planImport checks that the disk has room. There is nothing to get if the model is installed.
 func planImport(ctx context.Context, roster assembly.Roster, name string) ([]Download, error) {
-	model, err := findOnHub(ctx, name)
+	match := hubName.FindStringSubmatch(strings.TrimSpace(name))
+	if match != nil && slices.ContainsFunc(roster.Candidates, func(c selector.Candidate) bool { return selector.SameName(c.Model, strings.ToLower(match[1])) }) {
+		return []Download{}, nil
+	}
+	model, err := chooseOnHub(ctx, name, roster.Ollama.Version)
 	if err != nil {
 		return nil, err
-	}
-	for _, installed := range roster.Candidates {
-		if selector.SameName(installed.Model, model.tag()) {
-			return []Download{}, nil
-		}
 	}
 	for _, dir := range []string{configs.CachePath(), modelsDir(roster.Ollama)} {
 		if free := freeDisk(ctx, dir); free-spare < model.room() {
@@ -99,8 +100,12 @@ func planImport(ctx context.Context, roster assembly.Roster, name string) ([]Dow
 				model.repository, selector.Bytes(model.room()+spare), dir, selector.Bytes(free))
 		}
 	}
+	from := "Hugging Face"
+	if model.named != "" {
+		from += ", as " + model.repository
+	}
 	lineages := selector.Resolve(model.repository, nil).Lineages
-	return []Download{{Model: model.tag(), Lineages: lineages, From: "Hugging Face", Size: model.size(), hub: &model}}, nil
+	return []Download{{Model: model.tag(), Lineages: lineages, From: from, Size: model.size(), hub: &model}}, nil
 }
 
 // Get downloads the model into Ollama.
