@@ -85,6 +85,16 @@ func TestAStopThatTheServerIgnoresStillEndsTheReply(t *testing.T) {
 	}
 }
 
+func TestThinkingDoesNotPassForSpeed(t *testing.T) {
+	reply, err := fakeOllama(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, strings.Repeat(`{"message":{"thinking":"Hm"}}`+"\n", 200),
+			`{"message":{"content":"{}"},"done":true,"done_reason":"stop","eval_count":2,"eval_duration":1000000000,"prompt_eval_duration":5}`)
+	}).Chat(t.Context(), Request{}.Thinking("", 300), nil)
+	if err != nil || reply.OutputTokens != 200 || reply.Write != 100*time.Second || reply.Read != 0 {
+		t.Errorf("%+v, %v", reply, err)
+	}
+}
+
 func TestErrorsThatComeInDisguise(t *testing.T) {
 	const limited = `{"code":429,"message":"Provider returned error","metadata":{"raw":"slow down"}}`
 	const result = `{"type":"result","subtype":"success","result":"Hello"}`
@@ -173,12 +183,12 @@ func TestWhatAServerRefusesIsLeftOut(t *testing.T) {
 }
 
 func TestRealThinkingModel(t *testing.T) {
-	const model, prompt = "smollm3:3b", "Is ice cold? Answer yes or no."
+	const model, prompt = "smollm3:3b", `Message: "the tests fail again after your commit". Does it report a failure? Answer yes or no.`
 	host := realHost(t)
 	if _, err := api.NewClient(host, HTTPClient()).Show(t.Context(), &api.ShowRequest{Model: model}); err != nil {
 		t.Skip(model, "is not installed")
 	}
-	client, ask := NewOllama(host), Request{Model: model, Prompt: prompt, Context: 2048, MaxTokens: 1, OneToken: true}
+	client, ask := NewOllama(host), Request{Model: model, System: "You read one message from a person to a coding agent.", Prompt: prompt, Seed: 1, Context: 2048, MaxTokens: 1, OneToken: true}
 	defer func() { _ = client.Unload(t.Context(), model) }()
 	if reply, err := client.Chat(t.Context(), ask, nil); err != nil || reply.Yes == nil || *reply.Yes < 0.5 {
 		t.Errorf("in one token: %+v, %v", reply, err)
@@ -186,9 +196,8 @@ func TestRealThinkingModel(t *testing.T) {
 	ask.OneToken, ask.MaxTokens, ask.Prompt = false, 30, prompt+` Reply with one line of JSON, with the key "answer".`
 	ask.Schema = json.RawMessage(`{"type":"object","required":["answer"],"properties":{"answer":{"enum":["yes","no"]}}}`)
 	for _, request := range []Request{ask, ask.Thinking("", 1500)} {
-		thought := 0
-		reply, err := client.Chat(t.Context(), request, func(tokens int) { thought = tokens })
-		t.Logf("may think %t: %d tokens, %q", request.MayThink, thought, reply.Content)
+		reply, err := client.Chat(t.Context(), request, nil)
+		t.Logf("may think %t: %d tokens in %s", request.MayThink, reply.OutputTokens, reply.Write)
 		if err != nil || gjson.Get(reply.Content, "answer").String() != "yes" {
 			t.Errorf("may think %t: %+v, %v", request.MayThink, reply, err)
 		}

@@ -87,6 +87,9 @@ func (s *stream) reply() Reply {
 	if s.request.Schema != nil {
 		content, _, _ = strings.Cut(content, runOfTabs)
 	}
+	if s.thought && last.EvalCount > 0 && s.chunks > last.EvalCount { // an older Ollama asked twice, and timed only the answer
+		last.EvalDuration, last.PromptEvalDuration = last.EvalDuration*time.Duration(s.chunks)/time.Duration(last.EvalCount), 0
+	}
 	return Reply{
 		Content: content, PromptTokens: last.PromptEvalCount, OutputTokens: max(last.EvalCount, s.chunks),
 		Load: last.LoadDuration, Read: last.PromptEvalDuration, Write: last.EvalDuration, Yes: chanceOfYes(s.tokens),
