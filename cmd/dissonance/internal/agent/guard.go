@@ -63,22 +63,31 @@ func (paths Paths) judge(ctx context.Context, p payload, out io.Writer) (err err
 func (paths Paths) policy(p payload, settings configs.Guard) guard.Policy {
 	home, _ := os.UserHomeDir() // the rules know the usual places of a home as well
 	policy := guard.Policy{Dir: paths.dirOf(p), Home: home, Env: os.Environ(), Allow: settings.Allow}
-	started := append(p.homes(), absolute(paths.projectOf(p)))
-	if !isFolder(p.Dir) && p.Dir != "" {
-		started = append(started, p.Dir) // it may be on another system
-	}
-	for _, dir := range started {
-		root := cmp.Or(checkoutAround(dir), dir)
-		policy.Projects = append(policy.Projects, withTargets(root, ingest.Root(root))...)
-	}
-	if here := checkoutAround(policy.Dir); !isScratch(here) || slices.Contains(policy.Projects, ingest.Root(here)) {
+	policy.Projects = paths.projectsOf(p)
+	if here := checkoutAround(policy.Dir); !isScratch(here) || slices.Contains(policy.Projects, here) || slices.Contains(policy.Projects, ingest.Root(here)) {
 		policy.Repository = here
 	}
-	policy.Own = withTargets(absolute(paths.DB), absolute(paths.Config), absolute(configs.BlackboardPath()), absolute(configs.SettingsPath()))
+	policy.Own = withTargets(slices.Compact([]string{absolute(paths.DB), absolute(configs.BlackboardPath()), absolute(paths.Config), absolute(configs.SettingsPath())})...)
 	for _, c := range clients() {
 		policy.Hooks = append(policy.Hooks, withTargets(c.hooks)...)
 	}
 	return policy
+}
+
+// projectsOf lists the checkouts that the agent started in, and the repositories that they are worktrees of.
+func (paths Paths) projectsOf(p payload) (roots []string) {
+	started := p.homes()
+	if len(started) == 0 {
+		started = append(started, cmp.Or(p.Dir, absolute(paths.Project)))
+	}
+	if paths.Project != "." {
+		started = append(started, absolute(paths.Project))
+	}
+	for _, dir := range slices.Compact(started) {
+		root := cmp.Or(checkoutAround(dir), dir)
+		roots = append(roots, root, ingest.Root(root))
+	}
+	return slices.Compact(roots)
 }
 
 // checkoutAround is the nearest folder with a .git, if there is one.
@@ -105,6 +114,9 @@ func withTargets(files ...string) (all []string) {
 			continue
 		}
 		all = append(all, file)
+		if !exists(file) {
+			continue // which spares a look at each folder on the way
+		}
 		if target, err := filepath.EvalSymlinks(file); err == nil && target != file {
 			all = append(all, target)
 		}
