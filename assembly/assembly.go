@@ -37,6 +37,8 @@ type spec struct {
 	Settings frozenSettings `json:"settings"`
 	// Motion is set for a protocol on demand.
 	Motion *Motion `json:"motion,omitempty"`
+	// Withheld says where secrets were taken out of the motion.
+	Withheld string `json:"withheld,omitempty"`
 	// Evaluation is set for an evaluation.
 	Evaluation *evaluation `json:"evaluation,omitempty"`
 	// Slot is set for a scheduled run.

@@ -54,10 +54,7 @@ func Deliberate(ctx context.Context, board *blackboard.Board, project blackboard
 	if err != nil {
 		return nil, err
 	}
-	motion.Evidence = slices.Clone(motion.Evidence)
-	for _, text := range motion.texts() {
-		*text = telemetry.Redact(strings.ReplaceAll(*text, "\r\n", "\n"))
-	}
+	withheld := motion.redact()
 	roles, err := definition.Roles(motion.heard(telemetry.Retrospective{}))
 	if err == nil {
 		err = checkRoleNames(settings, roles)
@@ -65,7 +62,7 @@ func Deliberate(ctx context.Context, board *blackboard.Board, project blackboard
 	if err != nil {
 		return nil, err
 	}
-	return begin(ctx, board, project, settings, motion.Protocol, spec{Request: Request{Window: latestWindow(settings), Seed: motion.Seed}, Motion: &motion})
+	return begin(ctx, board, project, settings, motion.Protocol, spec{Request: Request{Window: latestWindow(settings), Seed: motion.Seed}, Motion: &motion, Withheld: withheld})
 }
 
 func latestWindow(settings configs.Settings) telemetry.Window {
@@ -148,6 +145,7 @@ func (s *Sitting) deliberate(ctx context.Context) (ending, error) {
 	}
 	hearing := &protocol.Hearing{Session: s.session, Review: run.Review{Subject: motion.subject(), Findings: []run.Finding{}, Roles: []run.Role{}}}
 	s.session.Result.Review = new(hearing.Review)
+	s.session.Note(s.spec.Withheld)
 	week, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (telemetry.Retrospective, error) { return s.retrospective(ctx) })
 	if err != nil {
 		return ending{}, err

@@ -53,7 +53,7 @@ func (m Motion) lister() string {
 }
 
 func runCascade(ctx context.Context, h *Hearing) error {
-	h.Text = anonymise(h.Text)
+	h.Text = h.anonymous()
 	findings, err := seated(ctx, h, "objections", h.lister(), func(player Player) ([]run.Finding, error) { return listObjections(ctx, h, player) })
 	for _, stage := range []string{kali, dharma, hermes} {
 		if err == nil && h.has(stage) {

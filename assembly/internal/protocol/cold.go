@@ -31,7 +31,7 @@ func runCold(ctx context.Context, h *Hearing) error {
 		h.Review.Summary = "No model was called. A cold read is for a plan that looks good, and you already hold a serious finding: " + found
 		return nil
 	}
-	plan := anonymise(h.Text)
+	plan := h.anonymous()
 	findings, err := seated(ctx, h, "cold read", critic, func(player Player) ([]run.Finding, error) { return readCold(ctx, h, player, plan) })
 	if err == nil && h.Context != "" {
 		findings, err = Step(ctx, h.Session, "review", func() ([]run.Finding, error) {

@@ -68,7 +68,7 @@ type structure struct {
 
 // Every call here must succeed: a verdict cannot rest on a patch or a ruling that was never made.
 func runDisagreement(ctx context.Context, h *Hearing) error {
-	h.Text = anonymise(h.Text)
+	h.Text = h.anonymous()
 	built, err := Step(ctx, h.Session, "build", func() (structure, error) { return buildStrongest(ctx, h) })
 	if err != nil {
 		return err

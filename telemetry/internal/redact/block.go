@@ -21,7 +21,7 @@ func (s *search) privateKey(at int) int {
 	pieces, end := []span{{at, at + len(header)}}, at+len(header)
 	for {
 		line := keyLine().FindStringSubmatchIndex(s.ahead(end, reach))
-		if line == nil || wordy(s.text[end+line[2]:end+line[3]]) {
+		if line == nil || wordy(s.text[end+line[2]:end+line[3]]) || strings.Contains(s.text[end:end+line[2]], "BEGIN") {
 			break
 		}
 		pieces, end = append(pieces, span{end + line[2], end + line[3]}), end+line[3]

@@ -29,11 +29,14 @@ const (
 	spaced                // name value
 )
 
+// gap is white space, with the sign that a diff puts at the start of each line.
+const gap = `(?:\n[+-]|\s)`
+
 var joints = pattern(`^(?:` +
-	`(["']?: *\r?\n\s*| [a-z]{3,}: +| +\| +)` +
+	`(["']?: *\r?\n[+-]?\s*| [a-z]{3,}: +| +\| +)` +
 	// A block of text; a value under a label of its own; a typed variable; an element; the plain signs.
-	`|(" *\{\s*default *= *|: *[|>][+-]?\r?\n[+-]?\s*|[\\"']*,?\s+[+-]?\s*[\\"']*[vV]alue[\\"']* *[:=] *|[\\"']*,[\\"']*[vV]alue[\\"']*: *` +
-	`|(?:: *[\w&]+| +string) += +|</key>\s*<string>|["']?>\s*(?:<!\[CDATA\[)?|[\\"'\]*` + "`" + `]*[ \t]*(?::{1,3}=|=>|(?:[?.+]|\?\?|\|\|)=|:-|=|:)\**[ \t]*)` +
+	`|(" *\{` + gap + `*default *= *|: *[|>][+-]?\r?\n[+-]?\s*|[\\"']*,?\s+[+-]?\s*[\\"']*[vV]alue[\\"']* *[:=] *|[\\"']*,[\\"']*[vV]alue[\\"']*: *` +
+	`|(?:: *[\w&]+| +string) += +|</key>` + gap + `*<string>|["']?>` + gap + `*(?:<!\[CDATA\[)?|[\\"'\]*` + "`" + `]*[ \t]*(?::{1,3}=|=>|(?:[?.+]|\?\?|\|\|)=|:-|=|:)\**[ \t]*)` +
 	`|([\\"']*, *|\( *|[\\"'\])]* *(?:[=!]==?|\|\||\?\?) *)` +
 	`|(` + "`?" + `(?: (?:for|of|to|on)(?: [\w.@'-]+){1,3}?)?(?: (?:is|was)(?: now)?:? +|: +)| (?:to|as) +)` +
 	`|([ \t]+))`)
@@ -132,7 +135,7 @@ func (s *search) gradeFor(what kind, how joint, name span, v value) (least grade
 	sign, flag := s.text[name.to:v.from], s.isFlag(name)
 	element := strings.HasPrefix(strings.TrimLeft(sign, `"'`), ">") || strings.HasPrefix(sign, "</")
 	switch {
-	case how == passed && !v.quoted, element && !strings.HasPrefix(strings.TrimLeft(s.ahead(v.to, 40), "]> \t\r\n"), "</"):
+	case how == passed && !v.quoted, element && !strings.HasPrefix(strings.TrimLeft(s.ahead(v.to, 40), "]> \t\r\n+-"), "</"):
 		return "", false
 	case how == near && what == password && (v.quoted || strings.Contains(sign, "|")):
 		return odd, true

@@ -68,6 +68,19 @@ func TestSpellingsOfASecret(t *testing.T) {
 	}
 }
 
+func TestADiffHidesNoSecretBehindItsSigns(t *testing.T) {
+	for _, spelling := range examples(t, "spellings.txt") {
+		for slot, secrets := range fillings() {
+			for _, sign := range []string{"+", "-", " "} {
+				diff := "@@ -1 +1 @@\n" + sign + strings.ReplaceAll(strings.ReplaceAll(spelling, slot, secrets[0]), "\n", "\n"+sign) + "\n"
+				if strings.Contains(spelling, slot) && !strings.ContainsAny(spelling[:1], "+-") && strings.Contains(Text(diff), secrets[0]) {
+					t.Errorf("%q became %q", diff, Text(diff))
+				}
+			}
+		}
+	}
+}
+
 func TestAPasswordGoesWholeWithItsSigns(t *testing.T) {
 	for _, c := range [][3]string{
 		{"postgres://app:", "p@ss!word", "@db/shop"}, {"postgres://app:", "ab/" + made(mixed, 20), "@db/x"},
@@ -113,6 +126,7 @@ func TestPrivateKeys(t *testing.T) {
 		"BEGIN\nLINE\nLINE\nand the rest was cut":                            "@\nand the rest was cut",
 		"k := \"BEGIN\\n\" +\n\"LINE\\n\" +\n\"Qk9=\\n\" +\n\"END\"":         "k := \"@\\n\" +\n\"@\\n\" +\n\"@\\n\" +\n\"@\"",
 		"if has(pem, \"BEGIN\") {\n\tdropAllTables()\n}":                     "",
+		"has(pem, \"BEGIN\")\nBEGIN\nLINE\nEND":                              "has(pem, \"BEGIN\")\n@",
 		"trim(pem, \"BEGIN\")\ndropAllTables()\ntrim(pem, \"END\")":          "",
 		"It starts with BEGIN and then has many lines, of which END is last": "",
 	} {

@@ -99,7 +99,7 @@ func (s *search) takeIf(least grade, v value) {
 
 var (
 	// reference is a variable, a template, a format or a placeholder.
-	reference = pattern(`^(?:\$[A-Za-z_]\w*(?:$|[^\w$!@#%^&*])|\$\d$|\$env:|%[\w(.]\w*(?:%|\)s)?$|%[sqv]|\{.*\}$|\{\{|\{\w+$|\{\w+\.|\[\w*(?:$|…|\])|<.*>$|--?[a-z-]+(?:$|=)|[*xX.•_#-]+$|(?i:your[_ -]))` +
+	reference = pattern(`^(?:\$[A-Za-z_]\w*(?:$|[^\w$!@#%^&*])|\$\d$|\$env:|%[\w(.]\w*(?:%|\)s)?$|%[#+]?[sqv]|\{.*\}$|\{\{|\{\w+$|\{\w+\.|\[\w*(?:$|…|\])|<.*>$|--?[a-z-]+(?:$|=)|[*xX.•_#-]+$|(?i:your[_ -]))` +
 		`|\$[{(]|#\{|(?:\.\.\.|…|[_-](?:xxx+|XXX+))$|^[A-Z]+(?:_[A-Z]+)+$|^(?i:REDACTED)`)
 	// place is a path or an address.
 	place = pattern(`^(?:~?/|\.\.?/|[A-Z]:\\|[a-z][a-z0-9+]*://|arn:|(?:env|file):)`)
@@ -110,7 +110,9 @@ var (
 	// variable is named for the secret that it holds, or is such a variable's type.
 	variable = pattern(`^[*@:]?(?:[a-z_]\w*(?:_pass(?:word)?|Password|_token|_key)|\w*(?:Token|Key|Str|String|Array|Hash))$`)
 	// codeFollows goes on with a list, a type or a statement.
-	codeFollows = pattern(`^(?:[,)]|<[^/]|;\n|;$| [}|=])`)
+	codeFollows = pattern(`^(?:[,)]|<[^/]|;\n|;$| [}|=?+])`)
+	// operator is a keyword with its operand after it.
+	operator = pattern(`^(?:new|try|not|match|switch|case|impl|dyn|mut|delete|throw|raise|await|yield)[*!?]? +[\w(]`)
 	// expression is a name, or a path of them, with the signs that a language puts around them.
 	expression = pattern(`^[*!@:]?[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[!?]?(?:\[.*)?$`)
 )
@@ -128,6 +130,8 @@ func (s *search) isCode(v value, least grade) bool {
 	text := s.text[v.from:v.to]
 	switch {
 	case s.ahead(v.to, 1) == "(", strings.HasSuffix(text, "{"), strings.ContainsAny(text[:1], "[{="):
+		return true
+	case least != anyLiteral && operator().MatchString(s.ahead(v.from, 12)):
 		return true
 	case least == anyLiteral || !expression().MatchString(text):
 		return false
