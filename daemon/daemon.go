@@ -13,6 +13,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -67,7 +68,7 @@ func runBy(ctx context.Context, board *blackboard.Board, options Options, now fu
 	d := &daemon{
 		Options: options, board: board, started: time.Now(), now: now,
 		replan: newBell(), reimport: newBell(), ended: newBell(), problems: map[string]string{},
-		idle: time.AfterFunc(restAfter, rest),
+		idle: time.AfterFunc(restAfter, debug.FreeOSMemory),
 	}
 	defer d.idle.Stop()
 	err := hosted(ctx, d.run)
