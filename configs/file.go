@@ -17,6 +17,8 @@ type file struct {
 	path   string
 	lines  []string
 	places []place // in the file's order
+	// excess says why only the first places were taken.
+	excess error
 }
 
 type place struct {
@@ -31,14 +33,19 @@ type place struct {
 // index finds the tables and keys of text, as far as it parses.
 func index(path string, text []byte) *file {
 	f := &file{path: path, lines: strings.Split(string(text), "\n")}
+	if len(f.lines) > mostLines { // the decoder goes through them again for each key that it does not know
+		f.excess = f.at(0, fmt.Sprintf("settings may have %d lines; name another file with --config", mostLines))
+	}
 	var parser unstable.Parser
 	var table []string
 	entries, listed := 0, false
-	for parser.Reset(text); parser.NextExpression(); {
+	for parser.Reset(text); f.excess == nil && parser.NextExpression(); {
 		expression, line, bare, entry := parser.Expression(), 0, "", -1
 		var key []string
 		for parts := expression.Key(); parts.Next(); {
-			key, line = append(key, string(parts.Node().Data)), parser.Shape(parts.Node().Raw).Start.Line
+			if key = append(key, string(parts.Node().Data)); line == 0 {
+				line = parser.Shape(parts.Node().Raw).Start.Line
+			}
 		}
 		if expression.Kind == unstable.KeyValue {
 			key, entry = slices.Concat(table, key), 0
@@ -49,7 +56,7 @@ func index(path string, text []byte) *file {
 		} else {
 			table, listed, entries = key, expression.Kind == unstable.ArrayTable, entries+1
 		}
-		f.places = append(f.places, place{strings.Join(key, "."), line, bare, entry})
+		f.add(place{strings.Join(key, "."), line, bare, entry})
 		if expression.Kind == unstable.KeyValue {
 			f.indexInline(f.places[len(f.places)-1], expression.Value())
 		}
@@ -57,18 +64,24 @@ func index(path string, text []byte) *file {
 	return f
 }
 
+func (f *file) add(p place) {
+	if f.places = append(f.places, p); len(f.places) > mostKeys || len(p.key) > longestKey {
+		f.excess = f.at(p.line, fmt.Sprintf("settings may have %d keys, of %d bytes each; name another file with --config", mostKeys, longestKey))
+	}
+}
+
 // indexInline adds the keys of a table that is written in braces.
 func (f *file) indexInline(table place, value *unstable.Node) {
 	if value.Kind != unstable.InlineTable {
 		return
 	}
-	for pairs := value.Children(); pairs.Next(); {
+	for pairs := value.Children(); f.excess == nil && pairs.Next(); {
 		if pair, p := pairs.Node(), table; pair.Kind == unstable.KeyValue {
-			for parts := pair.Key(); parts.Next(); {
+			for parts := pair.Key(); len(p.key) <= longestKey && parts.Next(); {
 				p.key += "." + string(parts.Node().Data)
 			}
 			p.bare = bareText(pair.Value())
-			f.places = append(f.places, p)
+			f.add(p)
 			f.indexInline(p, pair.Value())
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,10 +12,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// The limits on the settings file. The default one has 6 KB.
+const (
+	longestFile = 256 << 10
+	mostLines   = 5000
+	mostKeys    = 2000
+	longestKey  = 1000
+)
+
 // Load reads the settings file at path over the defaults. A missing file gives the defaults.
 // An error names the file, the line and the key, and the nearest right key or value.
 func Load(path string) (Settings, error) {
-	text, err := os.ReadFile(path)
+	text, err := ReadFile(path, longestFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Default(), nil
 	}
@@ -31,6 +38,9 @@ func Load(path string) (Settings, error) {
 
 func parse(path string, text []byte) (Settings, error) {
 	settings, file := Default(), index(path, text)
+	if file.excess != nil {
+		return Settings{}, &InputError{file.excess}
+	}
 	if err := errors.Join(file.checkUnits(), file.checkCase()); err != nil {
 		return Settings{}, &InputError{err}
 	}

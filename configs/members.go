@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -18,7 +17,7 @@ func SetMembersModel(path, model string) error {
 		return err
 	}
 	path, err := filepath.EvalSymlinks(path)
-	text, other := os.ReadFile(path)
+	text, other := ReadFile(path, longestFile)
 	if err = errors.Join(err, other); err != nil {
 		return err
 	}

@@ -37,10 +37,10 @@ func LoadTokens(blackboard string) (Tokens, error) {
 }
 
 func loadToken(path string) (string, error) {
-	text, err := os.ReadFile(path)
+	text, err := ReadFile(path, longestFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = makeToken(path); err == nil {
-			text, err = os.ReadFile(path)
+			text, err = ReadFile(path, longestFile)
 		}
 	}
 	if err != nil {

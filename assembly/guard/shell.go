@@ -9,6 +9,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"dissonance/telemetry"
 )
 
 // The limits on one script. A loop is followed for its first few values, and for one alone once half the steps are spent.
@@ -74,9 +76,9 @@ func parse(text string) (*syntax.File, error) {
 	if len(text) > longestText {
 		return nil, errors.New("it is over 1 MiB long")
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser().Parse(telemetry.ShellSource(text), "")
 	if err != nil {
-		if file, zshErr := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(text), ""); zshErr == nil {
+		if file, zshErr := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(telemetry.ShellSource(text), ""); zshErr == nil {
 			return file, nil
 		}
 	}

@@ -19,6 +19,7 @@ const layers = `
 	selector/hardware
 	telemetry/internal/table
 	telemetry/internal/count
+	telemetry/internal/shallow
 	telemetry/internal/redact
 	telemetry/internal/conversation
 	telemetry/internal/erase

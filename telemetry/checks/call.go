@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dissonance/configs"
 	"dissonance/telemetry/ingest"
 	"dissonance/telemetry/internal/check/shell"
 	"dissonance/telemetry/internal/conversation"
@@ -122,11 +123,12 @@ func (f facts) edits() (changes []project.Change) {
 
 // Branch reads git's files, since every command may ask.
 func (f facts) Branch() string {
+	const longest = 64 << 10
 	dir := filepath.Join(f.root, ".git")
-	if pointer, err := os.ReadFile(dir); err == nil { // a worktree has a file there
+	if pointer, err := configs.ReadFile(dir, longest); err == nil { // a worktree has a file there
 		dir = from(f.root, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
 	}
-	head, _ := os.ReadFile(filepath.Join(dir, "HEAD")) // outside a repository there is no branch
+	head, _ := configs.ReadFile(filepath.Join(dir, "HEAD"), longest) // outside a repository there is no branch
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok {
 		return branch
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/conversation"
 	"dissonance/telemetry/internal/scribe"
@@ -356,7 +357,7 @@ func (r *claudeReader) readSidecar() {
 	if len(r.subagents) != 1 || !r.in.onDisk {
 		return
 	}
-	text, _ := os.ReadFile(strings.TrimSuffix(r.in.path, ".jsonl") + sidecarSuffix)
+	text, _ := configs.ReadFile(strings.TrimSuffix(r.in.path, ".jsonl")+sidecarSuffix, maxNote)
 	if role := gjson.GetBytes(text, "agentType").Str; role != "" {
 		for agent := range r.subagents {
 			r.add(telemetry.Event{ID: agent, Kind: telemetry.Role, Time: r.now.Time}).Agent = role

@@ -244,7 +244,7 @@ func (r *codexReader) settle(call *telemetry.Event, out codexOutput) {
 // from its source, and its success says nothing of theirs.
 func (r *codexReader) endScript(script *codexScript, out codexOutput) {
 	if !r.own.paginated && r.scribe != nil && script.source != "" {
-		for _, m := range scriptedCall().FindAllStringSubmatch(script.source, -1) {
+		for _, m := range scriptedCall().FindAllStringSubmatch(script.source, maxHeld+1) {
 			r.noteCommand(script.nextStep(), "exec_command", gjson.Parse(m[2]).Str, gjson.Parse(m[1]).Str)
 		}
 	}

@@ -75,24 +75,29 @@ func newColumns(names []string) (columns, error) {
 func (c columns) record(row []string) record {
 	r := record{}
 	for i, field := range c[:min(len(c), len(row))] {
-		r.set(field, row[i])
+		r.set(field, strings.Clone(row[i])) // a row's cells share its memory
 	}
 	return r
 }
 
-// A rowSource feeds the rows to their reader, and fails if one takes more than maxLine bytes.
+// A rowSource feeds the rows to their reader, and fails if one takes more than maxLine bytes or has more than maxItems separators.
 type rowSource struct {
 	io.Reader
-	used  int
-	total int64
-	last  byte
+	separator        byte
+	used, separators int
+	total            int64
+	last             byte
 }
 
 func (s *rowSource) Read(p []byte) (int, error) {
 	if s.used > maxLine {
 		return 0, errTooLong
 	}
+	if s.separators > maxItems {
+		return 0, errTooWide
+	}
 	n, err := s.Reader.Read(p)
+	s.separators += bytes.Count(p[:n], []byte{s.separator})
 	if s.used, s.total = s.used+n, s.total+int64(n); n > 0 {
 		s.last = p[n-1]
 	}
@@ -120,7 +125,8 @@ func readCSV(in *input) error {
 		return fmt.Errorf("%s:%d: %w", in.path, h.line, err)
 	}
 	_, _ = in.Discard(h.length) // these bytes were peeked
-	t := table{header: h, in: in, fields: fields, source: &rowSource{Reader: in}, tail: in.lastTail()}
+	in.line = h.line
+	t := table{header: h, in: in, fields: fields, source: &rowSource{Reader: in, separator: byte(h.separator)}, tail: in.lastTail()}
 	t.rows = newCSVReader(t.source, h.separator)
 	for err == nil {
 		err = cmp.Or(in.ctx.Err(), t.next())
@@ -137,7 +143,7 @@ func readCSV(in *input) error {
 // next reads one row. It returns only an error that ends the reading.
 func (t *table) next() error {
 	row, err := t.rows.Read()
-	t.source.used = 0
+	t.source.used, t.source.separators = 0, 0
 	switch malformed, _ := errors.AsType[*csv.ParseError](err); {
 	case errors.Is(err, io.EOF):
 		return io.EOF

@@ -15,6 +15,8 @@ type cursor struct {
 	text  []byte
 	at    int
 	depth int
+	// items counts those of all the lists so far.
+	items int
 	err   error
 	// failedAt is where the error was met.
 	failedAt int
@@ -52,7 +54,12 @@ func (c *cursor) peek() byte {
 
 // object calls member for each key. It skips a value that is not an object.
 func (c *cursor) object(member func(key []byte)) {
+	keys := 0
 	for more := c.open('{', '}'); more; more = c.next('}') {
+		if keys++; keys > maxItems {
+			c.fail(errTooWide)
+			return
+		}
 		if c.peek() != '"' {
 			c.fail(errNotJSON)
 			return
@@ -76,6 +83,10 @@ func (c *cursor) object(member func(key []byte)) {
 // array calls item, which must read or skip it, for each value. It skips a value that is not an array.
 func (c *cursor) array(item func()) {
 	for more := c.open('[', ']'); more; more = c.next(']') {
+		if c.items++; c.items > maxItems {
+			c.fail(errTooWide)
+			return
+		}
 		item()
 	}
 }

@@ -82,7 +82,7 @@ func readExport(in *input) error {
 			return err
 		}
 		if len(line.Steps) > 0 {
-			if sawText = true; in.keepsText {
+			if sawText = true; in.keepsText && in.hold(max(len(line.Steps), weight(len(value)))) {
 				in.conversations = append(in.conversations, line.conversation())
 			}
 			return nil
@@ -126,7 +126,7 @@ func checkSteps(steps []talk.Step) error {
 		if step.ID == "" || step.Time.Unix() < 0 || step.Time.UTC().Year() > 9999 {
 			return fmt.Errorf("its step %d has no id or no time", i+1)
 		} else if !slices.Contains(kinds, step.Kind) || !slices.Contains(outcomes, step.Outcome) {
-			return fmt.Errorf("no export has a step of the kind %q with the outcome %q", step.Kind, step.Outcome)
+			return fmt.Errorf("no export has a step of the kind %.200q with the outcome %.200q", step.Kind, step.Outcome)
 		}
 	}
 	return nil
@@ -143,7 +143,7 @@ func (e exported) check() error {
 	case e.Version < 1 || len(e.Steps) > 0 || e.ID == "" || e.Source == "":
 		return errors.New("it is not a line of an export; keep other events in a file of their own")
 	case e.Kind == "" || !slices.Contains(kinds, e.Kind) || !slices.Contains(outcomes, e.Outcome):
-		return fmt.Errorf("no export has the kind %q with the outcome %q", e.Kind, e.Outcome)
+		return fmt.Errorf("no export has the kind %.200q with the outcome %.200q", e.Kind, e.Outcome)
 	case e.Time.Unix() < 0:
 		return errors.New("it has no time")
 	case min(e.InputTokens, e.OutputTokens, int64(e.Size)) < 0 || max(e.InputTokens, e.OutputTokens) > 10*maxTokens: // a turn adds up several counts

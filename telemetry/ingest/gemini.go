@@ -82,13 +82,18 @@ func readGemini(in *input) error {
 				continue
 			}
 			in.countRow(kind)
+			in.hold(weight(len(message.Raw)) - weight(len(latest[id].Raw))) // what it has grown by
 			if in.at(at); !latest[id].Exists() {
 				order = append(order, id)
+				in.hold(1)
 			}
 			latest[id] = message
 		}
 		return problem
 	})
+	if errors.Is(err, errTooMany) {
+		return err
+	}
 	if r.scribe != nil {
 		if r.now.Dir = geminiRoot(hash, latest); r.now.Dir == "" && in.onDisk {
 			r.now.Dir = geminiFolder(in.path)

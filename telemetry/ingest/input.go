@@ -15,17 +15,10 @@ import (
 	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/conversation"
-)
-
-// Limits on input. Real transcripts have lines of about 1 MB, nested under 20 deep.
-const (
-	maxLine  = 64 << 20
-	maxDepth = 200
+	"dissonance/telemetry/internal/scribe"
 )
 
 var (
-	errTooLong = fmt.Errorf("it is longer than the limit of %d MB", maxLine>>20)
-	errTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", maxDepth)
 	errNotJSON = errors.New("it is not valid JSON")
 	errStop    = errors.New("stop reading")
 )
@@ -51,6 +44,11 @@ type input struct {
 	// keepsText is set where a reader of transcripts should fill in conversations, redacted and cut.
 	keepsText     bool
 	conversations []conversation.Conversation
+	// held counts the records that stay in memory, besides the scribe's. mostHeld, if set, stands in for maxHeld.
+	held, mostHeld int
+	scribe         *scribe.Scribe
+	// unflushed is the size of the records that events were read from, whose memory they may share.
+	unflushed int
 
 	events   []telemetry.Event
 	emitted  int
@@ -72,9 +70,9 @@ func (in *input) emit(e telemetry.Event) {
 		in.emitted++
 	}
 	in.at(e.Time)
-	if in.events = append(in.events, e); len(in.events) >= eventsPerFlush && in.flush != nil {
+	if in.events = append(in.events, e); (len(in.events) >= eventsPerFlush || in.unflushed >= maxLine) && in.flush != nil {
 		in.flush(in.events)
-		in.events = nil
+		in.events, in.unflushed = nil, 0
 	}
 }
 
@@ -150,8 +148,8 @@ func (in *input) lines(read func(line []byte) error) error {
 				in.skip(line, problem)
 			}
 		}
-		if ended {
-			return nil
+		if err := in.overflow(); err != nil || ended {
+			return err
 		}
 	}
 	return in.ctx.Err()

@@ -75,7 +75,7 @@ func ownerOf(dir string) string {
 
 // pointer follows a file that holds a path after a prefix. It gives nothing if there is no such file.
 func pointer(file, prefix string) string {
-	text, _ := os.ReadFile(file)
+	text, _ := configs.ReadFile(file, maxNote)
 	path, ok := strings.CutPrefix(string(text), prefix)
 	if path = strings.TrimSpace(path); !ok || path == "" {
 		return ""

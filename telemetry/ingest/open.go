@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,12 +26,16 @@ func (in *input) open(use func() error) error {
 	if !strings.HasSuffix(strings.ToLower(in.path), ".zst") {
 		return in.decode(file, use)
 	}
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
 	unpacked, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(2*maxLine))
 	if err != nil {
 		return err
 	}
 	defer unpacked.Close()
-	return in.decode(unpacked, use)
+	return in.decode(newUnpacking(unpacked, info.Size()), use)
 }
 
 func (in *input) decode(stream io.Reader, use func() error) error {
@@ -60,7 +65,7 @@ func (in *input) parse(f *format) error {
 		}
 	}
 	in.source = f.name
-	err := f.read(in)
+	err := cmp.Or(f.read(in), in.overflow())
 	if err == nil && in.skipped > 0 && in.emitted == 0 && f.homes == nil {
 		err = fmt.Errorf("%s: none of its records could be read", in.path)
 	}

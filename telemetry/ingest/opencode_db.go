@@ -152,7 +152,7 @@ func (s openCodeSession) read(in *input, tx *sql.Tx) error {
 		r.readMessage(kind, message, parts)
 	})
 	r.emitTo(in)
-	return errors.Join(err, failure)
+	return errors.Join(err, failure, in.overflow())
 }
 
 // boundedData is a row's JSON, or nothing if it is longer than the first argument.

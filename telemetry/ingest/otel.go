@@ -66,7 +66,7 @@ func (f *forest) collect(in *input, key string, value gjson.Result) {
 	s, err := parse(value)
 	if err != nil {
 		in.skip([]byte(value.Raw), err)
-	} else if id := [2]string{s.trace, s.id}; s.id != "" && f.byID[id] == nil {
+	} else if id := [2]string{s.trace, s.id}; s.id != "" && f.byID[id] == nil && in.hold(s.weight()) {
 		f.byID[id], f.spans = s, append(f.spans, s)
 	}
 }

@@ -23,6 +23,15 @@ type span struct {
 	evaluations             []evaluation
 }
 
+// weight is how many records the span counts as.
+func (s *span) weight() int {
+	sum := weight(len(s.trace) + len(s.id) + len(s.parent) + len(s.name) + len(s.message) + s.attributes.size())
+	for _, result := range s.evaluations {
+		sum += weight(result.attributes.size())
+	}
+	return sum
+}
+
 type evaluation struct {
 	at         time.Time
 	attributes attributes
@@ -38,6 +47,14 @@ func (a attributes) first(keys ...string) string {
 		}
 	}
 	return ""
+}
+
+func (a attributes) size() (bytes int) {
+	const entry = 50
+	for key, value := range a {
+		bytes += entry + len(key) + len(value)
+	}
+	return bytes
 }
 
 func (a attributes) count(keys ...string) gjson.Result {

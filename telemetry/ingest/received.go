@@ -3,6 +3,7 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,12 +21,22 @@ import (
 // DecodeEvents reads a batch of events: JSON Lines, or a JSON array. One bad event refuses
 // the whole batch, since its sender is there to mend it and send it again.
 func DecodeEvents(ctx context.Context, batch []byte) ([]telemetry.Event, error) {
-	in, err := readReceived(ctx, telemetry.SourceNative, batch, readNative)
-	return in.events, err
+	var events []telemetry.Event
+	_, err := readReceived(ctx, telemetry.SourceNative, batch, func(in *input) error {
+		in.flush = func(more []telemetry.Event) {
+			if in.hold(len(more)) {
+				events = append(events, more...)
+			}
+		}
+		err := readNative(in)
+		in.flush(in.events)
+		return cmp.Or(err, in.overflow())
+	})
+	return events, err
 }
 
 func readReceived(ctx context.Context, source string, body []byte, read func(*input) error) (*input, error) {
-	in := &input{Reader: bufio.NewReaderSize(nil, headSize), ctx: ctx, path: "body", source: source}
+	in := &input{Reader: bufio.NewReaderSize(nil, headSize), ctx: ctx, path: "body", source: source, mostHeld: maxReceived}
 	err := in.decode(bytes.NewReader(body), func() error { return read(in) })
 	if err == nil && in.skipped > 0 {
 		err = errors.New(strings.Replace(in.warnings[0], " skipped:", "", 1))
@@ -58,7 +69,8 @@ type traceKey struct {
 }
 
 type heldTrace struct {
-	spans []*span
+	spans  []*span
+	weight int
 	// stored has the agent and model that each event was last stored with.
 	stored  map[string][2]string
 	touched time.Time
@@ -117,6 +129,9 @@ func (h heldTrace) with(in *input, spans []*span) (heldTrace, []telemetry.Event)
 	in.events = nil
 	f.emitTo(in)
 	grown := heldTrace{spans: f.spans, stored: map[string][2]string{}, touched: time.Now()}
+	for _, s := range f.spans {
+		grown.weight += s.weight()
+	}
 	return grown, slices.DeleteFunc(in.events, func(e telemetry.Event) bool {
 		grown.stored[e.ID] = [2]string{e.Agent, e.Model}
 		before, known := h.stored[e.ID]
@@ -133,10 +148,10 @@ func (t *TraceReceiver) forget(now time.Time) {
 		if slices.ContainsFunc(trace.spans, func(s *span) bool { return s.parent == "" }) {
 			hold = holdEnded
 		}
-		if now.Sub(trace.touched) > hold || held+len(trace.spans) > mostHeldSpans {
+		if now.Sub(trace.touched) > hold || held+trace.weight > mostHeldSpans {
 			delete(t.traces, key)
 		} else {
-			held += len(trace.spans)
+			held += trace.weight
 		}
 	}
 }

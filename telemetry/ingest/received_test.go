@@ -45,7 +45,7 @@ func TestTraceReceiverCompletesAndForgets(t *testing.T) {
 		open[i] = &span{parent: "f"}
 	}
 	now := time.Now()
-	receiver.traces = map[traceKey]heldTrace{{1, "old"}: {spans: open, touched: now.Add(-time.Second)}, {1, "new"}: {spans: open, touched: now}}
+	receiver.traces = map[traceKey]heldTrace{{1, "old"}: {spans: open, weight: len(open), touched: now.Add(-time.Second)}, {1, "new"}: {spans: open, weight: len(open), touched: now}}
 	if receiver.forget(now); len(receiver.traces) != 1 || receiver.traces[traceKey{1, "new"}].spans == nil {
 		t.Errorf("past the limit, %d traces are held, and they should be the newer alone", len(receiver.traces))
 	}

@@ -33,6 +33,10 @@ var words = sync.OnceValue(func() map[[2]string]string {
 
 // meaning looks a word up in one of the tables of data/words.tsv, however it is cased or spaced.
 func meaning(table, word string) string {
+	const longest = 1000
+	if len(word) > longest {
+		return ""
+	}
 	if meant, ok := words()[[2]string{table, word}]; ok {
 		return meant
 	}
@@ -75,13 +79,16 @@ func ParseEvent(fields map[string]string) (telemetry.Event, error) {
 func (r record) event() (e telemetry.Event, err error) {
 	e = telemetry.Event{
 		ID: r["id"], Kind: telemetry.Kind(meaning("kind", r["kind"])), Agent: r["agent"], Model: r["model"], Task: r["task"],
-		Subject: r["subject"], Detail: r["detail"], Commit: r["commit"], Ref: r["ref"], Files: splitFiles(r["files"]),
+		Subject: r["subject"], Detail: r["detail"], Commit: r["commit"], Ref: r["ref"],
 	}
 	switch {
 	case r["time"] == "":
 		return e, errors.New("it has no time")
 	case e.Kind == "":
-		return e, fmt.Errorf("the kind %q is none of operation, verdict, commit, revert, deliberation, turn and note", r["kind"])
+		return e, fmt.Errorf("the kind %.200q is none of operation, verdict, commit, revert, deliberation, turn and note", r["kind"])
+	}
+	if e.Files, err = splitFiles(r["files"]); err != nil {
+		return e, err
 	}
 	if e.Time, err = telemetry.ParseTime(r["time"]); err != nil {
 		return e, err
@@ -110,9 +117,9 @@ func outcomeOf(kind telemetry.Kind, word string) (telemetry.Outcome, error) {
 	case kind == telemetry.Verdict && word == "":
 		return telemetry.Unknown, nil
 	case kind == telemetry.Verdict && outcome == "":
-		return "", fmt.Errorf("the outcome %q of a verdict is none of block, pass and unknown", word)
+		return "", fmt.Errorf("the outcome %.200q of a verdict is none of block, pass and unknown", word)
 	case kind == telemetry.Operation && outcome == "" && word != "":
-		return "", fmt.Errorf("the outcome %q of an operation is none of ok, error and rejected", word)
+		return "", fmt.Errorf("the outcome %.200q of an operation is none of ok, error and rejected", word)
 	}
 	return outcome, nil
 }
@@ -124,29 +131,33 @@ var groupedDigits = regexp.MustCompile(`^\d{1,3}(?:[,.' \x{a0}\x{202f}]\d{3})+$`
 
 func parseTokens(text string) (int64, error) {
 	digits := cmp.Or(text, "0")
-	if len(digits) > 4 && groupedDigits.MatchString(digits) { // tokens are whole, so 1.234 is no fraction
+	if len(digits) > 4 && len(digits) < 100 && groupedDigits.MatchString(digits) { // tokens are whole, so 1.234 is no fraction
 		digits = strings.Join(strings.FieldsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }), "")
 	}
 	n, err := strconv.ParseFloat(digits, 64)
 	if err != nil || !(n >= 0 && n <= maxTokens) || n != float64(int64(n)) {
-		return 0, fmt.Errorf("%q is not a number of tokens", text)
+		return 0, fmt.Errorf("%.200q is not a number of tokens", text)
 	}
 	return int64(n), nil
 }
 
 // splitFiles reads a JSON array of paths, or paths separated by semicolons, commas, bars or line ends.
-func splitFiles(text string) []string {
-	var files []string
+func splitFiles(text string) (files []string, err error) {
+	add := func(file string) bool {
+		files = append(files, file)
+		return len(files) <= maxItems
+	}
 	if strings.HasPrefix(text, `["`) || strings.HasPrefix(text, "[") && strings.Count(text, "[") < maxDepth && gjson.Valid(text) {
-		for _, file := range gjson.Parse(text).Array() {
-			files = append(files, file.String())
-		}
-		return files
-	}
-	for file := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";,|\n", r) }) {
-		if file = strings.TrimSpace(file); file != "" {
-			files = append(files, file)
+		gjson.Parse(text).ForEach(func(_, file gjson.Result) bool { return add(file.String()) })
+	} else {
+		for file := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";,|\n", r) }) {
+			if file = strings.TrimSpace(file); file != "" && !add(file) {
+				break
+			}
 		}
 	}
-	return files
+	if len(files) > maxItems {
+		return nil, errTooWide
+	}
+	return files, nil
 }

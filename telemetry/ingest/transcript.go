@@ -23,12 +23,17 @@ type transcript struct {
 	retired []string
 	// scribe is nil where no text is kept.
 	scribe *scribe.Scribe
+	// hold reports whether there is room for more records.
+	hold func(records int) bool
+	// heldBefore is what its input held of earlier transcripts.
+	heldBefore int
 }
 
 func newTranscript(in *input) transcript {
-	t := transcript{byID: map[string]*telemetry.Event{}, batches: map[*telemetry.Event]string{}}
+	t := transcript{byID: map[string]*telemetry.Event{}, batches: map[*telemetry.Event]string{}, hold: in.hold, heldBefore: in.held}
 	if in.skipsLong = true; in.keepsText {
 		t.scribe = scribe.New(in.source, in.root)
+		in.scribe = t.scribe
 	}
 	return t
 }
@@ -38,7 +43,9 @@ func (t *transcript) add(e telemetry.Event) *telemetry.Event {
 	known := t.byID[e.ID]
 	if known == nil {
 		known = new(e)
-		t.byID[e.ID], t.events = known, append(t.events, known)
+		if t.hold(weight(len(e.ID) + len(e.Agent) + len(e.Model) + len(e.Task) + len(e.Subject) + len(e.Conversation))) {
+			t.byID[e.ID], t.events = known, append(t.events, known)
+		}
 	} else if known.Kind == telemetry.Result && e.Kind == telemetry.Operation {
 		e.Outcome, e.Detail, e.Batch = known.Outcome, known.Detail, known.Batch
 		*known = e
@@ -112,6 +119,10 @@ func (t *transcript) retire(id string) {
 }
 
 func (t *transcript) emitTo(in *input) {
+	if in.overflow() != nil {
+		in.hold(in.room() + 1) // so that the error outlasts this scribe
+		return
+	}
 	if t.retired = slices.DeleteFunc(t.retired, func(id string) bool { return t.byID[id] != nil }); len(t.retired) > 0 && in.marks != nil {
 		in.marks.set("", "", t.retired...)
 	}
@@ -119,7 +130,10 @@ func (t *transcript) emitTo(in *input) {
 	for _, e := range t.events {
 		in.emit(*e)
 	}
-	in.conversations = append(in.conversations, t.scribe.Conversations()...)
+	in.held = t.heldBefore // the events have gone on, and the steps stay
+	for _, c := range t.scribe.Conversations() {
+		in.conversations, in.held = append(in.conversations, c), in.held+len(c.Steps)
+	}
 	in.warnOfUnknownRows()
 }
 

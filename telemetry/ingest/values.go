@@ -69,12 +69,13 @@ func (in *input) document(read func(value raw) error) error {
 			return fmt.Errorf("%s:%d: %w", in.path, in.line, err)
 		}
 	}
-	return nil
+	return in.overflow()
 }
 
 // judge skips a record that could not be read, and returns only a problem that ends the reading.
 // An ambiguous time does: the file's other times may be spelt the same way and only look clear.
 func (in *input) judge(content []byte, problem error) error {
+	in.unflushed += len(content)
 	if problem == nil || errors.Is(problem, errStop) || errors.Is(problem, telemetry.ErrAmbiguousTime) {
 		return problem
 	}
@@ -84,11 +85,18 @@ func (in *input) judge(content []byte, problem error) error {
 
 // split checks text and returns its values.
 func (c *cursor) split(text []byte) (values []raw) {
+	take := func() {
+		values = append(values, c.value())
+		c.items = 0 // each value is a record, with a limit of its own
+		if len(values) > maxItems {
+			c.fail(errTooWide)
+		}
+	}
 	for *c = (cursor{text: text}); c.peek() != 0 || c.at < len(text); {
 		if c.peek() == '[' {
-			c.array(func() { values = append(values, c.value()) })
+			c.array(take)
 		} else {
-			values = append(values, c.value())
+			take()
 		}
 	}
 	return values
@@ -138,8 +146,9 @@ func (in *input) misread(count string) {
 
 // textsOf is the strings of a list.
 func textsOf(list gjson.Result) (texts []string) {
-	for _, item := range list.Array() {
+	list.ForEach(func(_, item gjson.Result) bool {
 		texts = append(texts, item.Str)
-	}
+		return len(texts) < maxItems // no cursor has counted a list that was inside a string
+	})
 	return texts
 }

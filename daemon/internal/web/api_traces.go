@@ -50,9 +50,11 @@ func mediaOf(r *http.Request) string {
 // exportAsJSON lets one reader serve both encodings. TracesData has the same
 // fields as the export request, whose own package would bring in gRPC.
 func exportAsJSON(export []byte) ([]byte, error) {
-	const deepest = 60
 	var traces tracepb.TracesData
-	if err := (proto.UnmarshalOptions{RecursionLimit: deepest, DiscardUnknown: true}).Unmarshal(export, &traces); err != nil {
+	if listItems(export, traces.ProtoReflect().Descriptor(), 0) > mostItems {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the export has over %d spans, attributes and other items; lower the exporter's batch size", mostItems)
+	}
+	if err := (proto.UnmarshalOptions{RecursionLimit: deepestExport, DiscardUnknown: true}).Unmarshal(export, &traces); err != nil {
 		return nil, configs.Invalidf("the body is not an OTLP trace export: %w; check the exporter's protocol, which must be http/protobuf", err)
 	}
 	return protojson.Marshal(&traces)

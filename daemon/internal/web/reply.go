@@ -142,6 +142,9 @@ func decode[T any](text []byte) (value T, err error) {
 	if text = bytes.TrimSpace(text); len(text) == 0 {
 		return value, nil
 	}
+	if err := configs.CheckJSONSize(text); err != nil {
+		return value, recast(err, http.StatusRequestEntityTooLarge)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&value); err == nil && decoder.InputOffset() < int64(len(text)) {

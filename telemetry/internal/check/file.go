@@ -19,6 +19,8 @@ const FileName = ".dissonance.toml"
 const (
 	LongestFile = 256 << 10
 	mostChecks  = 200
+	// The decoder goes through the lines again for each key that it does not know.
+	mostKeys, mostLines = 20 * mostChecks, 50 * mostChecks
 )
 
 const bom = "\ufeff"
@@ -37,6 +39,9 @@ func parse(text []byte, validate func(Check) error) ([]Check, error) {
 	if len(text) > LongestFile {
 		return nil, fmt.Errorf("it is over %d KiB long; keep only checks in it", LongestFile>>10)
 	}
+	if bytes.Count(text, []byte("\n")) > mostLines || countKeys(bytes.TrimPrefix(text, []byte(bom))) > mostKeys {
+		return nil, fmt.Errorf("it has over %d keys or %d lines; keep only checks in it, and at most %d", mostKeys, mostLines, mostChecks)
+	}
 	var f file
 	if err := toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte(bom)))).DisallowUnknownFields().Decode(&f); err != nil {
 		return nil, explain(err)
@@ -54,6 +59,24 @@ func parse(text []byte, validate func(Check) error) ([]Check, error) {
 		}
 	}
 	return f.Checks, nil
+}
+
+// countKeys counts tables and keys, as far as the text parses.
+func countKeys(text []byte) (keys int) {
+	var count func(node *unstable.Node)
+	count = func(node *unstable.Node) {
+		if node.Kind == unstable.KeyValue || node.Kind == unstable.Table || node.Kind == unstable.ArrayTable {
+			keys++
+		}
+		for inner := node.Children(); inner.Next(); {
+			count(inner.Node())
+		}
+	}
+	var parser unstable.Parser
+	for parser.Reset(text); parser.NextExpression(); {
+		count(parser.Expression())
+	}
+	return keys
 }
 
 func index(checks []Check, id string) int {

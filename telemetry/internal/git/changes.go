@@ -16,8 +16,8 @@ import (
 	"dissonance/telemetry/internal/project"
 )
 
-// mostJudged is the most bytes of a diff that is read to be judged.
-const mostJudged = 128 << 20
+// mostJudged is the most bytes of a diff that is read to be judged. Each line counts as lineCost more, as it does in memory.
+const mostJudged, lineCost = 128 << 20, 16
 
 // A Differ reads changes that are to be judged and not kept, so their lines are neither cut nor redacted.
 type Differ struct {
@@ -128,6 +128,9 @@ func (d Differ) diff(ctx context.Context, args ...string) ([]project.Change, err
 			if err != nil {
 				return err
 			}
+			if len(patch.Changes) == mostPaths {
+				return errTooManyPaths
+			}
 			patch.Changes = append(patch.Changes, project.Change{Path: found.path, Created: found.before == entry{}, Deleted: found.after == entry{}})
 		}
 	})
@@ -142,7 +145,7 @@ func (d Differ) diff(ctx context.Context, args ...string) ([]project.Change, err
 	err = d.stream(ctx, append(options, args...), func(out *bufio.Reader) error {
 		for size := 0; size <= mostJudged; {
 			line, err := startOfLine(out)
-			if size += len(line) + 1; err != nil {
+			if size += len(line) + lineCost; err != nil {
 				return err
 			}
 			reader.read(line)
@@ -170,7 +173,7 @@ func (d Differ) untracked(ctx context.Context, specs []string) (changes []projec
 		if info, err := os.Lstat(filepath.Join(d.dir, file)); d.Lines && err == nil && info.Mode().IsRegular() && info.Size() < longest && size < mostJudged {
 			if text, _ := os.ReadFile(filepath.Join(d.dir, file)); !bytes.Contains(text, []byte{0}) { // git add fails on one that cannot be read
 				change.Added = strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-				size += len(text)
+				size += len(text) + lineCost*len(change.Added)
 			}
 		}
 		changes = append(changes, change)

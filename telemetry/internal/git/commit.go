@@ -34,6 +34,9 @@ func parseCommit(header string) (Commit, error) {
 	if len(field) < 7 {
 		return Commit{}, fmt.Errorf("unexpected output %q", telemetry.Excerpt(header, 80))
 	}
+	for i := range field[:6] {
+		field[i] = strings.Clone(field[i]) // so that the body is let go
+	}
 	seconds, _ := strconv.ParseInt(field[2], 10, 64) // a commit with no date falls before every window
 	c := Commit{Event: telemetry.Event{
 		Time: time.Unix(seconds, 0), Kind: telemetry.Commit, Source: telemetry.SourceGit, Commit: field[0], Author: field[3], Subject: field[5],

@@ -111,6 +111,8 @@ func (r Repository) parse(ctx context.Context, cmd *exec.Cmd, parse func(*bufio.
 	}
 	if err = parse(bufio.NewReaderSize(out, 64<<10)); errors.Is(err, io.EOF) {
 		err = nil
+	} else if err != nil {
+		_ = cmd.Process.Kill() // it only reads, and may have much more to print
 	}
 	_, _ = io.Copy(io.Discard, out) // so that git can end, if parsing stopped early
 	if err = errors.Join(err, cmd.Wait()); err != nil && ctx.Err() == nil {
@@ -119,8 +121,15 @@ func (r Repository) parse(ctx context.Context, cmd *exec.Cmd, parse func(*bufio.
 	return ctx.Err()
 }
 
-// field reads up to the next NUL.
+// field reads up to the next NUL, and gives the first megabyte. A commit's message may be of any length.
 func field(out *bufio.Reader) (string, error) {
-	text, err := out.ReadString(0)
-	return strings.TrimSuffix(text, "\x00"), err
+	const longest = 1 << 20
+	var text strings.Builder
+	for {
+		part, err := out.ReadSlice(0)
+		text.Write(part[:min(len(part), longest-text.Len())])
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return strings.TrimSuffix(text.String(), "\x00"), err
+		}
+	}
 }

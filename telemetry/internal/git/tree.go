@@ -33,10 +33,15 @@ func emptyTree(like string) string {
 	return "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 }
 
+// mostPaths is for the changed paths that are listed at once. A few trees that name each other can hold billions.
+const mostPaths = 3_000_000
+
+var errTooManyPaths = fmt.Errorf("it lists over %d changed paths; choose a shorter window or range", mostPaths)
+
 // differences compares each pair of trees, written "BEFORE AFTER", or each commit with its parent.
 func (r Repository) differences(ctx context.Context, pairs []string) (all [][]difference, err error) {
 	err = r.feed(ctx, pairs, func(out *bufio.Reader) error {
-		for {
+		for listed := 0; listed <= mostPaths; listed++ {
 			start, err := out.Peek(1)
 			if err != nil {
 				return err
@@ -58,6 +63,7 @@ func (r Repository) differences(ctx context.Context, pairs []string) (all [][]di
 			}
 			all[len(all)-1] = append(all[len(all)-1], d)
 		}
+		return errTooManyPaths
 	}, "diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--no-abbrev")
 	if err == nil && len(all) != len(pairs) {
 		err = fmt.Errorf("the clone in %s lacks the lists of some commits' files", r.dir)

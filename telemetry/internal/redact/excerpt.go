@@ -48,7 +48,14 @@ func printable(text string) string {
 func Clip(text string, limit int) string {
 	if !plain(text) {
 		blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-		text = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), blank), " ")
+		var line strings.Builder
+		for word := range strings.FieldsFuncSeq(strings.ToValidUTF8(text, "\uFFFD"), blank) {
+			line.WriteString(" " + word)
+			if line.Len() > utf8.UTFMax*(limit+1) {
+				break
+			}
+		}
+		text = strings.TrimPrefix(line.String(), " ")
 	}
 	return cut(text, limit)
 }
@@ -58,7 +65,7 @@ func cut(text string, limit int) string {
 	if len(text) <= limit || utf8.RuneCountInString(text) <= limit {
 		return text
 	}
-	start := string([]rune(text)[:limit-1])
+	start := string([]rune(text[:min(len(text), utf8.UTFMax*limit)])[:limit-1])
 	if space := strings.LastIndexByte(start, ' '); space > len(start)*3/4 {
 		start = start[:space]
 	}

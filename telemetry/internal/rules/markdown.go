@@ -13,10 +13,11 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// What lies past these limits is not read: a file's lines, a line's bytes, and the depth of lists and quotations.
+// What lies past these limits is not read: a file's lines, a line's bytes, a table's columns, and the depth of lists and quotations.
 const (
 	mostLines   = 5000
 	longestLine = 4000
+	mostColumns = 50
 	deepest     = 12
 )
 
@@ -78,7 +79,7 @@ func parse(source string) *document {
 	matter := frontMatter(lines)
 	w := walker{document: &document{globs: globsOf(matter), programs: map[string]bool{}}, heading: &passage{form: heading}}
 	for i, line := range lines[:min(len(lines), mostLines)] {
-		if i < len(matter) || len(line) > longestLine || loneTag().MatchString(line) {
+		if i < len(matter) || len(line) > longestLine || startsWideTable(line) || loneTag().MatchString(line) {
 			line = ""
 		}
 		w.starts = append(w.starts, len(w.source))
@@ -87,6 +88,11 @@ func parse(source string) *document {
 	markdown := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList))
 	w.blocks(markdown.Parser().Parse(text.NewReader(w.source)), nil, nil, 0)
 	return w.document
+}
+
+// startsWideTable reports whether a line is the rule under too wide a header. Each row would be filled out to its width.
+func startsWideTable(line string) bool {
+	return strings.Count(line, "|") > mostColumns+1 && strings.Trim(line, "|-:> \t") == ""
 }
 
 // A walker goes through a file's blocks in order.

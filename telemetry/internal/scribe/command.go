@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"dissonance/telemetry/internal/redact"
+	"dissonance/telemetry/internal/shallow"
 )
 
 // maxParsed is the longest command that is read as shell, in bytes. It also bounds how deep one can nest.
@@ -65,7 +66,7 @@ func afterLine(text, word string) (rest string, found bool) {
 }
 
 func parse(command string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(strings.NewReader(command), "")
+	return syntax.NewParser().Parse(shallow.Reader(command), "")
 }
 
 // redacted is a command less its secrets. Where a secret took a closing quotation mark with it, that is put back.

@@ -46,7 +46,14 @@ type Scribe struct {
 	// reply is the main agent's latest text. It is the last word unless a call has followed it.
 	reply    *draft
 	lastWord bool
+	// held counts the drafts, and one more for each kilobyte of their text.
+	held int
 }
+
+const mostHeld = 500_000
+
+// Full reports whether the transcript has more steps than can be held. Some have then been lost.
+func (s *Scribe) Full() bool { return s != nil && s.held > mostHeld }
 
 // A draft is a step whose paths are still the transcript's own, and whose text is not yet redacted.
 type draft struct {
@@ -71,7 +78,7 @@ func newDraft(m Moment, step conversation.Step) *draft {
 
 // add takes the steps of one message or call, unless it is a repeat.
 func (s *Scribe) add(id string, drafts ...*draft) {
-	if s.byID[id] != nil {
+	if s.byID[id] != nil || s.Full() {
 		return
 	}
 	for i, d := range drafts {
@@ -79,6 +86,7 @@ func (s *Scribe) add(id string, drafts ...*draft) {
 			d.ID += "#" + strconv.Itoa(i+1)
 		}
 		s.lastWord = s.lastWord && d.Subagent != ""
+		s.held += 1 + (len(d.ID)+len(d.Text)+len(d.Path))>>10
 	}
 	s.byID[id], s.drafts = drafts, append(s.drafts, drafts...)
 }
@@ -143,9 +151,14 @@ func (s *Scribe) touched(m Moment, id string, step conversation.Step, paths []st
 		return
 	}
 	var drafts []*draft
+	size := 0
 	for _, path := range paths {
 		d := newDraft(m, step)
 		d.Path = resolve(d.Dir, path)
+		if size += 1 + (len(id)+len(d.Path))>>10; size > mostHeld {
+			s.held += size
+			return
+		}
 		drafts = append(drafts, d)
 	}
 	s.add(id, drafts...)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"dissonance/configs"
 )
 
 // A client is a coding agent whose settings can name dissonance.
@@ -161,6 +163,9 @@ func (c client) turnsHooksOff(settings string) bool {
 }
 
 func readSettings(file string) string {
-	text, _ := os.ReadFile(file) // one that cannot be read sets nothing
+	text, _ := configs.ReadFile(file, longestSettings) // one that cannot be read sets nothing
 	return strings.TrimPrefix(string(text), byteOrderMark)
 }
+
+// longestSettings is for a client's own files, one of which may keep each project's history.
+const longestSettings = 256 << 20

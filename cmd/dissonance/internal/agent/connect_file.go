@@ -35,7 +35,7 @@ func (c *Change) prepare() error {
 }
 
 func (c Change) versions() (before, after string, err error) {
-	data, err := os.ReadFile(c.Path)
+	data, err := configs.ReadFile(c.Path, longestSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", "", fmt.Errorf("%w; nothing was changed", err)
 	}

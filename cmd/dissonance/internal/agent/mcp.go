@@ -58,6 +58,7 @@ func (s *server) tools() *mcp.Server {
 		version = build.Main.Version
 	}
 	tools := mcp.NewServer(&mcp.Implementation{Name: "dissonance", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	tools.AddReceivingMiddleware(limitArguments)
 	add(tools, s, writes, "record_event", s.recordEvent, "Record one thing that an agent did. Tool calls in Claude Code and Codex are imported already.")
 	add(tools, s, writes, "record_verdict", s.recordVerdict, "Record the result of a review, after each one. Stuck and rubber-stamped tasks are found from these.")
 	add(tools, s, reads, "read_retrospective", s.readRetrospective, "Read the figures and signals of the project's last week, or another window. No model is called.")

@@ -55,7 +55,7 @@ type copilotFields struct {
 // readPayload returns at the end of the object, whether or not the stream is then closed.
 // Unless the hook's command has named the client, the payload tells it.
 func readPayload(in io.Reader, named string) (p payload, err error) {
-	const longest = 64 << 20
+	const longest, longestInput = 64 << 20, 8 << 20
 	text := bufio.NewReader(io.LimitReader(in, longest))
 	if first, _, err := text.ReadRune(); err == nil && string(first) != byteOrderMark {
 		_ = text.UnreadRune() // it has just been read
@@ -73,6 +73,9 @@ func readPayload(in io.Reader, named string) (p payload, err error) {
 		p.echo = named == "" && p.client.connected()
 	case copilot:
 		p.fromCopilot()
+	}
+	if len(p.ToolInput) > longestInput {
+		return p, fmt.Errorf("the tool's input is over the limit of %d MiB; send it in parts", longestInput>>20)
 	}
 	p.ToolInput = asObject(p.ToolInput)
 	return p, err

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"dissonance/telemetry/internal/shallow"
 )
 
 // Unknown stands, in a word or a folder, for text that only running the line would give.
@@ -71,7 +73,7 @@ func Strict(line string) ([]Command, error) {
 }
 
 func parse(text string, options ...syntax.ParserOption) (*syntax.File, error) {
-	return syntax.NewParser(options...).Parse(strings.NewReader(text[:min(len(text), longestLine)]), "")
+	return syntax.NewParser(options...).Parse(shallow.Reader(text[:min(len(text), longestLine)]), "")
 }
 
 // Join builds a command from its words, quoted so that a shell reads the same words back. It builds none
