@@ -39,9 +39,23 @@ jobs:
           go-version-file: go.mod
       - run: make test-race
 
+  # It reads the Go vulnerability database over the network, so .ci/run leaves it out.
+  vulnerabilities:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod # the standard library that releases are built with
+      - run: go install golang.org/x/vuln/cmd/govulncheck@latest
+      - run: govulncheck ./...
+        env:
+          CGO_ENABLED: "0"
+
   release:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [check, race]
+    needs: [check, race, vulnerabilities]
     runs-on: ubuntu-latest
     permissions:
       contents: write
