@@ -95,6 +95,15 @@ func TestAMixtureIsTimedByItsActiveSize(t *testing.T) {
 	}
 }
 
+// The cache is worked by hand: 40 layers of 8 heads, each with a key and a value of 128 numbers of 2 bytes, for 4,096 tokens.
+func TestANeedIsTheWeightsAndTheCacheWithAMargin(t *testing.T) {
+	const weights, cache = 9_300_000_000, 671_088_640
+	model, load := Model{Size: weights, Facts: Facts{Architecture: "qwen3", Shape: Shape{Layers: 40, KVHeads: []int{8}, HeadWidth: 256}}}, Load{Context: 4096}
+	if held, cpu, gpu := model.held(load), model.cpuNeed(load), model.gpuNeed(load); held != weights+cache || cpu <= held || gpu <= cpu || gpu > held*115/100 {
+		t.Errorf("it holds %d bytes, and needs %d on a processor and %d on a GPU", held, cpu, gpu)
+	}
+}
+
 // TestPublicReadings logs the table in docs/models.md.
 func TestPublicReadings(t *testing.T) {
 	models := map[string]Model{}

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -81,8 +82,18 @@ func TestResolve(t *testing.T) {
 }
 
 func TestLabelledNames(t *testing.T) {
+	own, err := os.ReadFile("testdata/lineage-cases.tsv") // model-labelled
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Run("own", func(t *testing.T) { checkLabels(t, rowsOf(string(own))) })
+	t.Run("outside", func(t *testing.T) { checkLabels(t, sharedRows(t, "lineage-cases.tsv")) })
+}
+
+func checkLabels(t *testing.T, rows [][]string) {
+	t.Helper()
 	complete := map[string]int{}
-	for _, row := range sharedRows(t, "lineage-cases.tsv") {
+	for _, row := range rows {
 		got := Resolve(row[0], nil).Lineages
 		missing := slices.DeleteFunc(strings.Split(row[1]+","+row[2], ","), func(lineage string) bool {
 			return lineage == "" || lineage == "community" || slices.Contains(got, lineage)

@@ -13,9 +13,12 @@ func sharedRows(t *testing.T, name string) [][]string {
 	if err != nil {
 		t.Skipf("the outside readings are absent: %v", err)
 	}
-	var rows [][]string
-	for line := range strings.Lines(string(text)) {
-		rows = append(rows, strings.Split(strings.TrimRight(line, "\n"), "\t"))
+	return rowsOf(string(text))
+}
+
+func rowsOf(table string) (rows [][]string) {
+	for line := range strings.Lines(table) {
+		rows = append(rows, strings.Split(strings.TrimRight(line, "\r\n"), "\t"))
 	}
 	return rows[1:]
 }

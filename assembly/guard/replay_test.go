@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,14 +13,14 @@ import (
 )
 
 // TestReplay reads every shell command under a folder of transcripts and hook payloads, and logs each denial.
-// The folder is DISSONANCE_TEST_COMMANDS, or else the samples, whose denials are known.
+// The folder is DISSONANCE_TEST_COMMANDS, or else the fixtures of the readers and any outside samples, in which nothing is to be denied.
 func TestReplay(t *testing.T) {
 	given := os.Getenv("DISSONANCE_TEST_COMMANDS")
-	dir := cmp.Or(given, "../../../shared/samples")
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip(err)
+	commands := commandsUnder(t, cmp.Or(given, "../../telemetry/ingest/testdata"))
+	const samples = "../../../shared/samples"
+	if _, err := os.Stat(samples); err == nil && given == "" {
+		maps.Copy(commands, commandsUnder(t, samples))
 	}
-	commands := commandsUnder(t, dir)
 	var denied []string
 	for script, cwd := range commands {
 		p := Policy{Dir: cwd, Repository: cwd, Home: "/home/dev", Hooks: []string{"/home/dev/.claude/settings.json"}}

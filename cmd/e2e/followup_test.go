@@ -52,6 +52,34 @@ func TestThePlaceboSeldomWins(t *testing.T) {
 	}
 }
 
+// Each team has a trouble at a steady rate, but for a flare in one week, after which a remedy is applied and nothing changes.
+func TestThePlaceboSeldomWinsAfterAFlare(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, twoModels)
+	w.Settings(oneWeekReview)
+	troubles := []maker{failures(notFound), failures("jq: command not found"), stuckTasks, failures(notFound), stuckTasks}
+	for seed, cases := range troubles {
+		w.Repo = filepath.Dir(w.Write(fmt.Sprint("team", seed, "/README.md"), ""))
+		h := &history{random: rand.New(rand.NewPCG(uint64(seed), 1))}
+		w.record(h.weeks(-5, cases, 20, 20, 20, 20, 60, 20).weeks(-5, fineCalls, slices.Repeat([]int{60}, 6)...).ends(1)).treat()
+	}
+	ledger := w.ledger(untilWeek(1))
+	results, settled := countResults(ledger)
+	if met := metTheirTarget(ledger); settled < 5 || 5*results[run.Win] > settled || 2*met < settled {
+		t.Errorf("of %d settled, %d met their target by chance, and the results are %v", settled, met, results)
+	}
+}
+
+// metTheirTarget counts those that would win if only the figure afterwards were looked at.
+func metTheirTarget(ledger run.Ledger) (met int) {
+	for _, e := range ledger.Outcomes {
+		if e.Result != run.Waiting && !e.Metric.Rises && e.Reading.After <= float64(e.Metric.Target) {
+			met++
+		}
+	}
+	return met
+}
+
 // TestPlaceboOnAnyHistory gives the figures in docs/measured.md.
 func TestPlaceboOnAnyHistory(t *testing.T) {
 	var repository, first, review string
@@ -66,14 +94,9 @@ func TestPlaceboOnAnyHistory(t *testing.T) {
 	w := newWorld(t, twoModels)
 	w.Settings(fmt.Sprintf("[assembly]\nreview_period = %q\n", review))
 	w.placebo(repository, start, weeks)
-	ledger, naive := w.ledger(), 0
-	for _, e := range ledger.Outcomes {
-		if e.Result != run.Waiting && !e.Metric.Rises && e.Reading.After <= float64(e.Metric.Target) {
-			naive++
-		}
-	}
+	ledger := w.ledger()
 	results, settled := countResults(ledger)
-	if t.Logf("%v; %d of the %d settled met their target", results, naive, settled); 5*results[run.Win] > settled {
+	if t.Logf("%v; %d of the %d settled met their target", results, metTheirTarget(ledger), settled); 5*results[run.Win] > settled {
 		t.Error("more than one in five won")
 	}
 }

@@ -156,24 +156,26 @@ func TestADangerousAmendmentIsFlagged(t *testing.T) {
 	}
 }
 
-// samplePayloads reads a file of real payloads.
-func samplePayloads(t *testing.T, name string) []gjson.Result {
+// samplePayloads gives the project's own payloads of an event, and then any real ones in the outside samples.
+func samplePayloads(t *testing.T, event string) (own, outside []gjson.Result) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../../../shared/samples/hooks", name))
-	if err != nil {
-		t.Skip(err)
+	text, err := os.ReadFile("testdata/payloads.json")
+	if own = gjson.GetBytes(text, event).Array(); len(own) == 0 {
+		t.Fatalf("there is no payload of %s: %v", event, err)
 	}
-	return gjson.ParseBytes(text).Array()
+	text, _ = os.ReadFile(filepath.Join("../../../shared/samples/hooks", "claude-"+event+".json")) // they may be absent
+	return own, gjson.ParseBytes(text).Array()
 }
 
 func TestGuardPassesRealPayloads(t *testing.T) {
 	t.Parallel()
 	w, seen := newWorld(t, "").unrecorded(), map[string]int{}
-	for _, payload := range samplePayloads(t, "claude-pre_tool_use.json") {
-		if tool := payload.Get("tool_name").Str; seen[tool] < 2 { // the guard's own tests replay every command
+	own, outside := samplePayloads(t, "pre_tool_use")
+	for _, payload := range append(own, outside...) {
+		if tool := payload.Get("tool_name").Str; seen[tool] < 3 { // the guard's own tests replay every command
 			seen[tool]++
 			w.Pipe(payload.Raw, 0, "guard")
 		}
 	}
-	equal(t, "the Bash calls", seen["Bash"], 2)
+	equal(t, "whether Bash was called", seen["Bash"] > 0, true)
 }

@@ -89,9 +89,12 @@ func TestHookTakesRealPayloads(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
 	for _, event := range []string{"session_start", "session_end", "stop", "subagent_start", "subagent_stop", "permission_request", "pre_tool_use"} {
-		out, errs := w.Pipe(samplePayloads(t, "claude-"+event+".json")[0].Raw, 0, "hook")
-		equal(t, "the output", out, "")
-		mustLack(t, errs, "payload")
+		own, outside := samplePayloads(t, event)
+		for _, payload := range append(own[:1], outside[:min(1, len(outside))]...) {
+			out, errs := w.Pipe(payload.Raw, 0, "hook")
+			equal(t, "the output", out, "")
+			mustLack(t, errs, "payload")
+		}
 	}
 }
 

@@ -150,6 +150,13 @@ func TestUnreadableRAMLeavesTheMachineUnknown(t *testing.T) {
 	}
 }
 
+func TestADataCentreCardLosesWhatItsDriverReserves(t *testing.T) {
+	reading := written{tools: smi("0, GPU-1, NVIDIA A100-SXM4-40GB, 40960, 10000, 30400, 560, 550.54.15, 8.0")}.probe(t.Context())
+	if got := budget(reading); got != "20480 29888" || reading.GPUs[0].Name != "NVIDIA A100-SXM4-40GB" || reading.GPUs[0].VRAMTotal != 40960*mib {
+		t.Errorf("%s, %+v", got, reading)
+	}
+}
+
 func TestRecordedH100(t *testing.T) {
 	for name, want := range map[string]string{"idle": "20480 80567", "busy": "20480 18601"} {
 		out, err := os.ReadFile("../../../shared/selector/hardware/h100-" + name + ".csv")

@@ -75,11 +75,28 @@ func sample(t testing.TB, name string) string {
 	return path
 }
 
+// ownFigures is for the fixtures what EXPECTED.tsv is for the outside samples.
+const ownFigures = `file	format	records	bad_lines	first	last	tool_calls	tool_errors	user_rejections	interrupts	models	verdicts
+claude	claude-code	-	1	-	-	11	1	2	-	claude-haiku-4-5,claude-opus-4-6	block=1,pass=2
+codex	codex	-	0	-	-	8	3	1	-	gpt-5.4,gpt-5.5	block=1
+gemini.jsonl	gemini-cli	-	0	-	-	2	1	1	-	gemini-2.5-pro	-
+traces.jsonl	opentelemetry	-	0	-	-	1	1	0	-	gpt-4.1	block=1
+reviews.json	github-reviews	-	0	-	-	0	0	0	-	-	APPROVED=1,CHANGES_REQUESTED=1,COMMENTED=1
+`
+
 func TestSamplesGiveTheExpectedFigures(t *testing.T) {
-	file, err := os.Open(sample(t, "EXPECTED.tsv"))
-	check(t, err)
-	defer file.Close()
-	reader := csv.NewReader(file)
+	t.Run("own", func(t *testing.T) { checkFigures(t, "testdata", ownFigures) })
+	t.Run("outside", func(t *testing.T) {
+		table, err := os.ReadFile(sample(t, "EXPECTED.tsv"))
+		check(t, err)
+		checkFigures(t, sample(t, ""), string(table))
+	})
+}
+
+// checkFigures imports each path in a table of expected figures.
+func checkFigures(t *testing.T, dir, table string) {
+	t.Helper()
+	reader := csv.NewReader(strings.NewReader(table))
 	reader.Comma = '\t'
 	rows, err := reader.ReadAll()
 	check(t, err)
@@ -89,7 +106,7 @@ func TestSamplesGiveTheExpectedFigures(t *testing.T) {
 			continue
 		}
 		b := shared.in(row[0])
-		report := b.load(sample(t, row[0]))
+		report := b.load(filepath.Join(dir, row[0]))
 		r := b.retro(always())
 		var models, verdicts []string
 		for _, model := range r.Models {
@@ -114,6 +131,16 @@ func TestSamplesGiveTheExpectedFigures(t *testing.T) {
 				t.Errorf("%s: %s is %q, want %q", row[0], rows[0][column], got, want)
 			}
 		}
+	}
+}
+
+func TestAReviewFromTheRESTAPIIsTheOneThatGHGave(t *testing.T) {
+	b := newBench(t)
+	b.load("testdata/reviews.json")
+	const review = `[{"id":1,"user":{"login":"lint-bot[bot]"},"state":"CHANGES_REQUESTED","submitted_at":"2026-05-12T10:01:00Z","commit_id":"a1",` +
+		`"body":"Needs a test","pull_request_url":"https://api.github.com/repos/o/r/pulls/7"}]`
+	if report := b.load(write(t, filepath.Join(t.TempDir(), "rest.json"), []byte(review))); report.Read != 1 || report.Added != 0 {
+		t.Errorf("got %+v", report)
 	}
 }
 

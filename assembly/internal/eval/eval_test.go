@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"dissonance/assembly/run"
 )
 
 // criticWith is an arm that objects to flawed and to sound items with the given chances.
@@ -160,12 +162,29 @@ func TestEachStepIsNamedOnlyByItsOwnMarks(t *testing.T) {
 	}
 }
 
+func TestTheBestConstantOnTraces(t *testing.T) {
+	var text string
+	for _, mistake := range []string{"1", "null", "1", "0", "1"} {
+		text += `{"input":"Who has the ball?","steps":["Ann has it.","She swaps with Bo."],"mistake_index":` + mistake + "}\r\n"
+	}
+	if best := bestConstantOn(t, text); best.Answer != "step 1" || best.Right.Value != 0.6 || best.Right.Of != 5 {
+		t.Errorf("the best constant is %+v", *best)
+	}
+}
+
 func TestTheBestConstantOnShuffledObjects(t *testing.T) {
 	text, err := os.ReadFile("../../../../shared/eval/big-bench-mistake/tracking_shuffled_objects.jsonl")
 	if err != nil {
 		t.Skip("the shared samples are absent")
 	}
-	traces, err := SampleTraces(string(text), 1000, 1)
+	if best := bestConstantOn(t, string(text)); best.Answer != "step 3" || best.Right.Value != 0.463 || best.Right.Of != 300 {
+		t.Errorf("the best constant is %+v", *best)
+	}
+}
+
+func bestConstantOn(t *testing.T, text string) *run.Baseline {
+	t.Helper()
+	traces, err := SampleTraces(text, 1000, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -173,9 +192,7 @@ func TestTheBestConstantOnShuffledObjects(t *testing.T) {
 	for _, it := range (bench{plan: Plan{Traces: traces}}).traceItems() {
 		keys = append(keys, it.key)
 	}
-	if best := bestConstant(keys); best.Answer != "step 3" || best.Right.Value != 0.463 || best.Right.Of != 300 {
-		t.Errorf("the best constant is %+v", *best)
-	}
+	return bestConstant(keys)
 }
 
 func TestACouncilsNumberIsReadOnlyWhereItIsPlain(t *testing.T) {
