@@ -114,6 +114,7 @@ func (r *copilotReader) readRow(value raw) error {
 		r.readReply(r.idOf(row, "data.messageId"), data, speaker)
 	case "tool.user_requested":
 		r.calls[short(data.Get("toolCallId").Str)] = nil
+		r.in.hold(1)
 	case "tool.execution_start":
 		if _, asked := r.calls[data.Get("toolCallId").Str]; !asked {
 			r.readCall(r.idOf(row, "id"), data.Get("toolName").Str, data)
@@ -121,6 +122,7 @@ func (r *copilotReader) readRow(value raw) error {
 	case "subagent.started":
 		started := &copilotSubagent{role: short(data.Get("agentName").Str), model: short(data.Get("model").Str)}
 		r.subagents[short(data.Get("toolCallId").Str)], r.subagents[r.now.Subagent] = started, started
+		r.in.hold(1)
 	case "system.notification":
 		if code := data.Get("kind.exitCode"); code.Exists() {
 			r.endBackground(data.Get("kind.shellId").Str, code.Int(), "")
@@ -148,6 +150,7 @@ func (r *copilotReader) turnTo(id string) *copilotSubagent {
 	}
 	if r.subagents[id] == nil {
 		r.subagents[r.now.Subagent] = &copilotSubagent{}
+		r.in.hold(1)
 	}
 	speaker := r.subagents[r.now.Subagent]
 	r.role, r.model = speaker.role, speaker.model
@@ -197,7 +200,8 @@ func (r *copilotReader) readReply(id string, data gjson.Result, speaker *copilot
 	used, output := r.usage[r.model], max(turn.OutputTokens, r.in.tokens(data.Get("outputTokens")))
 	used.latest, used.output, turn.OutputTokens = turn, used.output+output-turn.OutputTokens, output
 	if r.scribe.Said(r.now, id, text); speaker != nil && text != "" {
-		speaker.said = strings.Clone(text[:min(len(text), maxReport)])
+		r.in.hold(weight(min(len(text), maxReport)) - weight(len(speaker.said)))
+		speaker.said = textStart(text)
 	}
 	each(data.Get("toolRequests"), func(request gjson.Result) { r.readCall(id, request.Get("name").Str, request) })
 }

@@ -62,15 +62,15 @@ func cursorRowOf(line gjson.Result) (row cursorRow) {
 		if end := strings.LastIndex(query, "</user_query>"); end >= 0 {
 			text = query[:end]
 		}
-		row.text = typedStart(strings.TrimSpace(text))
+		row.text = textStart(strings.TrimSpace(text))
 	} else {
 		row.text = textEnd(strings.TrimSuffix(strings.TrimSpace(text), "[REDACTED]")) // which stands for its thinking
 	}
 	each(content, func(block gjson.Result) {
-		if block.Get("type").Str == "tool_use" && len(row.calls) < maxParts {
+		if block.Get("type").Str == "tool_use" && len(row.calls) <= maxHeld {
 			call := cursorCall{toolUse: useOf(cursorAgent, block.Get("name").Str, block.Get("input"))}
 			if call.does == delegates {
-				call.prompt = telemetry.Digest(typedStart(strings.TrimSpace(block.Get("input.prompt").Str)))
+				call.prompt = telemetry.Digest(textStart(strings.TrimSpace(block.Get("input.prompt").Str)))
 			}
 			row.calls = append(row.calls, call)
 		}
@@ -97,17 +97,18 @@ func cursorTime(text string) time.Time {
 }
 
 func cursorRows(in *input) (rows []cursorRow, err error) {
-	items := 0
 	err = in.values(func(value raw) error {
 		line := gjson.ParseBytes(value)
 		kind := firstOf(line, "role", "type").Str
 		if in.countRow(kind); kind != "user" && kind != "assistant" {
 			return nil
-		} else if items >= maxParts {
-			return errTooManyParts
 		}
 		row := cursorRowOf(line)
-		if rows, items = append(rows, row), items+1+len(row.calls); !row.stamp.IsZero() {
+		in.hold(weight(len(row.text)))
+		for _, call := range row.calls {
+			in.hold(weight(call.size()))
+		}
+		if rows = append(rows, row); !row.stamp.IsZero() {
 			in.at(row.stamp)
 		}
 		return nil
@@ -136,7 +137,7 @@ func cursorTimes(rows []cursorRow, saved time.Time) []time.Time {
 func readCursor(in *input) error {
 	d := newDialogue(in, cursorAgent)
 	rows, err := cursorRows(in)
-	if len(rows) == 0 {
+	if len(rows) == 0 || in.overflow() != nil {
 		d.emitTo(in)
 		return err
 	}
@@ -162,7 +163,7 @@ func readCursor(in *input) error {
 		rows[i].tell(&d, "cursor:"+id+":"+strconv.Itoa(i))
 	}
 	d.emitTo(in)
-	return err
+	return cmp.Or(err, in.overflow())
 }
 
 func (row cursorRow) tell(d *dialogue, id string) {

@@ -13,7 +13,8 @@ func TestWhatIsHeldUntilAFileEndsIsLimited(t *testing.T) {
 	files := filesUnder(t, "testdata")
 	const step = `{"id":"a","time":"2026-05-01T00:00:00Z","kind":"typed"}`
 	files["export.jsonl"] = []byte(`{"dissonance_export":1,"conversation":"c","source":"codex","steps":[` + step + "," + step + "]}\n")
-	for _, name := range []string{"claude/s1.jsonl", "codex/rollout-1.jsonl", "gemini.jsonl", "copilot.jsonl", "vscode.jsonl", "opencode.json", "traces.jsonl", "export.jsonl"} {
+	for _, name := range []string{"claude/s1.jsonl", "codex/rollout-1.jsonl", "gemini.jsonl", "copilot.jsonl", "vscode.jsonl", "opencode.json",
+		"cursor/" + cursorID + ".jsonl", "traces.jsonl", "export.jsonl"} {
 		for room, want := range map[int]error{1: errTooMany, 1000: nil} {
 			in := &input{Reader: bufio.NewReaderSize(bytes.NewReader(files[name]), headSize), ctx: t.Context(), path: name, keepsText: true, mostHeld: room}
 			if err := in.parse(nil); !errors.Is(err, want) {

@@ -46,6 +46,15 @@ type toolUse struct {
 	delegate string
 }
 
+// size is the bytes of text that it keeps.
+func (u toolUse) size() int {
+	n := len(u.name) + len(u.command) + len(u.dir) + len(u.delegate)
+	for _, path := range u.paths {
+		n += len(path)
+	}
+	return n
+}
+
 // useOf reads a call's arguments, which are an object, the text of one, or a patch.
 func useOf(harness, name string, args gjson.Result) toolUse {
 	name, _, _ = strings.Cut(name, "\n") // a model may run a tool's name into its arguments

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"dissonance/configs"
 	"dissonance/telemetry"
 	"dissonance/telemetry/internal/scribe"
 )
@@ -65,16 +65,7 @@ func vscodeFolder(chat string) string {
 
 // smallDocument is the JSON in a file of settings. One that cannot be read holds nothing.
 func smallDocument(path string) gjson.Result {
-	const longest = 1 << 20
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return gjson.Result{}
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return gjson.Result{}
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, longest))
+	text, _ := configs.ReadFile(path, maxNote)
 	_, object, _ := strings.Cut(string(text), "{") // past a byte order mark or a comment
 	return gjson.Parse("{" + object)
 }
@@ -94,7 +85,7 @@ func readVSCode(in *input) error {
 		}
 	}
 	d.emitTo(in)
-	return err
+	return cmp.Or(err, in.overflow())
 }
 
 // tell gives a dialogue the person's message and all that came of it.

@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +19,6 @@ type vscodeChat struct {
 	// requests are those that the chat has now. All also has those that were undone, whose work was done all the same.
 	requests, all []*vscodeRequest
 	seen          map[string]*vscodeRequest
-	// items counts the requests and parts that are held.
-	items int
 }
 
 // A vscodeRequest is one message and the response to it.
@@ -42,11 +39,6 @@ const (
 	entryPush   = "2"
 	entryDelete = "3"
 )
-
-// maxParts limits the requests, parts and rows that are held of one conversation. A long real one has some thousands.
-const maxParts = 200_000
-
-var errTooManyParts = fmt.Errorf("its conversation is past the limit of %d messages and calls", maxParts)
 
 // apply takes a whole chat, or an entry of the log.
 func (c *vscodeChat) apply(value raw) error {
@@ -73,12 +65,9 @@ func (c *vscodeChat) apply(value raw) error {
 		q := c.requests[index.Int()]
 		c.respond(q, keptBy(entry, q.parts), v)
 	case field == "message" && path.Get("3").Str == "text":
-		c.requests[index.Int()].text = typedStart(v.Str)
+		c.set(c.requests[index.Int()], "message", v)
 	case !path.Get("3").Exists():
 		c.set(c.requests[index.Int()], field, v)
-	}
-	if c.items >= maxParts {
-		return errTooManyParts
 	}
 	return nil
 }
@@ -95,7 +84,7 @@ func keptBy[T any](entry gjson.Result, list []T) []T {
 }
 
 func (c *vscodeChat) push(request gjson.Result) {
-	if c.items < maxParts && len(c.requests) < maxParts {
+	if c.in.hold(1) {
 		c.requests = append(c.requests, c.read(request))
 	}
 }
@@ -105,7 +94,7 @@ func (c *vscodeChat) read(request gjson.Result) *vscodeRequest {
 	q := c.seen[id]
 	if q == nil {
 		q = &vscodeRequest{id: id}
-		c.seen[id], c.all, c.items = q, append(c.all, q), c.items+1
+		c.seen[id], c.all = q, append(c.all, q)
 	}
 	request.ForEach(func(field, value gjson.Result) bool {
 		c.set(q, field.Str, value)
@@ -124,7 +113,8 @@ func (c *vscodeChat) set(q *vscodeRequest, field string, value gjson.Result) {
 			c.in.at(q.time)
 		}
 	case "message":
-		q.text = typedStart(cmp.Or(value.Str, value.Get("text").Str))
+		q.text = textStart(cmp.Or(value.Str, value.Get("text").Str))
+		c.in.hold(weight(len(q.text)))
 	case "confirmation", "isSystemInitiated":
 		q.automatic = q.automatic || value.Str != "" || value.Bool()
 	case "modelId":
@@ -142,16 +132,20 @@ func (c *vscodeChat) set(q *vscodeRequest, field string, value gjson.Result) {
 
 // respond makes a request's response the parts that are kept, and more.
 func (c *vscodeChat) respond(q *vscodeRequest, kept []vscodePart, more gjson.Result) {
-	c.items, q.parts = c.items-len(q.parts)+len(kept), kept
-	each(more, func(part gjson.Result) {
-		if c.items < maxParts {
-			c.items, q.parts = c.items+1, append(q.parts, partOf(part))
+	for _, dropped := range q.parts[len(kept):] {
+		c.in.hold(-dropped.weight)
+	}
+	q.parts = kept
+	each(more, func(value gjson.Result) {
+		part := partOf(value)
+		if part.weight = weight(len(part.text) + len(part.edited) + part.call.size()); c.in.hold(part.weight) {
+			q.parts = append(q.parts, part)
 		}
 	})
 }
 
-// typedStart is a copy of as much of a message as its step can need.
-func typedStart(message string) string { return strings.Clone(message[:min(len(message), maxReport)]) }
+// textStart is a copy of the start of a long text.
+func textStart(message string) string { return strings.Clone(message[:min(len(message), maxReport)]) }
 
 // timeOf reads a time that is a number or text. One that cannot be read is zero.
 func timeOf(value gjson.Result) time.Time {

@@ -15,6 +15,8 @@ import (
 type vscodePart struct {
 	text, edited string
 	call         *vscodeCall
+	// weight is what it counts as among the records that are held.
+	weight int
 }
 
 // A vscodeCall is a call as the chat shows it, or as the model made it.
@@ -28,6 +30,14 @@ type vscodeCall struct {
 	confirmed, refused, failed, exited bool
 	code                               int64
 	output                             string
+}
+
+// size is the bytes of text that a call keeps, if there is one.
+func (c *vscodeCall) size() int {
+	if c == nil {
+		return 0
+	}
+	return c.use.size() + len(c.id) + len(c.parent) + len(c.model) + len(c.output)
 }
 
 func partOf(part gjson.Result) vscodePart {
@@ -99,8 +109,8 @@ func (c *vscodeChat) resultOf(result gjson.Result) vscodeResult {
 	byID := map[string]*vscodeCall{}
 	each(noted.Get("toolCallRounds"), func(round gjson.Result) {
 		each(round.Get("toolCalls"), func(call gjson.Result) {
-			if len(r.made) < maxParts {
-				made := &vscodeCall{id: short(call.Get("id").Str), use: useOf(copilot, call.Get("name").Str, call.Get("arguments"))}
+			made := &vscodeCall{id: short(call.Get("id").Str), use: useOf(copilot, call.Get("name").Str, call.Get("arguments"))}
+			if c.in.hold(weight(made.size())) {
 				r.made, byID[made.id] = append(r.made, made), made
 			}
 		})
@@ -110,6 +120,7 @@ func (c *vscodeChat) resultOf(result gjson.Result) vscodeResult {
 			var text strings.Builder
 			flatten(told.Get("content"), &text)
 			made.readResult(strings.TrimSpace(text.String()))
+			c.in.hold(weight(len(made.output)) - 1)
 		}
 		return true
 	})
