@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"dissonance/configs"
+	"dissonance/telemetry/ingest"
 )
 
 const serverKey = "mcp_servers.dissonance"
@@ -65,7 +66,7 @@ func sameServer(a, b *codexServer) bool {
 }
 
 func appendServer(text string, server codexServer) (string, error) {
-	server.Forwarded, server.Timeout = append([]string{"OLLAMA_HOST", "CODEX_HOME", "CLAUDE_CONFIG_DIR"}, configs.RouteVariables()...), 3600
+	server.Forwarded, server.Timeout = slices.Concat([]string{"OLLAMA_HOST"}, ingest.Variables(), configs.RouteVariables()), 3600
 	body, err := toml.Marshal(server)
 	table := "[" + serverKey + "]\n" + string(body)
 	if text != "" {
