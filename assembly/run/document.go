@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // A Document is a report before it is laid out. Its text is plain and untrusted:
@@ -73,7 +75,7 @@ func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%s %ss", humanize.Comma(int64(n)), noun)
 }
 
 // numbered writes "package 1" or "packages 1, 2 and 3".

@@ -92,7 +92,7 @@ func (p Package) voted() string {
 	text := p.Vote.String()
 	switch {
 	case p.Vote.Carried:
-		text += ", cast before the dissent, which left the rule as it was"
+		text += ". The dissent gave no cause to vote again"
 	case p.Control != nil && p.Control.String() == text:
 		text += ", as before the dissent"
 	case p.Control != nil:

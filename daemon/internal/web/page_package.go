@@ -58,7 +58,7 @@ func (v runView) packageView(p run.Package) packageView {
 		view.Effect = effectOn(p)
 	}
 	if p.Vote != nil && p.Vote.Carried {
-		view.Tallies = []tallyView{newTallyView("Before dissent, which left the rule as it was", *p.Vote)}
+		view.Tallies = []tallyView{newTallyView("The vote; dissent gave no cause for another", *p.Vote)}
 	} else if p.Control != nil && p.Vote != nil {
 		view.Tallies = []tallyView{newTallyView("Before dissent", *p.Control), newTallyView("After dissent", *p.Vote)}
 	}

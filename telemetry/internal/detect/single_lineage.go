@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"dissonance/selector"
 	"dissonance/telemetry/internal/count"
 	"dissonance/telemetry/internal/history"
@@ -41,7 +43,7 @@ func findSingleLineage(s *Survey) []Finding {
 	named := func(t history.Tally) bool { return t.Model != "" }
 	f := Finding{
 		Subject: top, Count: counts[top], Earlier: s.perWindow(earlier, named), Behind: s.OfLineage(top),
-		Summary: fmt.Sprintf("%d of the %s with a known model came from one lineage, %s.", counts[top], count.Of(known, "event"), selector.Title(top)),
+		Summary: fmt.Sprintf("%s of the %s with a known model came from one lineage, %s.", humanize.Comma(int64(counts[top])), count.Of(known, "event"), selector.Title(top)),
 		Unit:    "events from another lineage than " + selector.Title(top), Value: known - counts[top], Rises: true,
 	}
 	models := map[string]int{}
@@ -54,7 +56,7 @@ func findSingleLineage(s *Survey) []Finding {
 		f.Examples = append(f.Examples, Example{Ref: model, Text: redact.Clip(model+": "+count.Of(models[model], "event"), longestExample)})
 	}
 	if all := s.Total(s.Window, history.Events); 10*(all-known) >= all {
-		f.Against = []Example{{Ref: "lineages", Text: fmt.Sprintf("%d of %d events name no known model", all-known, all)}}
+		f.Against = []Example{{Ref: "lineages", Text: fmt.Sprintf("%s of %s name no known model", humanize.Comma(int64(all-known)), count.Of(all, "event"))}}
 	}
 	if s.blockedOften() {
 		f.Cures = []Cure{foreignReview(selector.Title(top))}
