@@ -93,6 +93,7 @@ func TestWorkIsDoneOnceAndUndoneToTheByte(t *testing.T) {
 		"a signpost":        {tree{"AGENTS.md": "Read CLAUDE.md.\n", "CLAUDE.md": "A\n"}, tree{"CLAUDE.md": "A\n\n" + section}, add, nil},
 		"an import in code": {tree{"AGENTS.md": "A\n", "CLAUDE.md": long + "`@AGENTS.md`\n"}, tree{"CLAUDE.md": long + "`@AGENTS.md`\n\n" + section}, add, []string{"claude-code"}},
 		"two teams":         {tree{"AGENTS.md": "A\n", "CLAUDE.md": "B\n", "GEMINI.md": "C\n"}, tree{"AGENTS.md": "A\n\n" + section, "CLAUDE.md": "B\n\n" + section}, add, []string{"codex", "claude-code"}},
+		"Claude and Cursor": {tree{"AGENTS.md": "A\n", "CLAUDE.md": "B\n", "GEMINI.md": "C\n"}, tree{"AGENTS.md": "A\n\n" + section, "CLAUDE.md": "B\n\n" + section}, add, []string{"cursor", "claude-code"}},
 		"lines that moved":  {tree{"CLAUDE.md": "# A\r\n- See `lib/`\r\n\r\n- Use a.yml\r\n"}, tree{"CLAUDE.md": "# A\r\n\r\n- Use a.yaml\r\n"}, edits, nil},
 		"one of two alike":  {tree{"CLAUDE.md": "- Use a.yml\n\n- Use a.yml\n"}, tree{"CLAUDE.md": "- Use a.yml\n\n- Use a.yaml\n"}, run.Work{Edits: edits.Edits[1:]}, nil},
 		"a wrapped rule":    {tree{"CLAUDE.md": "A\n\n1. Run **make lint**\n   first.\n\nB\n"}, tree{"CLAUDE.md": "A\n\nB\n"}, run.Work{Remove: rule}, nil},

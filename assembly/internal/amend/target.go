@@ -22,6 +22,9 @@ func readers() []reader {
 		{"codex", "Codex", []string{"AGENTS.md"}},
 		{"claude", "Claude Code", []string{"CLAUDE.md", ".claude/CLAUDE.md"}},
 		{"gemini", "Gemini CLI", []string{"GEMINI.md"}},
+		{"copilot", "Copilot", []string{"AGENTS.md"}},
+		{"cursor", "Cursor", []string{"AGENTS.md"}},
+		{"opencode", "OpenCode", []string{"AGENTS.md"}},
 	}
 }
 
