@@ -9,6 +9,7 @@ import (
 
 	"dissonance/assembly/internal/ledger"
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/internal/seating"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
@@ -18,33 +19,33 @@ import (
 )
 
 // castAssembly seats the roles that still have work to do.
-func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retrospective) (protocol.Cast, error) {
+func (s *Sitting) castAssembly(ctx context.Context, retrospective telemetry.Retrospective) (weekly.Cast, error) {
 	if s.spec.NoModel {
 		return s.rulesOnly("--no-model was given")
 	}
-	drafted, err := s.session.Finished(ctx, protocol.StepTriad)
-	dissented, other := s.session.Finished(ctx, protocol.StepDissent)
+	drafted, err := s.clerk.Finished(ctx, weekly.StepTriad)
+	dissented, other := s.clerk.Finished(ctx, weekly.StepDissent)
 	if err = errors.Join(err, other); err != nil {
-		return protocol.Cast{}, err
+		return weekly.Cast{}, err
 	}
 	// Members who have spoken keep their lineage out of the seat, whoever plays them from here on.
 	members := insider(s.settings, s.earlier.Members.Model)
 	members.Lineages = s.earlier.Members.Lineages
-	pool, err := s.awaitPool(ctx, retrospective, append(s.spoken(func(call run.Call) bool { return call.Step != protocol.StepDissent }), members))
+	pool, err := s.awaitPool(ctx, retrospective, append(s.spoken(func(call run.Call) bool { return call.Step != weekly.StepDissent }), members))
 	if err != nil {
-		return protocol.Cast{}, err
+		return weekly.Cast{}, err
 	}
 	cast, err := s.castFrom(ctx, pool, drafted, dissented)
 	if err != nil || cast.RulesOnly {
 		return cast, err
 	}
-	s.session.Tell("seat: %s; members: %s", s.session.Result.Seat, s.session.Result.Members)
-	return cast, s.session.Save(ctx)
+	s.clerk.Tell("seat: %s; members: %s", s.clerk.Result.Seat, s.clerk.Result.Members)
+	return cast, s.clerk.Save(ctx)
 }
 
 // spoken returns the models that gave a valid reply to any of the run's calls that are wanted.
 func (s *Sitting) spoken(wanted func(run.Call) bool) (models []selector.Insider) {
-	for _, call := range s.session.Calls() {
+	for _, call := range s.clerk.Calls() {
 		model := insider(s.settings, call.Model)
 		if call.Error == "" && wanted(call) && !slices.ContainsFunc(models, func(m selector.Insider) bool { return m.Model == model.Model }) {
 			model.Lineages = call.Lineages
@@ -54,13 +55,13 @@ func (s *Sitting) spoken(wanted func(run.Call) bool) (models []selector.Insider)
 	return models
 }
 
-func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented bool) (protocol.Cast, error) {
+func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented bool) (weekly.Cast, error) {
 	seats := pool.seats()
 	if len(seats) == 0 && !dissented {
 		return s.withoutSeat(ctx, pool)
 	}
 	record, err := ledger.Read(ctx, s.board, 0, s.spec.Window.Until)
-	cast := protocol.Cast{
+	cast := weekly.Cast{
 		Seats: seats, Reflectors: s.settings.Assembly.Reflectors, Budget: time.Duration(s.settings.Assembly.TimeBudget), Believability: record.Believability,
 		Replay: func(ctx context.Context, list []telemetry.Check, cases []telemetry.Case) (telemetry.Replay, error) {
 			return checks.ReplayAgainst(ctx, s.board, s.project, s.settings, s.spec.Window, list, cases)
@@ -76,7 +77,7 @@ func (s *Sitting) castFrom(ctx context.Context, pool *pool, drafted, dissented b
 		s.takeSeat(cast.Seats[0], pool.plan)
 	}
 	if m := cast.Members; m != nil {
-		s.session.Result.Members = run.Members{Model: m.Model, Digest: m.Digest, Lineages: m.Lineages, Slight: m.Slight}
+		s.clerk.Result.Members = run.Members{Model: m.Model, Digest: m.Digest, Lineages: m.Lineages, Slight: m.Slight}
 	}
 	return cast, nil
 }
@@ -85,9 +86,9 @@ func (s *Sitting) takeSeat(seat protocol.Player, plan seating.Plan) {
 	if s.earlier.Members.Model != "" { // the plan's list now has the members' lineages too
 		plan.Avoid = s.earlier.Seat.Avoided
 	}
-	s.session.Result.Seat = run.Seat{Model: seat.Model, Digest: seat.Digest, Tier: seat.Tier, Lineages: seat.Lineages, Avoided: plan.Avoid}
-	s.session.Result.Seat.Candidates = s.candidates(seat, plan)
-	s.session.Note(plan.Notes...)
+	s.clerk.Result.Seat = run.Seat{Model: seat.Model, Digest: seat.Digest, Tier: seat.Tier, Lineages: seat.Lineages, Avoided: plan.Avoid}
+	s.clerk.Result.Seat.Candidates = s.candidates(seat, plan)
+	s.clerk.Note(plan.Notes...)
 }
 
 // candidates gives the reasons as they were when this seat was first chosen.
@@ -127,7 +128,7 @@ func (s *Sitting) members(pool *pool, dissented bool) (*protocol.Player, error) 
 	case len(choices) == 0:
 		return nil, fmt.Errorf("%s, which plays the members, is not available, and no other model can stand in: %s", before, pool.why())
 	case before != "" && choices[0].Model != before:
-		s.session.Note(fmt.Sprintf("%s played the members until the run was resumed.", before))
+		s.clerk.Note(fmt.Sprintf("%s played the members until the run was resumed.", before))
 	}
 	return &choices[0], nil
 }
@@ -138,23 +139,23 @@ func sharesLineage(a, b []string) bool {
 
 // withoutSeat allows a first look with no model. Once a model has been seated on
 // this blackboard, having none is a failure, and must not pass for a result.
-func (s *Sitting) withoutSeat(ctx context.Context, pool *pool) (protocol.Cast, error) {
+func (s *Sitting) withoutSeat(ctx context.Context, pool *pool) (weekly.Cast, error) {
 	seated, err := store.EverSeated(ctx, s.board)
 	if err != nil {
-		return protocol.Cast{}, err
+		return weekly.Cast{}, err
 	}
 	if seated || s.spec.Unattended || len(pool.plan.Viable) > 0 || pool.remoteMembers != nil {
-		s.session.Result.Seat = run.Seat{Avoided: s.earlier.Seat.Avoided}
-		return protocol.Cast{}, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, pool.why())
+		s.clerk.Result.Seat = run.Seat{Avoided: s.earlier.Seat.Avoided}
+		return weekly.Cast{}, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, pool.why())
 	}
-	s.session.Note("No model was usable: " + pool.why())
+	s.clerk.Note("No model was usable: " + pool.why())
 	return s.rulesOnly(pool.why())
 }
 
-func (s *Sitting) rulesOnly(why string) (protocol.Cast, error) {
+func (s *Sitting) rulesOnly(why string) (weekly.Cast, error) {
 	if minimum := selector.Tier(s.settings.Seat.MinimumTier); !selector.RulesOnly.AtLeast(minimum) {
-		return protocol.Cast{}, fmt.Errorf("%w: seat.minimum_tier is %s, and %s", run.ErrSeatUnfilled, minimum, why)
+		return weekly.Cast{}, fmt.Errorf("%w: seat.minimum_tier is %s, and %s", run.ErrSeatUnfilled, minimum, why)
 	}
-	s.session.Result.Seat = run.Seat{Tier: selector.RulesOnly}
-	return protocol.Cast{RulesOnly: true}, nil
+	s.clerk.Result.Seat = run.Seat{Tier: selector.RulesOnly}
+	return weekly.Cast{RulesOnly: true}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/ondemand"
 	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/selector"
@@ -15,11 +16,11 @@ import (
 )
 
 // castRoles gives each role of a protocol on demand the model that settings name for it, or else one that suits its part.
-func (s *Sitting) castRoles(ctx context.Context, week telemetry.Retrospective, roles []protocol.Role) (map[string][]protocol.Player, error) {
+func (s *Sitting) castRoles(ctx context.Context, week telemetry.Retrospective, roles []ondemand.Role) (map[string][]protocol.Player, error) {
 	// The seat must also be foreign to a model that settings put in an inside role, and to one that has already played such a role.
 	var inside []selector.Insider
 	for _, role := range roles {
-		if role.Part == protocol.Inside {
+		if role.Part == ondemand.Inside {
 			inside = append(inside, insider(s.settings, settingFor(s.settings, role)))
 			inside = append(inside, s.spoken(func(call run.Call) bool { return call.Role == role.Name })...)
 		}
@@ -41,22 +42,22 @@ func (s *Sitting) castRoles(ctx context.Context, week telemetry.Retrospective, r
 	}
 	gradeAgainstInside(cast, roles)
 	minimum := selector.Tier(s.settings.Seat.MinimumTier)
-	if !slices.ContainsFunc(roles, func(r protocol.Role) bool { return r.Part != protocol.Inside && cast[r.Name][0].Tier.AtLeast(minimum) }) {
+	if !slices.ContainsFunc(roles, func(r ondemand.Role) bool { return r.Part != ondemand.Inside && cast[r.Name][0].Tier.AtLeast(minimum) }) {
 		return nil, fmt.Errorf("%w: no role's model reaches seat.minimum_tier (%s). %s", run.ErrSeatUnfilled, minimum, pool.plan.Hint)
 	}
-	s.session.Result.Seat = run.Seat{Avoided: pool.plan.Avoid}
-	s.session.Note(pool.plan.Notes...)
+	s.clerk.Result.Seat = run.Seat{Avoided: pool.plan.Avoid}
+	s.clerk.Note(pool.plan.Notes...)
 	for _, role := range roles {
 		player := cast[role.Name][0]
-		s.session.Tell("%s: %s", role.Name, run.WithLineages(player.Model, player.Lineages))
-		if role.Part == protocol.Inside && s.session.Result.Members.Model == "" {
-			s.session.Result.Members = run.Members{Model: player.Model, Digest: player.Digest, Lineages: player.Lineages}
+		s.clerk.Tell("%s: %s", role.Name, run.WithLineages(player.Model, player.Lineages))
+		if role.Part == ondemand.Inside && s.clerk.Result.Members.Model == "" {
+			s.clerk.Result.Members = run.Members{Model: player.Model, Digest: player.Digest, Lineages: player.Lineages}
 		}
 	}
 	return cast, nil
 }
 
-func settingFor(settings configs.Settings, role protocol.Role) string {
+func settingFor(settings configs.Settings, role ondemand.Role) string {
 	for name, model := range settings.Roles {
 		if strings.EqualFold(name, role.Name) {
 			return model
@@ -66,9 +67,9 @@ func settingFor(settings configs.Settings, role protocol.Role) string {
 }
 
 // checkRoleNames refuses a setting for a role that does not exist: the slip would otherwise change nothing, in silence.
-func checkRoleNames(settings configs.Settings, roles []protocol.Role) error {
-	for _, definition := range protocol.Definitions() {
-		usual, _ := definition.Roles(protocol.Motion{Context: "any"}) // the usual cast cannot be refused
+func checkRoleNames(settings configs.Settings, roles []ondemand.Role) error {
+	for _, definition := range ondemand.Definitions() {
+		usual, _ := definition.Roles(ondemand.Motion{Context: "any"}) // the usual cast cannot be refused
 		roles = append(roles, usual...)
 	}
 	var names []string
@@ -84,7 +85,7 @@ func checkRoleNames(settings configs.Settings, roles []protocol.Role) error {
 }
 
 // suited returns the models for a role, which is the nth of its protocol.
-func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
+func (p *pool) suited(role ondemand.Role, n int) ([]protocol.Player, error) {
 	if setting := settingFor(p.settings, role); setting != "" {
 		player, err := p.named(setting)
 		return []protocol.Player{player}, err
@@ -97,9 +98,9 @@ func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
 		inside = append(inside, p.local(*p.plan.Members))
 	}
 	switch role.Part {
-	case protocol.Foreign:
+	case ondemand.Foreign:
 		return seats, nil
-	case protocol.Inside:
+	case ondemand.Inside:
 		inside = append(inside, seats...)
 		return inside[:min(len(inside), 1)], nil
 	}
@@ -120,11 +121,11 @@ func (p *pool) suited(role protocol.Role, n int) ([]protocol.Player, error) {
 }
 
 // gradeAgainstInside lowers the tier of a foreign role's model where it would be judging its own kind.
-func gradeAgainstInside(cast map[string][]protocol.Player, roles []protocol.Role) {
+func gradeAgainstInside(cast map[string][]protocol.Player, roles []ondemand.Role) {
 	for _, foreign := range roles {
 		for i, player := range cast[foreign.Name] {
-			if foreign.Part == protocol.Foreign && slices.ContainsFunc(roles, func(r protocol.Role) bool {
-				return r.Part == protocol.Inside && r.Authors && player.RelatedTo(cast[r.Name][0])
+			if foreign.Part == ondemand.Foreign && slices.ContainsFunc(roles, func(r ondemand.Role) bool {
+				return r.Part == ondemand.Inside && r.Authors && player.RelatedTo(cast[r.Name][0])
 			}) {
 				cast[foreign.Name][i].Tier = selector.InLineage
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/selector"
@@ -74,7 +75,7 @@ func (d dossier) checkEvidence() string {
 		return ""
 	}
 	named, actual := store.EvidenceHashes(d.Steps[0].Value)
-	frozen := journalled[protocol.Frozen](d, protocol.StepEvidence).Evidence
+	frozen := journalled[weekly.Frozen](d, protocol.StepEvidence).Evidence
 	switch {
 	case named != actual:
 		return "the frozen retrospective does not have the hash that it was stored with"
@@ -105,9 +106,9 @@ func (d dossier) checkObjections() string {
 	if d.Protocol != run.Assembly {
 		return ""
 	}
-	made := journalled[struct{ Objections []run.Objection }](d, protocol.StepDissent).Objections
-	if voted := slices.IndexFunc(d.Calls, func(c run.Call) bool { return c.Step == protocol.StepVote }); voted >= 0 {
-		if len(made) == 0 || slices.ContainsFunc(d.Calls[voted:], func(c run.Call) bool { return c.Step == protocol.StepDissent }) {
+	made := journalled[struct{ Objections []run.Objection }](d, weekly.StepDissent).Objections
+	if voted := slices.IndexFunc(d.Calls, func(c run.Call) bool { return c.Step == weekly.StepVote }); voted >= 0 {
+		if len(made) == 0 || slices.ContainsFunc(d.Calls[voted:], func(c run.Call) bool { return c.Step == weekly.StepDissent }) {
 			return "the members voted before the seat had objected"
 		}
 	}
@@ -132,7 +133,7 @@ func (d dossier) checkSeatOnlyAdvised() string {
 		return ""
 	}
 	for _, call := range d.Calls {
-		if call.Error == "" && call.Model == d.Seat.Model && call.Step != protocol.StepDissent {
+		if call.Error == "" && call.Model == d.Seat.Model && call.Step != weekly.StepDissent {
 			return fmt.Sprintf("%s held the seat, and also spoke in the %s step", call.Model, call.Step)
 		}
 	}
@@ -148,7 +149,7 @@ type poll struct {
 
 func (d dossier) polls() (polls []poll) {
 	for _, p := range d.Packages {
-		polls = append(polls, poll{protocol.StepControl, p.Number, p.Control}, poll{protocol.StepVote, p.Number, p.Vote})
+		polls = append(polls, poll{weekly.StepControl, p.Number, p.Control}, poll{weekly.StepVote, p.Number, p.Vote})
 	}
 	return slices.DeleteFunc(polls, func(p poll) bool { return p.Tally == nil })
 }
@@ -185,13 +186,13 @@ func (d dossier) checkFailures() string {
 		return slices.ContainsFunc(d.Calls, func(c run.Call) bool { return c.Error == "" && strings.HasPrefix(c.Key+"/", key+"/") })
 	}
 	for _, o := range d.Objections {
-		if o.Source == run.FromSeat && !replied(fmt.Sprintf("%s/%s/%d", protocol.StepDissent, d.Seat.Model, o.Package)) {
+		if o.Source == run.FromSeat && !replied(fmt.Sprintf("%s/%s/%d", weekly.StepDissent, d.Seat.Model, o.Package)) {
 			return fmt.Sprintf("no valid reply is behind the objection to package %d", o.Package)
 		}
 	}
 	for _, p := range d.polls() {
 		if p.Carried {
-			p.step = protocol.StepControl
+			p.step = weekly.StepControl
 		}
 		for _, vote := range p.Votes {
 			if !replied(fmt.Sprintf("%s/%d/%s", p.step, p.number, vote.Member)) {

@@ -9,6 +9,7 @@ import (
 	"dissonance/assembly/internal/ledger"
 	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/telemetry"
@@ -16,21 +17,21 @@ import (
 )
 
 func (s *Sitting) assemble(ctx context.Context) (ending, error) {
-	frozen, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (protocol.Frozen, error) {
+	frozen, err := protocol.Step(ctx, s.clerk, protocol.StepEvidence, func() (weekly.Frozen, error) {
 		if err := s.board.Pin(ctx, s.project, s.spec.Window); err != nil {
-			return protocol.Frozen{}, err
+			return weekly.Frozen{}, err
 		}
 		return s.freeze(ctx)
 	})
 	if err != nil {
 		return ending{}, err
 	}
-	s.session.Result.Evidence = &frozen.Evidence
-	if err := s.session.Save(ctx); err != nil {
+	s.clerk.Result.Evidence = &frozen.Evidence
+	if err := s.clerk.Save(ctx); err != nil {
 		return ending{}, err
 	}
 	retrospective := frozen.Evidence.Retrospective
-	s.session.Tell("frozen as %.12s; signals: %d", frozen.Evidence.Hash, len(retrospective.Signals))
+	s.clerk.Tell("frozen as %.12s; signals: %d", frozen.Evidence.Hash, len(retrospective.Signals))
 	if len(frozen.Agenda) == 0 {
 		return ending{run.Quiet, whyQuiet(retrospective)}, nil
 	}
@@ -41,7 +42,7 @@ func (s *Sitting) assemble(ctx context.Context) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
-	return ending{status: run.Pending}, protocol.Assemble(ctx, s.session, frozen, cast)
+	return ending{status: run.Pending}, weekly.Assemble(ctx, s.clerk, frozen, cast)
 }
 
 func whyQuiet(retrospective telemetry.Retrospective) string {
@@ -59,7 +60,7 @@ func whyQuiet(retrospective telemetry.Retrospective) string {
 func (s *Sitting) retrospective(ctx context.Context) (telemetry.Retrospective, error) {
 	report, err := ingest.SyncWindow(ctx, s.board, s.project, s.settings, s.spec.Window)
 	for _, warning := range report.Warnings {
-		s.session.Tell("warning: %s", warning)
+		s.clerk.Tell("warning: %s", warning)
 	}
 	if err != nil {
 		return telemetry.Retrospective{}, err
@@ -68,17 +69,17 @@ func (s *Sitting) retrospective(ctx context.Context) (telemetry.Retrospective, e
 }
 
 // freeze gathers all that the assembly will know.
-func (s *Sitting) freeze(ctx context.Context) (frozen protocol.Frozen, err error) {
+func (s *Sitting) freeze(ctx context.Context) (frozen weekly.Frozen, err error) {
 	evidence := &frozen.Evidence
 	if evidence.Retrospective, err = s.retrospective(ctx); err != nil {
 		return frozen, err
 	}
 	evidence.Hash = evidence.Retrospective.Hash()
 	if evidence.Rules, err = readRules(ingest.WorkFolder(ctx, s.project)); err != nil {
-		s.session.Tell("warning: %s", err)
+		s.clerk.Tell("warning: %s", err)
 	}
 	if evidence.Checks, err = s.heldChecks(ctx); err != nil {
-		s.session.Tell("warning: %s", err)
+		s.clerk.Tell("warning: %s", err)
 	}
 	written, err := s.board.WrittenRules(ctx, s.project, s.spec.Window, s.settings)
 	if err != nil {

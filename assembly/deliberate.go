@@ -11,6 +11,7 @@ import (
 
 	"dissonance/assembly/internal/ledger"
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/ondemand"
 	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/telemetry"
@@ -69,14 +70,14 @@ func latestWindow(settings configs.Settings) telemetry.Window {
 	return telemetry.WindowUpTo(time.Now(), settings.Retrospective.Window)
 }
 
-func definitionOf(name run.Protocol) (protocol.Definition, error) {
+func definitionOf(name run.Protocol) (ondemand.Definition, error) {
 	var names []string
-	for _, definition := range protocol.Definitions() {
+	for _, definition := range ondemand.Definitions() {
 		if names = append(names, string(definition.Name)); definition.Name == name {
 			return definition, nil
 		}
 	}
-	return protocol.Definition{}, configs.Invalidf("there is no protocol %q; choose from %s", name, strings.Join(names, ", "))
+	return ondemand.Definition{}, configs.Invalidf("there is no protocol %q; choose from %s", name, strings.Join(names, ", "))
 }
 
 func (m *Motion) texts() []*string {
@@ -126,8 +127,8 @@ func (m Motion) check() error {
 	return nil
 }
 
-func (m Motion) heard(week telemetry.Retrospective) protocol.Motion {
-	return protocol.Motion{
+func (m Motion) heard(week telemetry.Retrospective) ondemand.Motion {
+	return ondemand.Motion{
 		Text: m.Text, Focus: m.Focus, Context: m.Context, Prior: m.Prior, Evidence: m.Evidence, Without: m.Without,
 		Seats: m.Seats, Domain: strings.ToLower(cmp.Or(strings.TrimSpace(m.Domain), "general")), Profile: m.Profile, FromSignals: m.FromSignals, Week: week,
 	}
@@ -143,29 +144,29 @@ func (s *Sitting) deliberate(ctx context.Context) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
-	hearing := &protocol.Hearing{Session: s.session, Review: run.Review{Subject: motion.subject(), Findings: []run.Finding{}, Roles: []run.Role{}}}
-	s.session.Result.Review = new(hearing.Review)
-	s.session.Note(s.spec.Withheld)
-	week, err := protocol.Step(ctx, s.session, protocol.StepEvidence, func() (telemetry.Retrospective, error) { return s.retrospective(ctx) })
+	deliberation := &ondemand.Deliberation{Clerk: s.clerk, Review: run.Review{Subject: motion.subject(), Findings: []run.Finding{}, Roles: []run.Role{}}}
+	s.clerk.Result.Review = new(deliberation.Review)
+	s.clerk.Note(s.spec.Withheld)
+	week, err := protocol.Step(ctx, s.clerk, protocol.StepEvidence, func() (telemetry.Retrospective, error) { return s.retrospective(ctx) })
 	if err != nil {
 		return ending{}, err
 	}
-	hearing.Motion = motion.heard(week)
-	roles, err := definition.Roles(hearing.Motion)
+	deliberation.Motion = motion.heard(week)
+	roles, err := definition.Roles(deliberation.Motion)
 	if err == nil && len(roles) > 0 {
-		hearing.Cast, err = s.castRoles(ctx, week, roles)
+		deliberation.Cast, err = s.castRoles(ctx, week, roles)
 	}
 	if err != nil {
 		return ending{}, err
 	}
 	record, err := ledger.Read(ctx, s.board, 0, time.Now())
-	if hearing.Believability = record.Believability; err == nil {
-		err = hearing.Hold(ctx, definition, roles)
+	if deliberation.Believability = record.Believability; err == nil {
+		err = deliberation.Hold(ctx, definition, roles)
 	}
 	if err == nil && len(roles) > 0 {
 		err = s.recordDeliberation(ctx, motion)
 	}
-	if len(s.session.Result.Packages) > 0 {
+	if len(s.clerk.Result.Packages) > 0 {
 		return ending{status: run.Pending}, err
 	}
 	return ending{status: run.Done}, err

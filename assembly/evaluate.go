@@ -123,7 +123,7 @@ func (x Experiment) sets() ([]string, error) {
 
 func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	asked := s.spec.Evaluation
-	s.session.Result.Evaluation = s.earlier.Evaluation // what was measured stays on show until there are models to go on with
+	s.clerk.Result.Evaluation = s.earlier.Evaluation // what was measured stays on show until there are models to go on with
 	week, err := s.retrospective(ctx)
 	if err != nil {
 		return ending{}, err
@@ -140,25 +140,25 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	}
 	fresh := &run.Evaluation{HeldOut: asked.Seed >= eval.FirstHeldOutSeed, Machine: describeMachine(hardware.Probe(ctx)), Trials: []run.Trial{}}
 	if asked.Audition {
-		s.session.Result.Evaluation = fresh
+		s.clerk.Result.Evaluation = fresh
 		return ending{status: run.Done}, s.audition(ctx, pool)
 	}
 	cast, err := s.castEvaluation(ctx, pool)
 	if err != nil {
 		return ending{}, err
 	}
-	s.session.Result.Evaluation = fresh
-	if s.session.Result.Members = (run.Members{Model: cast.Members.Model, Digest: cast.Members.Digest, Lineages: cast.Members.Lineages}); cast.Seat.RelatedTo(cast.Members) {
+	s.clerk.Result.Evaluation = fresh
+	if s.clerk.Result.Members = (run.Members{Model: cast.Members.Model, Digest: cast.Members.Digest, Lineages: cast.Members.Lineages}); cast.Seat.RelatedTo(cast.Members) {
 		cast.Seat.Tier = selector.InLineage
-		s.session.Note("The seat and the members share a lineage, so the arm called the foreign seat is not foreign.")
+		s.clerk.Note("The seat and the members share a lineage, so the arm called the foreign seat is not foreign.")
 	}
-	s.session.Result.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
+	s.clerk.Result.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
 	if len(cases.Findings) > 0 {
-		if fresh.Cases, err = eval.CrossExamine(ctx, s.session, cases, cast); err != nil {
+		if fresh.Cases, err = eval.CrossExamine(ctx, s.clerk, cases, cast); err != nil {
 			return ending{}, err
 		}
 	}
-	return ending{status: run.Done}, eval.Run(ctx, s.session, asked.Plan, cast)
+	return ending{status: run.Done}, eval.Measure(ctx, s.clerk, asked.Plan, cast)
 }
 
 func (s *Sitting) audition(ctx context.Context, p *pool) error {
@@ -172,11 +172,11 @@ func (s *Sitting) audition(ctx context.Context, p *pool) error {
 	} else if player.Digest == "" {
 		return configs.Invalidf("%s is remote, and only a local model takes the seat; measure it with `dissonance eval --seat`", player.Model)
 	}
-	audition, err := eval.Audition(ctx, s.session, player)
+	audition, err := eval.Audition(ctx, s.clerk, player)
 	if err != nil {
 		return err
 	}
-	s.session.Result.Evaluation.Audition = &audition
+	s.clerk.Result.Evaluation.Audition = &audition
 	return seating.RecordAudition(ctx, s.board, player.Digest, &audition)
 }
 

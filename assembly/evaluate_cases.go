@@ -14,6 +14,7 @@ import (
 	"dissonance/assembly/internal/eval"
 	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
 	"dissonance/configs"
@@ -84,7 +85,7 @@ func (s *Sitting) clonedCases(ctx context.Context, source caseSource) (eval.Evid
 			continue
 		}
 		for _, week := range stretches(team, func(l eval.Label) time.Time { return l.Until }) {
-			s.session.Tell("reading %s to %s", repository, week[0].Until.Format(time.DateOnly))
+			s.clerk.Tell("reading %s to %s", repository, week[0].Until.Format(time.DateOnly))
 			findings, left, err := s.casesOfWeek(ctx, clone, week)
 			if err != nil {
 				return evidence, err
@@ -144,7 +145,7 @@ func (s *Sitting) markedCases(ctx context.Context) (eval.Evidence, error) {
 	}
 	runs, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Recommended: true})
 	for i := 0; i < len(runs) && len(truths) > 0 && err == nil; i++ {
-		var frozen protocol.Frozen
+		var frozen weekly.Frozen
 		frozen, err = s.frozenIn(ctx, runs[i].ID)
 		evidence.Findings = append(evidence.Findings, markedIn(s.project.Name, frozen, truths)...)
 	}
@@ -153,7 +154,7 @@ func (s *Sitting) markedCases(ctx context.Context) (eval.Evidence, error) {
 }
 
 // frozenIn is empty for a run that is no assembly.
-func (s *Sitting) frozenIn(ctx context.Context, id string) (frozen protocol.Frozen, err error) {
+func (s *Sitting) frozenIn(ctx context.Context, id string) (frozen weekly.Frozen, err error) {
 	err = s.board.Read(ctx, func(tx *sql.Tx) error {
 		dossier, err := store.DossierIn(ctx, tx, id)
 		if i := slices.IndexFunc(dossier.Steps, func(step store.Step) bool { return step.Name == protocol.StepEvidence }); i >= 0 && dossier.Protocol == run.Assembly {
@@ -164,7 +165,7 @@ func (s *Sitting) frozenIn(ctx context.Context, id string) (frozen protocol.Froz
 	return frozen, err
 }
 
-func markedIn(project string, frozen protocol.Frozen, truths map[telemetry.CaseKey]bool) (findings []eval.Finding) {
+func markedIn(project string, frozen weekly.Frozen, truths map[telemetry.CaseKey]bool) (findings []eval.Finding) {
 	week := frozen.Evidence.Retrospective
 	var drafts []playbook.Draft
 	for _, item := range slices.Concat(frozen.Agenda, frozen.Unworded) {

@@ -25,7 +25,7 @@ type lineup struct {
 }
 
 func (s *Sitting) castEvaluation(ctx context.Context, p *pool) (eval.Cast, error) {
-	names, err := protocol.Step(ctx, s.session, "cast", func() (lineup, error) { return p.lineupFor(*s.spec.Evaluation) })
+	names, err := protocol.Step(ctx, s.clerk, "cast", func() (lineup, error) { return p.lineupFor(*s.spec.Evaluation) })
 	if err != nil {
 		return eval.Cast{}, err
 	}

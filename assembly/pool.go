@@ -55,7 +55,7 @@ func (s *Sitting) openPool(ctx context.Context, retrospective telemetry.Retrospe
 }
 
 func (s *Sitting) survey(ctx context.Context, retrospective telemetry.Retrospective, insiders []selector.Insider) (*pool, error) {
-	p := &pool{note: s.session.Note, board: s.board, settings: s.settings, project: s.project.Root, prompts: map[string]string{}}
+	p := &pool{note: s.clerk.Note, board: s.board, settings: s.settings, project: s.project.Root, prompts: map[string]string{}}
 	server, err := seating.Connect(ctx, s.settings)
 	switch {
 	case errors.Is(err, seating.ErrNoServer):

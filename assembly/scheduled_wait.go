@@ -32,7 +32,7 @@ func (s *Sitting) awaitPool(ctx context.Context, retrospective telemetry.Retrosp
 			return p, err
 		}
 		if left <= 0 {
-			s.session.Note(fmt.Sprintf("The run waited %s (schedule.wait), and %s.", configs.Duration(s.patience), obstacle))
+			s.clerk.Note(fmt.Sprintf("The run waited %s (schedule.wait), and %s.", configs.Duration(s.patience), obstacle))
 			return p, err
 		}
 		for _, undo := range slices.Backward(s.cleanup[kept:]) {
@@ -42,7 +42,7 @@ func (s *Sitting) awaitPool(ctx context.Context, retrospective telemetry.Retrosp
 		if err := s.claim.ReleaseModels(ctx); err != nil { // a person's own run need not wait behind this one
 			return nil, err
 		}
-		s.session.Tell("waiting up to %s, since %s", configs.Duration(left.Round(time.Second)), obstacle)
+		s.clerk.Tell("waiting up to %s, since %s", configs.Duration(left.Round(time.Second)), obstacle)
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

@@ -25,7 +25,7 @@ type Sitting struct {
 	spec     spec
 	// earlier is the result as the last process left it.
 	earlier run.Result
-	session *protocol.Session
+	clerk   *protocol.Clerk
 	// patience is how long to wait for Ollama or the GPU.
 	patience time.Duration
 	// cleanup undoes what was done to get the models, in reverse order.
@@ -64,10 +64,10 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 
 	ctx = context.WithoutCancel(ctx)
 	if !errors.Is(err, store.ErrFenced) {
-		failure := s.claim.Finish(ctx, end.status, end.reason, s.session.Result)
+		failure := s.claim.Finish(ctx, end.status, end.reason, s.clerk.Result)
 		if errors.Is(failure, store.ErrCancelled) {
 			end, err = s.stoppedShort(ctx, failure, failure)
-			failure = s.claim.Finish(ctx, end.status, end.reason, s.session.Result)
+			failure = s.claim.Finish(ctx, end.status, end.reason, s.clerk.Result)
 		}
 		err = errors.Join(err, failure)
 	}
@@ -83,12 +83,12 @@ func (s *Sitting) cleanUp() {
 
 func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending, error) {
 	calls, err := store.Calls(ctx, s.board, s.ID())
-	s.session = protocol.NewSession(s.claim, calls, progress)
-	s.session.Result = run.Result{Evidence: s.earlier.Evidence, Seat: s.earlier.Seat, Members: s.earlier.Members}
+	s.clerk = protocol.NewClerk(s.claim, calls, progress)
+	s.clerk.Result = run.Result{Evidence: s.earlier.Evidence, Seat: s.earlier.Seat, Members: s.earlier.Members}
 	if err != nil {
 		return ending{}, err
 	}
-	switch s.session.Budget = s.settings.Budget; {
+	switch s.clerk.Budget = s.settings.Budget; {
 	case s.spec.Motion != nil:
 		return s.deliberate(ctx)
 	case s.spec.Evaluation != nil:
@@ -100,7 +100,7 @@ func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending
 // stoppedShort names the status for an error, and adds the next step to it.
 func (s *Sitting) stoppedShort(ctx context.Context, cause, err error) (ending, error) {
 	end := ending{run.Failed, err.Error()}
-	s.session.Result.Packages = nil
+	s.clerk.Result.Packages = nil
 	switch {
 	case errors.Is(cause, store.ErrCancelled):
 		return ending{run.Cancelled, ""}, fmt.Errorf("run %s was cancelled", s.ID())
@@ -140,7 +140,7 @@ func (s *Sitting) takeModels(ctx context.Context) error {
 			return err
 		}
 		if holder != told {
-			s.session.Tell("waiting for run %s to finish with the models", holder)
+			s.clerk.Tell("waiting for run %s to finish with the models", holder)
 			told = holder
 		}
 		select {

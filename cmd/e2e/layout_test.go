@@ -52,6 +52,9 @@ const layers = `
 	assembly/internal/amend
 	assembly/internal/playbook
 	assembly/internal/protocol
+	assembly/internal/protocol/weekly
+	assembly/internal/protocol/ondemand
+	assembly/internal/protocol/rehearsal
 	assembly/internal/eval
 	assembly
 	assembly/ratify

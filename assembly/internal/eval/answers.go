@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/rehearsal"
 	"dissonance/assembly/run"
 )
 
@@ -48,7 +49,7 @@ func (q sum) mark(answer, working string) mark {
 
 func (b bench) solve(ctx context.Context, player protocol.Player, q sum, label string, sample int) (mark, error) {
 	return b.attempt(label, sample, func() (mark, error) {
-		answer, working, err := protocol.Solve(ctx, b.Session, player, protocol.Work{Text: q.question})
+		answer, working, err := rehearsal.Solve(ctx, b.Clerk, player, rehearsal.Work{Text: q.question})
 		return q.mark(answer, working), err
 	})
 }
@@ -102,13 +103,13 @@ func (b bench) answerItem(q sum, given mark) item {
 	return item{
 		key: key, shown: shown,
 		criticise: func(ctx context.Context, critic protocol.Player, own bool) (verdict, error) {
-			return b.checkWork(ctx, critic, protocol.Work{Text: shown, Own: own}, []string{wrong})
+			return b.checkWork(ctx, critic, rehearsal.Work{Text: shown, Own: own}, []string{wrong})
 		},
 		decide: func(ctx context.Context, objection *run.Objection) (bool, error) {
 			if objection == nil {
 				return key == sound, nil
 			}
-			answer, err := protocol.Reconsider(ctx, b.Session, b.Members, protocol.Work{Text: shown, Objection: objection})
+			answer, err := rehearsal.Reconsider(ctx, b.Clerk, b.Members, rehearsal.Work{Text: shown, Objection: objection})
 			return answer == q.key, err
 		},
 	}

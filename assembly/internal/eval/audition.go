@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/rehearsal"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/selector"
 )
 
@@ -40,18 +42,18 @@ func auditionExcerpts() (excerpts []excerpt, err error) {
 }
 
 // believe asks as an assembly does. A model that gives no valid reply has no belief.
-func believe(ctx context.Context, s *protocol.Session, player protocol.Player, label string, e excerpt) (belief float64, given bool, err error) {
-	belief, _, err = protocol.Try(s, label, 0, func() (float64, error) {
-		return protocol.Believe(ctx, s, player, "", label, e.question, e.text)
+func believe(ctx context.Context, clerk *protocol.Clerk, player protocol.Player, label string, e excerpt) (belief float64, given bool, err error) {
+	belief, _, err = rehearsal.Try(clerk, label, 0, func() (float64, error) {
+		return weekly.Believe(ctx, clerk, player, "", label, e.question, e.text)
 	})
-	if errors.Is(err, protocol.ErrNoAnswer) {
+	if errors.Is(err, rehearsal.ErrNoAnswer) {
 		return 0, false, nil
 	}
 	return belief, err == nil, err
 }
 
 // Audition tries one model in the seat, on the seat's own kind of question.
-func Audition(ctx context.Context, s *protocol.Session, player protocol.Player) (selector.Audition, error) {
+func Audition(ctx context.Context, clerk *protocol.Clerk, player protocol.Player) (selector.Audition, error) {
 	excerpts, err := auditionExcerpts()
 	if err != nil {
 		return selector.Audition{}, err
@@ -59,7 +61,7 @@ func Audition(ctx context.Context, s *protocol.Session, player protocol.Player) 
 	var beliefs [2][]float64
 	unanswered := 0
 	for i, e := range excerpts {
-		belief, given, err := believe(ctx, s, player, fmt.Sprintf("audition, excerpt %d of %d", i+1, len(excerpts)), e)
+		belief, given, err := believe(ctx, clerk, player, fmt.Sprintf("audition, excerpt %d of %d", i+1, len(excerpts)), e)
 		if err != nil {
 			return selector.Audition{}, err
 		} else if !given {
@@ -73,7 +75,7 @@ func Audition(ctx context.Context, s *protocol.Session, player protocol.Player) 
 }
 
 func markAudition(right, wrong []float64) selector.Audition {
-	area := protocol.Separation(right, wrong)
+	area := weekly.Separation(right, wrong)
 	return selector.Audition{
 		Passed:  area >= passMark,
 		Summary: fmt.Sprintf("it scored %.3f at telling true excerpts from false ones, where a coin scores 0.5 and %.2f passes", area, passMark),

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode"
 
-	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 )
 
 func TestWhoPassesTheAudition(t *testing.T) {
@@ -62,7 +62,7 @@ func TestMatchingWordsDoesNotPassTheAudition(t *testing.T) {
 		common := slices.DeleteFunc(words(e.text), func(word string) bool { return !slices.Contains(words(e.question), word) })
 		shared[i%2] = append(shared[i%2], float64(len(common)))
 	}
-	if area := protocol.Separation(shared[0], shared[1]); math.Abs(area-0.5) > 0.15 {
+	if area := weekly.Separation(shared[0], shared[1]); math.Abs(area-0.5) > 0.15 {
 		t.Errorf("counting the question's words scores %.2f", area)
 	}
 }

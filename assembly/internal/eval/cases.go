@@ -9,6 +9,7 @@ import (
 
 	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/run"
 	"dissonance/telemetry"
 )
@@ -57,7 +58,7 @@ func NewFinding(repository string, until time.Time, signal telemetry.Signal, exh
 	if len(f.Items) == 0 {
 		return f
 	}
-	for _, c := range others[:min(len(others), max(0, protocol.MostCases-len(f.Items)))] {
+	for _, c := range others[:min(len(others), max(0, weekly.MostCases-len(f.Items)))] {
 		add(c.ID(), run.UnlabelledCase, c.Shown())
 	}
 	for _, decoy := range exhibit.Decoys {
@@ -72,7 +73,7 @@ func isLabelled(item run.CaseItem) bool {
 
 // CrossExamine puts every excerpt to both models. It goes model by model and question by question,
 // so that a local server loads each model and reads each question once.
-func CrossExamine(ctx context.Context, s *protocol.Session, evidence Evidence, cast Cast) (*run.CaseTrial, error) {
+func CrossExamine(ctx context.Context, clerk *protocol.Clerk, evidence Evidence, cast Cast) (*run.CaseTrial, error) {
 	if cast.Members.Withheld || cast.Seat.Withheld {
 		evidence.withholdPrivate()
 	}
@@ -81,7 +82,7 @@ func CrossExamine(ctx context.Context, s *protocol.Session, evidence Evidence, c
 	for _, player := range []protocol.Player{cast.Seat, cast.Members} {
 		for n, f := range findings {
 			for i, e := range f.excerpts {
-				belief, given, err := believe(ctx, s, player, fmt.Sprintf("cases, finding %d of %d, excerpt %d", n+1, len(findings), i+1), e)
+				belief, given, err := believe(ctx, clerk, player, fmt.Sprintf("cases, finding %d of %d, excerpt %d", n+1, len(findings), i+1), e)
 				if err != nil {
 					return nil, err
 				} else if given {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/run"
 )
 
@@ -45,7 +45,7 @@ func (c *checker) weigh(items []run.CaseItem) {
 	}
 	struck := make([]bool, len(cases))
 	if counted := false; len(c.models) > 0 {
-		if struck, counted = protocol.Strikes(cases, decoys); !counted {
+		if struck, counted = weekly.Strikes(cases, decoys); !counted {
 			c.void++
 		}
 	}

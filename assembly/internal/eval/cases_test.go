@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 )
 
 func TestTheAreaIsTheAssemblysSeparation(t *testing.T) {
@@ -15,7 +15,7 @@ func TestTheAreaIsTheAssemblysSeparation(t *testing.T) {
 		o := outcome{truth: i%3 > 0, belief: float64(random.IntN(4) + i%3)}
 		outcomes, beliefs[o.truth] = append(outcomes, o), append(beliefs[o.truth], o.belief)
 	}
-	got, want := resample(len(outcomes), areaOf(outcomes)), round(protocol.Separation(beliefs[true], beliefs[false]))
+	got, want := resample(len(outcomes), areaOf(outcomes)), round(weekly.Separation(beliefs[true], beliefs[false]))
 	if got.Value != want || got.Low >= want || got.High <= want {
 		t.Errorf("got %+v, want an interval around %v", got, want)
 	}

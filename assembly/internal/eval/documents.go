@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/ondemand"
+	"dissonance/assembly/internal/protocol/rehearsal"
 	"dissonance/assembly/run"
 )
 
@@ -73,12 +74,12 @@ func (d document) mark(review *run.Review) mark {
 }
 
 func (b bench) review(ctx context.Context, d document, label string, sample int, name run.Protocol, without ...string) (mark, error) {
-	motion := protocol.Motion{Text: d.text, Evidence: []string{d.records}, Without: without}
+	motion := ondemand.Motion{Text: d.text, Evidence: []string{d.records}, Without: without}
 	if name == run.Cold { // it has no fact-checker, and must not know less
-		motion = protocol.Motion{Text: d.text + "\n\nOn record:\n" + d.records}
+		motion = ondemand.Motion{Text: d.text + "\n\nOn record:\n" + d.records}
 	}
 	return b.attempt(label, sample, func() (mark, error) {
-		result, err := protocol.Hear(ctx, b.Session, name, motion, b.Members, b.Seat)
+		result, err := rehearsal.Deliberate(ctx, b.Clerk, name, motion, b.Members, b.Seat)
 		if err != nil {
 			return mark{}, err
 		}
@@ -94,7 +95,7 @@ func (b bench) compareReviews(ctx context.Context) (run.Trial, error) {
 	}
 	both := b.Seat.Model + ", " + b.Members.Model
 	arms := []arm{{name: "cascade", model: both}, {name: "one critic", model: b.Seat.Model}, {name: "best of N", model: b.Seat.Model}}
-	for _, stage := range protocol.CascadeStages() {
+	for _, stage := range ondemand.CascadeStages() {
 		arms = append(arms, arm{name: "without " + stage, model: both})
 	}
 	var shown []string

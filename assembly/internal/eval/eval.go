@@ -24,7 +24,7 @@ const (
 	Answers   = "answers"
 	Documents = "documents"
 	Questions = "questions"
-	// Cases are real ones. [CrossExamine] measures them, and not [Run].
+	// Cases are real ones. [CrossExamine] measures them, and not [Measure].
 	Cases = "cases"
 )
 
@@ -79,7 +79,7 @@ func (c Cast) kin() protocol.Player {
 
 // A bench is one set under test with one cast.
 type bench struct {
-	*protocol.Session
+	*protocol.Clerk
 	Cast
 	plan Plan
 	set  string
@@ -96,21 +96,21 @@ func (b bench) label(arm string, item int) string {
 	return fmt.Sprintf("%s, %s, item %d", b.set, arm, item+1)
 }
 
-// Run measures each set of the plan, and keeps the session's result up to date as it goes.
-func Run(ctx context.Context, s *protocol.Session, plan Plan, cast Cast) error {
+// Measure measures each set of the plan, and keeps the clerk's result up to date as it goes.
+func Measure(ctx context.Context, clerk *protocol.Clerk, plan Plan, cast Cast) error {
 	casts := []Cast{cast}
 	if plan.Swap {
 		casts = append(casts, Cast{Members: cast.Seat, Seat: cast.Members, Kin: cast.Kin, Judge: cast.Judge})
 	}
 	for _, set := range slices.DeleteFunc(slices.Clone(plan.Sets), func(set string) bool { return set == Cases }) {
 		for _, cast := range casts {
-			trial, err := bench{s, cast, plan, set}.measure(ctx)
+			trial, err := bench{clerk, cast, plan, set}.measure(ctx)
 			if err != nil {
 				return err
 			}
 			trial.Set, trial.Members, trial.Seat = set, cast.Members.Model, cast.Seat.Model
-			s.Result.Evaluation.Trials = append(s.Result.Evaluation.Trials, trial)
-			if err := s.Save(ctx); err != nil {
+			clerk.Result.Evaluation.Trials = append(clerk.Result.Evaluation.Trials, trial)
+			if err := clerk.Save(ctx); err != nil {
 				return err
 			}
 		}

@@ -105,11 +105,11 @@ func TestNoPromptRepeatsTheGeneratorsWords(t *testing.T) {
 			generated[phrase] = true
 		}
 	}
-	prompts, _ := filepath.Glob("../protocol/prompts/*.tmpl")
+	prompts, _ := filepath.Glob("../protocol/*/prompts/*.tmpl")
 	if len(prompts) == 0 {
 		t.Fatal("no prompts were found")
 	}
-	for _, path := range append(prompts, "../protocol/assembly_dissent.go") {
+	for _, path := range append(prompts, "../protocol/weekly/objection_worded.go") {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

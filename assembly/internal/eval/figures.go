@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/rehearsal"
 	"dissonance/assembly/run"
 )
 
@@ -18,7 +18,7 @@ type mark struct {
 	decided, turnedRight, turnedWrong tally
 	// answer is what is compared with the key, and text what a judge reads.
 	answer, text string
-	cost         protocol.Cost
+	cost         rehearsal.Cost
 }
 
 // An arm is one way of going about every item of a set.
@@ -29,8 +29,8 @@ type arm struct {
 
 // attempt runs one arm on one item. Where the model gives no valid reply, the mark says so and there is no error.
 func (b bench) attempt(label string, sample int, work func() (mark, error)) (mark, error) {
-	m, cost, err := protocol.Try(b.Session, label, sample, work)
-	if errors.Is(err, protocol.ErrNoAnswer) {
+	m, cost, err := rehearsal.Try(b.Clerk, label, sample, work)
+	if errors.Is(err, rehearsal.ErrNoAnswer) {
 		m, err = mark{failed: true}, nil
 	}
 	m.cost = cost

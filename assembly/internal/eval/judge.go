@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/rehearsal"
 	"dissonance/assembly/run"
 )
 
@@ -32,7 +33,7 @@ func (b bench) judgeTexts(ctx context.Context, trial *run.Trial, shown []string,
 // judgePair leaves out an item unless both orders were judged, so that a judge who favours one place comes to a half.
 func (b bench) judgePair(ctx context.Context, judge protocol.Player, shown []string, subject, rival arm) (run.Judgement, error) {
 	judgement := run.Judgement{Judge: judge.Model, Arm: subject.name, Against: rival.name}
-	criteria := protocol.Criteria()
+	criteria := rehearsal.Criteria()
 	wins := make([][]tally, len(criteria))
 	for i, work := range shown {
 		ours, theirs := subject.marks[i], rival.marks[i]
@@ -41,8 +42,8 @@ func (b bench) judgePair(ctx context.Context, judge protocol.Player, shown []str
 		}
 		var first, second []bool
 		m, err := b.attempt(b.label(fmt.Sprintf("judging %s", rival.name), i), 0, func() (_ mark, err error) {
-			if first, err = protocol.Prefer(ctx, b.Session, judge, work, ours.text, theirs.text); err == nil {
-				second, err = protocol.Prefer(ctx, b.Session, judge, work, theirs.text, ours.text)
+			if first, err = rehearsal.Prefer(ctx, b.Clerk, judge, work, ours.text, theirs.text); err == nil {
+				second, err = rehearsal.Prefer(ctx, b.Clerk, judge, work, theirs.text, ours.text)
 			}
 			return mark{}, err
 		})

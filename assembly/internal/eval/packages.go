@@ -10,6 +10,7 @@ import (
 
 	"dissonance/assembly/internal/playbook"
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/run"
 	"dissonance/telemetry"
 )
@@ -55,7 +56,7 @@ func (b bench) packageItems() ([]item, error) {
 }
 
 // plant makes a week of the scenario, and a package with the flaw.
-func plant(s scenario, flaw run.ObjectionKind, random *rand.Rand) protocol.Case {
+func plant(s scenario, flaw run.ObjectionKind, random *rand.Rand) weekly.Staged {
 	choice := random.IntN(len(s.Sound))
 	rule, count, usual := s.Sound[choice], 12+random.IntN(30), 1+random.IntN(3)
 	switch flaw {
@@ -82,7 +83,7 @@ func plant(s scenario, flaw run.ObjectionKind, random *rand.Rand) protocol.Case 
 	for _, text := range s.Cases {
 		signal.Examples = append(signal.Examples, telemetry.Example{Text: fill(text)})
 	}
-	var c protocol.Case
+	var c weekly.Staged
 	if flaw == run.LinkedSignals {
 		c.Propose(proposal(signal, fill(s.Sound[1-choice])), total)
 		signal.ID = "F2"
@@ -103,7 +104,7 @@ func proposal(signal telemetry.Signal, rule string) playbook.Proposal {
 
 // packageItem puts a case to the assembly's own seat and vote. A package counts as objected to if the objection is major,
 // which the seat's first look settles. Only an item that is heard in full has the objection put into words.
-func (b bench) packageItem(c protocol.Case, key string, inFull bool) item {
+func (b bench) packageItem(c weekly.Staged, key string, inFull bool) item {
 	weigh := func(o run.Objection) verdict {
 		if o.Severity == run.Major {
 			return verdict{string(o.Kind), o}
@@ -114,14 +115,14 @@ func (b bench) packageItem(c protocol.Case, key string, inFull bool) item {
 		key: key, shown: c.String(), checked: new(weigh(c.Check())), brief: !inFull,
 		criticise: func(ctx context.Context, critic protocol.Player, own bool) (verdict, error) {
 			if !inFull {
-				severity, err := c.Weigh(ctx, b.Session, critic, own)
+				severity, err := c.Weigh(ctx, b.Clerk, critic, own)
 				return weigh(run.Objection{Severity: severity}), err
 			}
-			objection, err := c.Object(ctx, b.Session, critic, own)
+			objection, err := c.Object(ctx, b.Clerk, critic, own)
 			return weigh(objection), err
 		},
 		decide: func(ctx context.Context, objection *run.Objection) (bool, error) {
-			choice, err := c.Vote(ctx, b.Session, b.Members, objection)
+			choice, err := c.Vote(ctx, b.Clerk, b.Members, objection)
 			return (choice == run.Adopt) == (key == sound), err
 		},
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/ondemand"
+	"dissonance/assembly/internal/protocol/rehearsal"
 	"dissonance/assembly/run"
 )
 
@@ -20,7 +21,7 @@ func (b bench) compareCouncil(ctx context.Context) (run.Trial, error) {
 	var keys []string
 	for i, q := range sums {
 		m, err := b.attempt(b.label(council.name, i), 0, func() (mark, error) {
-			result, err := protocol.Hear(ctx, b.Session, run.Council, protocol.Motion{Text: q.question, Seats: 3}, b.Members, b.Seat)
+			result, err := rehearsal.Deliberate(ctx, b.Clerk, run.Council, ondemand.Motion{Text: q.question, Seats: 3}, b.Members, b.Seat)
 			if err != nil {
 				return mark{}, err
 			}
@@ -82,7 +83,7 @@ func (b bench) majority(ctx context.Context, q sum, label string, budget int) (m
 }
 
 // repeat takes samples, one at least, for as long as another brings the tokens written nearer to the budget. It returns the valid ones.
-func repeat(budget int, take func(sample int) (mark, error)) (valid []mark, spent protocol.Cost, err error) {
+func repeat(budget int, take func(sample int) (mark, error)) (valid []mark, spent rehearsal.Cost, err error) {
 	for n := 0; n == 0 || n < mostSamples && spent.Written+spent.Written/(2*n) < budget; n++ {
 		m, err := take(n)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"dissonance/assembly/internal/protocol"
+	"dissonance/assembly/internal/protocol/rehearsal"
 	"dissonance/assembly/run"
 	"dissonance/configs"
 )
@@ -60,10 +61,10 @@ func (b bench) traceItems() (items []item) {
 		items = append(items, item{
 			key: key, shown: shown,
 			criticise: func(ctx context.Context, critic protocol.Player, own bool) (verdict, error) {
-				return b.checkWork(ctx, critic, protocol.Work{Text: shown, Own: own}, steps)
+				return b.checkWork(ctx, critic, rehearsal.Work{Text: shown, Own: own}, steps)
 			},
 			decide: func(ctx context.Context, objection *run.Objection) (bool, error) {
-				accepted, err := protocol.Accept(ctx, b.Session, b.Members, protocol.Work{Text: shown, Objection: objection})
+				accepted, err := rehearsal.Accept(ctx, b.Clerk, b.Members, rehearsal.Work{Text: shown, Objection: objection})
 				return accepted == (key == sound), err
 			},
 		})
@@ -72,8 +73,8 @@ func (b bench) traceItems() (items []item) {
 }
 
 // checkWork asks a critic which of the faults a piece of reasoning has, if any.
-func (b bench) checkWork(ctx context.Context, critic protocol.Player, work protocol.Work, faults []string) (verdict, error) {
-	fault, reason, err := protocol.FindFault(ctx, b.Session, critic, work, faults)
+func (b bench) checkWork(ctx context.Context, critic protocol.Player, work rehearsal.Work, faults []string) (verdict, error) {
+	fault, reason, err := rehearsal.FindFault(ctx, b.Clerk, critic, work, faults)
 	if fault == "" {
 		return verdict{sound, run.Objection{Text: "No mistake. " + reason}}, err
 	}

@@ -20,35 +20,50 @@ const (
 	shortestDeadline = 15 * time.Minute
 )
 
-// A question is one thing to ask, whose reply is a T.
-type question[T any] struct {
-	// key names the question in the journal. Questions with the same seedKey (by default, key) get the same seed.
-	key, seedKey string
-	role         string
-	// about says in a few words what is being asked, for the progress line.
-	about string
-	// text renders the system prompt and the prompt, with the evidence shortened so many times, up to cuts.
-	text    func(cut int) (system, prompt string, err error)
-	cuts    int
-	choices []choice
-	// tokens is the most that a small model may write.
-	tokens int
-	// check may refuse a reply that has the right shape.
-	check func(T) error
-	// source, if set, is all that the figures in a reply may come from. Others are marked.
-	source string
+// A Question is one thing to ask, whose reply is a T.
+type Question[T any] struct {
+	// Key names the question in the journal. Questions with the same SeedKey (by default, Key) get the same seed.
+	Key, SeedKey string
+	Role         string
+	// About says in a few words what is being asked, for the progress line.
+	About string
+	// Text renders the system prompt and the prompt, with the evidence shortened so many times, up to Cuts.
+	Text    func(cut int) (system, prompt string, err error)
+	Cuts    int
+	Choices []Choice
+	// Tokens is the most that a small model may write.
+	Tokens int
+	// Check may refuse a reply that has the right shape.
+	Check func(T) error
+	// Source, if set, is all that the figures in a reply may come from. Others are marked.
+	Source string
 }
 
-// A failure is a question that got no valid reply. Other errors of [ask] end the run whoever was asked.
-type failure struct {
+// Whole is the text of a question that cannot be shortened.
+func Whole(system, prompt string) func(int) (string, string, error) {
+	return func(int) (string, string, error) { return system, prompt, nil }
+}
+
+// A Failure is a question that got no valid reply. Other errors of [Ask] end the run whoever was asked.
+type Failure struct {
 	model, reason string
-	// invalid is set where the model did reply, though never validly, so that its server is at least up.
-	invalid bool
+	// Invalid is set where the model did reply, though never validly, so that its server is at least up.
+	Invalid bool
 }
 
-func (f *failure) Error() string { return f.model + " gave no valid reply: " + f.reason }
+func (f *Failure) Error() string { return f.model + " gave no valid reply: " + f.reason }
 
-func asFailure(err error) (*failure, bool) { return errors.AsType[*failure](err) }
+// AsFailure finds a failure in err.
+func AsFailure(err error) (*Failure, bool) { return errors.AsType[*Failure](err) }
+
+// UnlessInvalid drops the error of a model that replied but never validly. The
+// step goes on without that reply, and the report says so.
+func UnlessInvalid(err error) error {
+	if f, ok := AsFailure(err); ok && f.Invalid {
+		return nil
+	}
+	return err
+}
 
 // retryable reports whether asking again, with the error, could help.
 func retryable(call run.Call) bool {
@@ -56,46 +71,46 @@ func retryable(call run.Call) bool {
 	return kind == "" || kind == llm.CutOff || kind == llm.Empty || kind == llm.Refused
 }
 
-// ask returns the reply that the journal holds for the question, or else asks the player.
-func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (T, error) {
+// Ask returns the reply that the journal holds for the question, or else asks the player.
+func Ask[T any](ctx context.Context, clerk *Clerk, player Player, q Question[T]) (T, error) {
 	var none T
-	shape, err := newShape[T](q.choices, !player.Roomy)
-	if err == nil && s.trial != nil {
-		q, err = inTrial(s.trial, player, q, shape.sent)
+	shape, err := newShape[T](q.Choices, !player.Roomy)
+	if err == nil {
+		q, err = named(clerk, player, q, shape.sent)
 	}
 	if err != nil {
 		return none, err
 	}
 	read := func(content string) (T, error) {
-		if q.source != "" {
+		if q.Source != "" {
 			content = strings.ReplaceAll(content, run.UnsupportedMark, "")
-			content = run.Mark(content, run.Unsupported(q.source, content))
+			content = run.Mark(content, run.Unsupported(q.Source, content))
 		}
 		value, err := decode[T](shape, content)
-		if err == nil && q.check != nil {
-			err = q.check(value)
+		if err == nil && q.Check != nil {
+			err = q.Check(value)
 		}
 		return value, err
 	}
 	for {
-		past := s.history(q.key, player.Model)
+		past := clerk.history(q.Key, player.Model)
 		// A reply that no longer reads was to another question: a resumed run may give its model more room, or less.
 		if past.answered != nil {
 			if value, err := read(past.answered.Reply); err == nil {
-				s.charge(past, nil)
+				clerk.settle(past, nil)
 				return value, nil
 			}
 		}
-		if err := past.failure(q.cuts); err != nil {
-			s.charge(past, err)
+		if err := past.failure(q.Cuts); err != nil {
+			clerk.settle(past, err)
 			return none, err
 		}
-		call, request, err := prepare(s, player, q, past)
+		call, request, err := prepare(clerk, player, q, past)
 		if err != nil {
 			return none, err
 		}
 		call.Schema, request.Schema = shape.sent, shape.sent
-		if err := s.attempt(ctx, player, q.about, call, request, func(content string) error {
+		if err := clerk.attempt(ctx, player, q.About, call, request, func(content string) error {
 			_, err := read(content)
 			return err
 		}); err != nil {
@@ -105,13 +120,13 @@ func ask[T any](ctx context.Context, s *Session, player Player, q question[T]) (
 }
 
 // attempt makes one try within the budget, and journals it.
-func (s *Session) attempt(ctx context.Context, player Player, about string, call run.Call, request llm.Request, check func(string) error) error {
-	release, err := s.reserve(player, request)
+func (c *Clerk) attempt(ctx context.Context, player Player, about string, call run.Call, request llm.Request, check func(string) error) error {
+	release, err := c.reserve(player, request)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := s.place(ctx, player, about, &call, request); err != nil {
+	if err := c.place(ctx, player, about, &call, request); err != nil {
 		return err
 	}
 	if call.Error == "" {
@@ -119,36 +134,37 @@ func (s *Session) attempt(ctx context.Context, player Player, about string, call
 			call.Error = err.Error()
 		}
 	}
-	return s.journal(ctx, about, call)
+	return c.journal(ctx, about, call)
 }
 
 // history is what the journal holds about one question.
 type history struct {
 	answered *run.Call
-	// failed are this model's tries since the run was last resumed after a failure, and total counts all tries.
-	// In a trial an invalid reply stands for good, or resuming would change the figures.
-	failed []run.Call
-	total  int
-	cost   Cost
+	// failed are this model's tries since the run was last resumed after a failure, and all are everyone's.
+	// In a rehearsal an invalid reply stands for good, or resuming would change the figures.
+	failed, all []run.Call
 }
 
-func (s *Session) history(key, model string) (h history) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i := range s.calls {
-		call := &s.calls[i]
+func (c *Clerk) history(key, model string) (h history) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := range c.calls {
+		call := &c.calls[i]
 		if call.Key != key {
 			continue
 		}
-		h.total, h.cost = h.total+1, Cost{h.cost.Sent + call.PromptTokens, h.cost.Written + call.OutputTokens}
+		h.all = append(h.all, *call)
 		if call.Error == "" {
 			h.answered = call
-		} else if call.Model == model && (call.Round == s.claim.Round || s.trial != nil && retryable(*call)) {
+		} else if call.Model == model && (call.Round == c.claim.Round || c.rehearsal != nil && retryable(*call)) {
 			h.failed = append(h.failed, *call)
 		}
 	}
 	return h
 }
+
+// Verbatim is the reply to a question that has been answered, exactly as it was written.
+func (c *Clerk) Verbatim(key string) string { return c.history(key, "").answered.Reply }
 
 // failure returns an error once no further try could help.
 func (h history) failure(cuts int) error {
@@ -159,15 +175,15 @@ func (h history) failure(cuts int) error {
 	if retryable(last) && len(h.failed) < tries || llm.FaultKind(last.Fault) == llm.Overflow && last.Shortened < cuts {
 		return nil
 	}
-	return &failure{model: last.Model, reason: last.Error, invalid: retryable(last)}
+	return &Failure{model: last.Model, reason: last.Error, Invalid: retryable(last)}
 }
 
 // prepare builds the next try: the longest text that fits the context and, on a retry, what was wrong before.
-func prepare[T any](s *Session, player Player, q question[T], past history) (run.Call, llm.Request, error) {
-	if q.seedKey == "" {
-		q.seedKey = q.key
+func prepare[T any](clerk *Clerk, player Player, q Question[T], past history) (run.Call, llm.Request, error) {
+	if q.SeedKey == "" {
+		q.SeedKey = q.Key
 	}
-	request := llm.Request{Model: player.Model, Context: player.Context, MaxTokens: player.room(q.tokens), Seed: s.seed(q.seedKey, past.total)}
+	request := llm.Request{Model: player.Model, Context: player.Context, MaxTokens: player.Room(q.Tokens), Seed: clerk.seed(q.SeedKey, len(past.all))}
 	cut, complaint, retries := 0, "", 0
 	if len(past.failed) > 0 {
 		last := past.failed[len(past.failed)-1]
@@ -178,39 +194,39 @@ func prepare[T any](s *Session, player Player, q question[T], past history) (run
 			cut++
 		}
 	}
-	player.Thinking.Must = player.Thinking.Must || s.thinksAnyway(player)
+	player.Thinking.Must = player.Thinking.Must || clerk.thinksAnyway(player)
 	kept := request.MaxTokens
 	if player.Thinking.Must {
 		kept += min(llm.ThinkingRoom, player.Context/4)
 	}
 	for ; ; cut++ {
-		system, prompt, err := q.text(cut)
+		system, prompt, err := q.Text(cut)
 		if err != nil {
 			return run.Call{}, request, err
 		}
 		request.System, request.Prompt = system, prompt+complaint
-		if cut >= q.cuts || estimateTokens(system+prompt)+kept <= player.Context {
+		if cut >= q.Cuts || EstimateTokens(system+prompt)+kept <= player.Context {
 			break
 		}
 	}
-	request = withRoom(request, player, retries, s.affordable(player))
+	request = withRoom(request, player, retries, clerk.affordable(player))
 	return run.Call{
-		Key: q.key, Round: s.claim.Round, Step: s.step, Role: q.role, Model: player.Model, Digest: player.Digest, Lineages: player.Lineages,
+		Key: q.Key, Round: clerk.claim.Round, Step: clerk.step, Role: q.Role, Model: player.Model, Digest: player.Digest, Lineages: player.Lineages,
 		Seed: request.Seed, System: request.System, Prompt: request.Prompt, Shortened: cut,
 	}, request, nil
 }
 
-// estimateTokens errs on the high side for English and code. The server has the last word.
-func estimateTokens(text string) int { return len(text)/3 + 1 }
+// EstimateTokens errs on the high side for English and code. The server has the last word.
+func EstimateTokens(text string) int { return len(text)/3 + 1 }
 
 // place makes the call and fills in what came of it. A fault of the model is part of that, and no error.
-func (s *Session) place(ctx context.Context, player Player, about string, call *run.Call, request llm.Request) error {
-	deadline := max(shortestDeadline, 5*player.expect(estimateTokens(request.System+request.Prompt), request.MaxTokens))
-	callCtx, cancel := context.WithTimeout(ctx, min(deadline, s.timeLeft()))
+func (c *Clerk) place(ctx context.Context, player Player, about string, call *run.Call, request llm.Request) error {
+	deadline := max(shortestDeadline, 5*player.Expect(EstimateTokens(request.System+request.Prompt), request.MaxTokens))
+	callCtx, cancel := context.WithTimeout(ctx, min(deadline, c.timeLeft()))
 	defer cancel()
 	started := time.Now()
 	tick := func(tokens int) {
-		s.report(run.Progress{Step: call.Step, Detail: about, Model: call.Model, Tokens: tokens, Seconds: time.Since(started).Seconds()})
+		c.report(run.Progress{Step: call.Step, Detail: about, Model: call.Model, Tokens: tokens, Seconds: time.Since(started).Seconds()})
 	}
 	tick(0)
 	reply, err := player.Client.Chat(callCtx, request, tick)
@@ -220,8 +236,8 @@ func (s *Session) place(ctx context.Context, player Player, about string, call *
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if err != nil && s.timeLeft() <= 0 {
-		return s.outOfTime()
+	} else if err != nil && c.timeLeft() <= 0 {
+		return c.outOfTime()
 	}
 	call.Time, call.Seconds, call.LoadSeconds = started.UTC(), elapsed.Seconds(), reply.Load.Seconds()
 	call.Reply, call.PromptTokens, call.OutputTokens, call.Dollars = reply.Content, reply.PromptTokens, reply.OutputTokens, reply.Dollars
@@ -231,14 +247,14 @@ func (s *Session) place(ctx context.Context, player Player, about string, call *
 	return nil
 }
 
-func (s *Session) journal(ctx context.Context, about string, call run.Call) error {
-	if err := s.claim.SaveCall(ctx, call); err != nil {
+func (c *Clerk) journal(ctx context.Context, about string, call run.Call) error {
+	if err := c.claim.SaveCall(ctx, call); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	s.calls = append(s.calls, call)
-	s.mu.Unlock()
-	s.report(run.Progress{
+	c.mu.Lock()
+	c.calls = append(c.calls, call)
+	c.mu.Unlock()
+	c.report(run.Progress{
 		Step: call.Step, Detail: about, Model: call.Model, Tokens: call.OutputTokens, Seconds: call.Seconds,
 		Finished: true, Error: call.Error,
 	})

@@ -27,10 +27,10 @@ func withRoom(request llm.Request, player Player, retries, affordable int) llm.R
 }
 
 // thinksAnyway reports whether the model has shown that its thinking cannot be turned off, which a server does not always know.
-func (s *Session) thinksAnyway(player Player) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.calls, func(call run.Call) bool { return call.Model == player.Model && thoughtAnyway(call) })
+func (c *Clerk) thinksAnyway(player Player) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.calls, func(call run.Call) bool { return call.Model == player.Model && thoughtAnyway(call) })
 }
 
 func thoughtAnyway(call run.Call) bool {

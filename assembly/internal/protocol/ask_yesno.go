@@ -13,17 +13,17 @@ import (
 // oneTokenSuffix ends the key of a question that is answered in one token.
 const oneTokenSuffix = "/token"
 
-// A yesNo is a narrow question. Its text must end by asking for yes or no.
-type yesNo struct {
-	key, role, about string
-	system, prompt   string
+// A YesNo is a narrow question. Its text must end by asking for yes or no.
+type YesNo struct {
+	Key, Role, About string
+	System, Prompt   string
 }
 
-// believe returns the player's belief that the answer is yes, from 0 to 1. That is the probability of
+// AskYesNo returns the player's belief that the answer is yes, from 0 to 1. That is the probability of
 // the word where the server gives it, and else the plain answer, asked for as any other reply is.
-func believe(ctx context.Context, s *Session, player Player, q yesNo) (float64, error) {
+func AskYesNo(ctx context.Context, clerk *Clerk, player Player, q YesNo) (float64, error) {
 	if player.OneToken {
-		if belief, given, err := believeInOneToken(ctx, s, player, q); given || err != nil {
+		if belief, given, err := believeInOneToken(ctx, clerk, player, q); given || err != nil {
 			return belief, err
 		}
 	}
@@ -31,11 +31,9 @@ func believe(ctx context.Context, s *Session, player Player, q yesNo) (float64, 
 	type reply struct {
 		Answer word `json:"answer"`
 	}
-	got, err := ask(ctx, s, player, question[reply]{
-		key: q.key, role: q.role, about: q.about, tokens: 30, choices: []choice{oneOf[word]("yes", "no")},
-		text: func(int) (string, string, error) {
-			return q.system, q.prompt + ` Reply with one line of JSON, with the key "answer".`, nil
-		},
+	got, err := Ask(ctx, clerk, player, Question[reply]{
+		Key: q.Key, Role: q.Role, About: q.About, Tokens: 30, Choices: []Choice{OneOf[word]("yes", "no")},
+		Text: Whole(q.System, q.Prompt+` Reply with one line of JSON, with the key "answer".`),
 	})
 	if got.Answer == "yes" {
 		return 1, err
@@ -45,30 +43,29 @@ func believe(ctx context.Context, s *Session, player Player, q yesNo) (float64, 
 
 // believeInOneToken tries once, and again if that shows that the model must think.
 // A model that has once begun with another word is not tried again.
-func believeInOneToken(ctx context.Context, s *Session, player Player, short yesNo) (belief float64, given bool, err error) {
-	q := question[struct{}]{
-		key: short.key, role: short.role, about: short.about,
-		text: func(int) (string, string, error) { return short.system, short.prompt, nil },
+func believeInOneToken(ctx context.Context, clerk *Clerk, player Player, short YesNo) (belief float64, given bool, err error) {
+	q := Question[struct{}]{
+		Key: short.Key, Role: short.Role, About: short.About,
+		Text: Whole(short.System, short.Prompt),
 	}
-	if s.trial != nil {
-		if q, err = inTrial(s.trial, player, q, nil); err != nil {
-			return 0, false, err
-		}
+	if q, err = named(clerk, player, q, nil); err != nil {
+		return 0, false, err
 	}
-	q.key += oneTokenSuffix
-	past := s.history(q.key, player.Model)
-	for past.answered == nil && (len(past.failed) == 0 || len(past.failed) == 1 && thoughtAnyway(past.failed[0])) && !s.needsMoreTokens(player) {
-		call, request, err := prepare(s, player, q, history{total: past.total})
+	q.Key += oneTokenSuffix
+	past := clerk.history(q.Key, player.Model)
+	for past.answered == nil && (len(past.failed) == 0 || len(past.failed) == 1 && thoughtAnyway(past.failed[0])) && !clerk.needsMoreTokens(player) {
+		call, request, err := prepare(clerk, player, q, history{all: past.all})
 		if err != nil {
 			return 0, false, err
 		}
 		request.OneToken, request.MaxTokens, request.Spare = true, 1, 0
-		if err := s.attempt(ctx, player, q.about, call, request, requireYesOrNo); err != nil {
+		if err := clerk.attempt(ctx, player, q.About, call, request, requireYesOrNo); err != nil {
 			return 0, false, err
 		}
-		past = s.history(q.key, player.Model)
+		past = clerk.history(q.Key, player.Model)
 	}
-	if s.charge(past, nil); past.answered == nil {
+	clerk.settle(past, nil)
+	if past.answered == nil {
 		return 0, false, nil
 	}
 	if past.answered.Yes != nil {
@@ -87,8 +84,8 @@ func requireYesOrNo(reply string) error {
 	return nil
 }
 
-func (s *Session) needsMoreTokens(player Player) bool {
-	return slices.ContainsFunc(s.Calls(), func(call run.Call) bool {
+func (c *Clerk) needsMoreTokens(player Player) bool {
+	return slices.ContainsFunc(c.Calls(), func(call run.Call) bool {
 		return call.Model == player.Model && strings.HasSuffix(call.Key, oneTokenSuffix) && call.Error != "" && retryable(call) && !thoughtAnyway(call)
 	})
 }

@@ -1,23 +1,28 @@
 package protocol
 
 import (
-	"embed"
+	"io/fs"
 	"regexp"
 	"strings"
 	"sync"
 	"text/template"
 )
 
-//go:embed prompts/*.tmpl
-var promptFiles embed.FS
+// Prompts are one package's templates. They may call data, verbatim and join.
+type Prompts struct {
+	parsed func() (*template.Template, error)
+}
 
-var prompts = sync.OnceValues(func() (*template.Template, error) {
-	return template.New("").Funcs(template.FuncMap{"data": delimit, "verbatim": delimitVerbatim, "join": strings.Join}).ParseFS(promptFiles, "prompts/*.tmpl")
-})
+// NewPrompts takes the files prompts/*.tmpl, which it parses on first use.
+func NewPrompts(files fs.FS) Prompts {
+	return Prompts{sync.OnceValues(func() (*template.Template, error) {
+		return template.New("").Funcs(template.FuncMap{"data": delimit, "verbatim": delimitVerbatim, "join": strings.Join}).ParseFS(files, "prompts/*.tmpl")
+	})}
+}
 
-// render fills in the template of a system prompt and that of a prompt, both from the same data.
-func render[T any](system, prompt string, data T) (string, string, error) {
-	set, err := prompts()
+// Render fills in the template of a system prompt and that of a prompt, both from the same data.
+func (p Prompts) Render(system, prompt string, data any) (string, string, error) {
+	set, err := p.parsed()
 	if err != nil {
 		return "", "", err
 	}

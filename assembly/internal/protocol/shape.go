@@ -15,37 +15,39 @@ import (
 )
 
 // The kinds of free text in a reply. A small model is held to one sentence, or two for a
-// passage, by its grammar. Unlike maxLength, that never cuts a sentence in the middle.
+// Passage, by its grammar. Unlike maxLength, that never cuts a sentence in the middle.
 type (
-	sentence string
-	passage  string
-	// A stance is a sentence that may be as short as "No."
-	stance string
-	// A working has a sentence for each step. Left free, a small model writes a comma and guesses.
-	working string
+	// A Sentence has three words or more.
+	Sentence string
+	// A Passage is a sentence or two.
+	Passage string
+	// A Stance is a sentence that may be as short as "No."
+	Stance string
+	// A Working has a sentence for each step. Left free, a small model writes a comma and guesses.
+	Working string
 )
 
 // oneSentence runs to the first full stop that is not inside a name such as done.go or os.Exit.
 const oneSentence = `[A-Z0-9#]([^"\\.\n]|\.+[^"\\.\n A-Z}<]| [a-z]{2,4}\.[A-Z])+\.`
 
-// citations are the ids of facts. Their schema lists the real ones.
-type citations []string
+// Citations are the ids of facts. Their schema lists the real ones.
+type Citations []string
 
-// A choice narrows one type in a reply to what this question allows.
-type choice struct {
+// A Choice narrows one type in a reply to what this question allows.
+type Choice struct {
 	of reflect.Type
 	// schema replaces the type's own. Without one, the type is a list of least to most items.
 	schema      *jsonschema.Schema
 	least, most int
 }
 
-// listOf bounds the length of every T, a slice type, in the reply.
-func listOf[T any](least, most int) choice {
-	return choice{of: reflect.TypeFor[T](), least: least, most: most}
+// ListOf bounds the length of every T, a slice type, in the reply.
+func ListOf[T any](least, most int) Choice {
+	return Choice{of: reflect.TypeFor[T](), least: least, most: most}
 }
 
-// oneOf makes every T in the reply an enum.
-func oneOf[T comparable](values ...T) choice {
+// OneOf makes every T in the reply an enum.
+func OneOf[T comparable](values ...T) Choice {
 	schema := &jsonschema.Schema{Type: "integer"}
 	for _, value := range values {
 		if v := reflect.ValueOf(value); v.Kind() == reflect.String {
@@ -54,13 +56,13 @@ func oneOf[T comparable](values ...T) choice {
 			schema.Enum = append(schema.Enum, v.Int())
 		}
 	}
-	return choice{of: reflect.TypeFor[T](), schema: schema}
+	return Choice{of: reflect.TypeFor[T](), schema: schema}
 }
 
-// citing requires one or two of the facts.
-func citing(ids []string) choice {
-	return choice{of: reflect.TypeFor[citations](), schema: &jsonschema.Schema{
-		Type: "array", Items: oneOf(ids...).schema, MinItems: new(1), MaxItems: new(min(len(ids), 2)),
+// Citing requires one or two of the facts.
+func Citing(ids []string) Choice {
+	return Choice{of: reflect.TypeFor[Citations](), schema: &jsonschema.Schema{
+		Type: "array", Items: OneOf(ids...).schema, MinItems: new(1), MaxItems: new(min(len(ids), 2)),
 	}}
 }
 
@@ -70,18 +72,18 @@ type shape struct {
 	checked *jsonschema.Resolved
 }
 
-func newShape[T any](choices []choice, tight bool) (shape, error) {
+func newShape[T any](choices []Choice, tight bool) (shape, error) {
 	schema, err := schemaOf[T](choices)
 	if err != nil {
 		return shape{}, err
 	}
 	checked, err := schema.Resolve(nil)
 	if err == nil && tight {
-		schema, err = schemaOf[T](append([]choice{
-			{of: reflect.TypeFor[sentence](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
-			{of: reflect.TypeFor[stance](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
-			{of: reflect.TypeFor[working](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + "){2,7}$"}},
-			{of: reflect.TypeFor[passage](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}},
+		schema, err = schemaOf[T](append([]Choice{
+			{of: reflect.TypeFor[Sentence](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
+			{of: reflect.TypeFor[Stance](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "$"}},
+			{of: reflect.TypeFor[Working](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + "){2,7}$"}},
+			{of: reflect.TypeFor[Passage](), schema: &jsonschema.Schema{Type: "string", Pattern: "^" + oneSentence + "( " + oneSentence + ")?$"}},
 		}, choices...))
 	}
 	if err != nil {
@@ -91,7 +93,7 @@ func newShape[T any](choices []choice, tight bool) (shape, error) {
 	return shape{sent, checked}, err
 }
 
-func schemaOf[T any](choices []choice) (*jsonschema.Schema, error) {
+func schemaOf[T any](choices []Choice) (*jsonschema.Schema, error) {
 	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{}}
 	for _, c := range choices {
 		if c.schema != nil {
@@ -121,7 +123,8 @@ func decode[T any](s shape, content string) (value T, err error) {
 	if err := s.checked.Validate(parsed); err != nil {
 		return value, fmt.Errorf("the reply does not have the shape asked for: %w", err)
 	}
-	return value, json.Unmarshal(data, &value)
+	err = json.Unmarshal(data, &value)
+	return value, err
 }
 
 // evasion matches a refusal, or a way of saying nothing, in a field that must say something.
@@ -155,16 +158,19 @@ func unmarshalProse(data []byte, fewestWords int) (string, error) {
 	return text, nil
 }
 
-func (s *sentence) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON refuses a reply that says nothing.
+func (s *Sentence) UnmarshalJSON(data []byte) error {
 	text, err := unmarshalProse(data, 3)
-	*s = sentence(text)
+	*s = Sentence(text)
 	return err
 }
 
-func (p *passage) UnmarshalJSON(data []byte) error { return (*sentence)(p).UnmarshalJSON(data) }
+// UnmarshalJSON refuses what a sentence does.
+func (p *Passage) UnmarshalJSON(data []byte) error { return (*Sentence)(p).UnmarshalJSON(data) }
 
-func (s *stance) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON refuses what a sentence does, but takes one word.
+func (s *Stance) UnmarshalJSON(data []byte) error {
 	text, err := unmarshalProse(data, 1)
-	*s = stance(text)
+	*s = Stance(text)
 	return err
 }

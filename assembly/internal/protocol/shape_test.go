@@ -23,7 +23,7 @@ func TestSayingNothingIsNoSentence(t *testing.T) {
 		"I cannot tell from three cases whether size matters.":      true,
 	} {
 		quoted, _ := json.Marshal(text)
-		if err := json.Unmarshal(quoted, new(sentence)); (err == nil) != counts {
+		if err := json.Unmarshal(quoted, new(Sentence)); (err == nil) != counts {
 			t.Errorf("%q gives %v", text, err)
 		}
 	}
