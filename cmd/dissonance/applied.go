@@ -18,7 +18,7 @@ import (
 func appliedCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "applied ID",
-		Short: "Say that a ratified change was made by hand, which starts its review period",
+		Short: "Say that a ratified change was made by hand",
 		Long: "Say that a run's ratified changes are in place. Each is measured again when its review period has passed.\n" +
 			"A change that was applied before keeps its time, unless --at gives another.",
 		Args: cobra.ExactArgs(1),

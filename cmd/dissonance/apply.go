@@ -28,7 +28,7 @@ func applyCommand(a *app) *cobra.Command {
 	flags := applyFlags{Order: ratify.Order{Via: "command line"}}
 	cmd := &cobra.Command{
 		Use:   "apply ID",
-		Short: "Write ratified rules and checks into the project, or take them out again",
+		Short: "Write ratified rules and checks into the project, or undo that",
 		Long: "Show what a run's ratified packages change in the agents' instructions and in .dissonance.toml, and ask. Then write\n" +
 			"that, trust the checks and start the review period. Nothing is committed. --undo takes it all back.",
 		Args: cobra.ExactArgs(1),

@@ -12,7 +12,7 @@ import (
 func backupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup PATH",
-		Short: "Copy the whole blackboard to a new file, while work goes on",
+		Short: "Copy the whole database to a new file, while work goes on",
 		Long: "Copy the whole blackboard, with every project's events, runs and decisions, to a new file.\n\n" +
 			"The copy is a blackboard: --db PATH opens it. To restore it, stop the daemon, move the old file\n" +
 			"away with any -wal and -shm file beside it, and put the copy in its place.",

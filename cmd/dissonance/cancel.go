@@ -9,7 +9,7 @@ import (
 func cancelCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel ID",
-		Short: "End an unfinished run for good, in whichever process it is under way",
+		Short: "End an unfinished run for good, from any process",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

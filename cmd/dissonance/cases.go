@@ -26,7 +26,7 @@ func casesCommand(a *app) *cobra.Command {
 	var flags casesFlags
 	cmd := &cobra.Command{
 		Use:   "cases [ID]",
-		Short: "List a recommendation's cases with the seat's doubts, and mark them right or wrong",
+		Short: "List a recommendation's cases, and mark them right or wrong",
 		Long: "List each package's cases, with what the seat made of each and your mark. A case that you mark\n" +
 			"wrong is left out of its finding from then on, and the seat is not asked again about one that\n" +
 			"you mark right. The run's own text does not change.",

@@ -20,8 +20,10 @@ import (
 func checkCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Verify the blackboard, its hashes, and that every run kept the promises",
-		Args:  cobra.NoArgs,
+		Short: "Look for damage in the database",
+		Long: "Read the whole blackboard, and test its tables, its hashes and each run's record. Exit with 1 on a problem.\n" +
+			"To hold a change to the project's checks, use `dissonance verify`.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			board, err := a.openStored(cmd.Context())
 			if err != nil {

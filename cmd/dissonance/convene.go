@@ -17,14 +17,16 @@ func conveneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convene",
 		Short: "Review the week and write a recommendation for you to decide on",
-		Long: "Import what is new, freeze the retrospective, hold the assembly with a local model of\n" +
-			"another lineage in the seat, and print a recommendation. A quiet week calls no model.",
-		Args: cobra.NoArgs,
+		Long: "Read the week's commits and conversations, and propose up to three changes, each with its cases.\n" +
+			"A local model of another lineage objects to them; `dissonance setup` gets one. With none, code's own\n" +
+			"checks object. A quiet week calls no model. Nothing in the project is changed.",
+		Example: "  dissonance convene --no-model\n  dissonance convene --until 2026-05-16 --window 2w",
+		Args:    cobra.NoArgs,
 	}
 	window.add(cmd)
 	seed.add(cmd)
 	cmd.Flags().BoolVar(&request.Force, "force", false, "hold an assembly even if the week is quiet")
-	cmd.Flags().BoolVar(&request.NoModel, "no-model", false, "take a first look with the playbook and the built-in checks alone")
+	cmd.Flags().BoolVar(&request.NoModel, "no-model", false, "take a first look, with no model")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the seating and what would leave the machine, and call no model")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()

@@ -21,7 +21,7 @@ func councilCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:     "council QUESTION",
-		Short:   "Put a question to seats of several lineages, and get a memo to decide on",
+		Short:   "Put a question to several models, and get a memo to decide on",
 		Example: `  dissonance council "Should we split this service?" --context docs/architecture.md`,
 		Args:    cobra.MinimumNArgs(1),
 	}

@@ -31,7 +31,7 @@ func critiqueCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "critique FILE",
-		Short: "Have a model of another lineage attack a plan, an argument or a diff",
+		Short: "Have a model of another lineage attack a plan or a diff",
 		Long: "Review FILE, or standard input if it is -.\n\n" +
 			"  cold          one anonymous critic; for a plan that looks good to you\n" +
 			"  cascade       many objections, then sifted; for an argument\n" +

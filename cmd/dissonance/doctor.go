@@ -17,7 +17,7 @@ func doctorCommand(a *app) *cobra.Command {
 	var window windowFlags
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check settings, database, sources and Ollama, and call each seated model",
+		Short: "Test settings, sources and models, and say what to mend",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			doctor := setup.Doctor{

@@ -17,7 +17,7 @@ const whatIsKept = "what people typed, the commands that agents ran, the telling
 func keepTextCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keep-text",
-		Short: "Agree that a blackboard from an earlier version keeps the text of conversations",
+		Short: "Let an earlier version's database keep conversations' text",
 		Long: "Earlier versions kept no text of conversations, so their blackboards keep none until you agree.\n" +
 			"This asks, and then reads again the transcripts that are still on disk. To stop keeping text, and\n" +
 			"remove what is kept, set sources.keep_text to \"0s\".",

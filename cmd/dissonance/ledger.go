@@ -13,7 +13,7 @@ import (
 
 func ledgerCommand(a *app) *cobra.Command {
 	var until string
-	cmd := &cobra.Command{Use: "ledger", Short: "Measure what is due, and show outcomes, believability and the seat's record", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "ledger", Short: "Show whether ratified changes worked, and whose advice held", Args: cobra.NoArgs}
 	cmd.Flags().StringVar(&until, "until", "", "show the ledger as it stands at this `time` (default now)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		settings, board, err := a.open(cmd.Context())

@@ -16,13 +16,13 @@ import (
 func pruneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune (--older-than AGE | --before TIME)",
-		Short: "Remove old events and conversations, but none that is still needed",
+		Short: "Remove old events and conversations that nothing needs",
 		Long: "Remove old events and conversations from the blackboard. Runs stay, with the evidence that they froze.\n" +
 			"So do the weeks that an undecided run or a follow-up still needs, and commits, which git would bring back.",
 		Args: cobra.NoArgs,
 	}
 	var age periodFlag
-	cmd.Flags().Var(&age, "older-than", "remove events older than this, such as 180d")
+	cmd.Flags().Var(&age, "older-than", "remove events older than this `age`, such as 180d")
 	before := cmd.Flags().String("before", "", "remove events from before this `time`")
 	all := cmd.Flags().Bool("all", false, "prune every project, not only the current one")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only count what would be removed")
@@ -79,6 +79,14 @@ func pruneCommand(a *app) *cobra.Command {
 
 // A periodFlag is a length that refuses to take months for minutes.
 type periodFlag struct{ configs.Duration }
+
+// String is empty until it is set, so that the help shows no default.
+func (f *periodFlag) String() string {
+	if f.Duration == 0 {
+		return ""
+	}
+	return f.Duration.String()
+}
 
 func (f *periodFlag) Set(text string) (err error) {
 	f.Duration, err = configs.ParsePeriod(text)

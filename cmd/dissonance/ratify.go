@@ -20,8 +20,10 @@ func ratifyCommand(a *app) *cobra.Command {
 		Short: "Accept a recommendation, or some of it, and print the hand-off",
 		Long: "Accept the adopted packages, or exactly those named with --package, and print a hand-off in\n" +
 			"Markdown for whoever will make the changes. Nothing in the project is changed until `dissonance apply`.\n" +
+			"ID is any unique prefix, or `latest`.\n" +
 			"To ratify a rule in your own words, or with another check or mode, use --edit, or --text, --check and --mode.",
-		Args: cobra.ExactArgs(1),
+		Example: "  dissonance ratify latest\n  dissonance ratify latest --package 1 --mode block",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := a.decide(cmd.Context(), args[0], flags)
 			if err != nil {

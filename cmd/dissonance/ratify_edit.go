@@ -35,7 +35,7 @@ func (f *editFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.editor, "edit", false, "edit each rule and its checks first, in $VISUAL or $EDITOR")
 	cmd.Flags().StringVar(&f.text, "text", "", "ratify the rule with this `text`")
 	cmd.Flags().StringVar(&f.checks, "check", "", "ratify it with the checks in this `file`, or with \"none\"")
-	cmd.Flags().StringVar(&f.mode, "mode", "", "have the checks `warn` or block")
+	cmd.Flags().StringVar(&f.mode, "mode", "", "give every check this `mode`: warn or block")
 	cmd.Flags().IntVar(&f.only, "for", 0, "edit only package `N` of those that are ratified")
 }
 

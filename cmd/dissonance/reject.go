@@ -12,6 +12,7 @@ func rejectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reject ID --reason TEXT",
 		Short: "Turn a recommendation down",
+		Long:  "Turn a recommendation down. Its remedies are not offered again. ID is any unique prefix, or `latest`.",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := a.decide(cmd.Context(), args[0], flags)

@@ -11,8 +11,8 @@ func replayCommand(a *app) *cobra.Command {
 	var flags windowFlags
 	cmd := &cobra.Command{
 		Use:   "replay FILE",
-		Short: "Show what the checks in a file would have stopped, in the window and the four before",
-		Long: "Judge the checks in a file on the project's conversations and commits, and list their stops.\n" +
+		Short: "Show what the checks in a file would have stopped",
+		Long: "Judge the checks in a file on the project's conversations and commits, in the window and the four before.\n" +
 			"The file is written as " + checks.FileName + " is, and need not be trusted:\n\n" +
 			"  [[check]]\n  kind = \"run-before\"\n  commands = [\"make lint\"]\n  paths = [\"*.go\"]",
 		Args: cobra.ExactArgs(1),

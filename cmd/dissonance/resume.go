@@ -9,7 +9,7 @@ import (
 func resumeCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "resume [ID]",
-		Short: "Go on with a run that was interrupted or failed, repeating no finished call",
+		Short: "Go on with a run that stopped short, repeating no finished call",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

@@ -14,7 +14,7 @@ func retroCommand(a *app) *cobra.Command {
 	var flags windowFlags
 	cmd := &cobra.Command{
 		Use:   "retro",
-		Short: "Import what is new and print the retrospective; needs no model",
+		Short: "Print the week's figures and findings; needs no model",
 		Args:  cobra.NoArgs,
 	}
 	flags.add(cmd)

@@ -7,8 +7,9 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "dissonance",
 		Short: "A weekly retrospective for coding agents, with a critic from another model family",
-		Long: "dissonance measures what your coding agents did this week, has an assembly propose\n" +
-			"adjustments, makes a local model of another lineage object, and waits for your decision.",
+		Long: "dissonance reads what your coding agents did this week, and proposes up to three\n" +
+			"changes. A local model of another lineage objects to them, and you decide.\n\n" +
+			"For a first report, with no model, stand in a repository and run:\n\n  dissonance convene --no-model",
 		Version:          programVersion(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -26,18 +27,26 @@ func newRoot(a *app) *cobra.Command {
 	flags.StringVar(&a.projectDir, "project", a.projectDir, "a `folder` in the project to work on")
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 
-	addGroup(root, "Assemblies", assemblyCommands(a))
-	addGroup(root, "Evidence", evidenceCommands(a))
-	addGroup(root, "Models", modelCommands(a))
-	addGroup(root, "Daemon", daemonCommands(a))
-	addGroup(root, "Agents", agentCommands(a))
+	addCommands(root, a)
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-	for _, command := range commands {
-		command.GroupID = title
-		root.AddCommand(command)
+// addCommands lists the commands in the order of the help: the weekly path first.
+func addCommands(root *cobra.Command, a *app) {
+	group := func(title string, commands ...func(*app) *cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, build := range commands {
+			command := build(a)
+			command.GroupID = title
+			root.AddCommand(command)
+		}
 	}
+	group("Every week", conveneCommand, showCommand, ratifyCommand, applyCommand, rulesCommand)
+	group("Runs, decisions and what came of them",
+		openCommand, retroCommand, casesCommand, rejectCommand, ledgerCommand, appliedCommand, settleCommand, listCommand, resumeCommand, cancelCommand)
+	group("Models and second opinions", setupCommand, doctorCommand, modelsCommand, lineageCommand, critiqueCommand, councilCommand, evalCommand)
+	group("Holding agents to checks", connectCommand, replayCommand, trustCommand, waiveCommand, verifyCommand)
+	group("On a schedule", serviceCommand, statusCommand, projectsCommand, daemonCommand, tokenCommand)
+	group("Stored data", importCommand, recordCommand, exportCommand, backupCommand, checkCommand, pruneCommand, forgetCommand, keepTextCommand)
+	group("Run by agents, once connected", mcpCommand, hookCommand, guardCommand)
 }

@@ -77,6 +77,19 @@ func surfaceOf(command *cobra.Command) []string {
 	return entries
 }
 
+func TestTheHelpLeadsWithTheWeeklyPath(t *testing.T) {
+	var names []string
+	for _, command := range newRoot(newApp()).Commands() {
+		names = append(names, command.Name())
+		if len(command.Short) > 66 {
+			t.Errorf("the line for %s does not fit 80 columns: %s", command.Name(), command.Short)
+		}
+	}
+	if weekly := []string{"convene", "show", "ratify", "apply", "rules"}; !slices.Equal(names[:len(weekly)], weekly) {
+		t.Errorf("the commands are %v", names)
+	}
+}
+
 func TestTheDocsNameRealCommandsAndFlags(t *testing.T) {
 	root := wholeRoot()
 	mention := regexp.MustCompile("(?m)(?:^|[`(]|\\| |&& )dissonance ([a-z][^`|#;&()\n]*)")

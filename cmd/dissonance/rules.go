@@ -16,8 +16,10 @@ func rulesCommand(a *app) *cobra.Command {
 	var flags windowFlags
 	cmd := &cobra.Command{
 		Use:   "rules",
-		Short: "List the project's written rules as kept, broken, unused, stale or unchecked; needs no model",
-		Args:  cobra.NoArgs,
+		Short: "Show which written rules agents keep or break; needs no model",
+		Long: "List the rules in AGENTS.md, CLAUDE.md and the like as kept, broken, unused, stale or unchecked,\n" +
+			"by the window's conversations and commits. Only --propose calls a model.",
+		Args: cobra.NoArgs,
 	}
 	flags.add(cmd)
 	all := cmd.Flags().Bool("all", false, "list every rule and every case")

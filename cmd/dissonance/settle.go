@@ -15,7 +15,8 @@ func settleCommand(a *app) *cobra.Command {
 	var packages []int
 	cmd := &cobra.Command{
 		Use:   "settle ID win|mixed|loss",
-		Short: "Say how a ratified package turned out, which weighs its voters from then on",
+		Short: "Say yourself how a ratified change turned out",
+		Long:  "Say how a ratified package turned out. This overrides the measurement, and weighs its voters from then on.",
 		Args:  cobra.ExactArgs(2),
 	}
 	cmd.Flags().IntSliceVar(&packages, "package", nil, "settle package `N`; may be repeated")

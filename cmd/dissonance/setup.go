@@ -26,7 +26,7 @@ func setupCommand(a *app) *cobra.Command {
 	var flags setupFlags
 	command := &cobra.Command{
 		Use:   "setup",
-		Short: "Get a seat and a member model that suit this machine",
+		Short: "Get two local models that suit this machine",
 		Long: "Proposes two models of different lineages that fit this machine, downloads them if you agree,\n" +
 			"and writes a commented settings file if there is none. No other command downloads a model.",
 		Args: cobra.NoArgs,

@@ -13,7 +13,7 @@ import (
 func statusCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the daemon's health, the next and last runs, and what awaits a decision",
+		Short: "Show the daemon's health, its runs, and what awaits a decision",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			status, err := a.status(cmd.Context())

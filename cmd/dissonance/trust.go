@@ -20,7 +20,7 @@ import (
 func trustCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Let this version of the project's checks speak in agents' hooks",
+		Short: "Let the guard enforce this version of the project's checks",
 		Long: "Show the checks in " + checks.FileName + " and ask. The guard enforces only a version of the file that a\n" +
 			"person has trusted, so that a cloned or pulled repository gains no voice in an agent's hook.",
 		Args: cobra.NoArgs,

@@ -13,7 +13,7 @@ import (
 func verifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [BASE..TIP]",
-		Short: "Hold the staged change or a range to the project's checks, for a git hook or CI",
+		Short: "Hold a change to the project's checks, in a git hook or CI",
 		Long: "Run the checks that git alone can judge, and name those that it cannot. They are read from the last\n" +
 			"commit, or from the base of the range, so that a change cannot loosen its own.\n" +
 			"Exit with 1 if a check in block mode is broken.",

@@ -4,19 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
-
 	"dissonance/assembly"
 	"dissonance/assembly/run"
 	"dissonance/cmd/dissonance/internal/term"
 )
-
-func assemblyCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		conveneCommand(a), showCommand(a), casesCommand(a), ratifyCommand(a), rejectCommand(a), applyCommand(a), listCommand(a), resumeCommand(a), cancelCommand(a),
-		critiqueCommand(a), councilCommand(a), appliedCommand(a), settleCommand(a), ledgerCommand(a),
-	}
-}
 
 // hold carries out a run with live progress, and prints it. A run that stopped
 // short is printed only as JSON: for a person, the error says it all.

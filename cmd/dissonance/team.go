@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/spf13/cobra"
-
 	"dissonance/assembly"
 	"dissonance/cmd/dissonance/internal/setup"
 	"dissonance/configs"
@@ -13,10 +11,6 @@ import (
 	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/ingest"
 )
-
-func modelCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{modelsCommand(a), lineageCommand(a), setupCommand(a), doctorCommand(a), evalCommand(a)}
-}
 
 // readTeam imports what is new, and returns the models that the project's agents used in the window.
 func (a *app) readTeam(ctx context.Context, settings configs.Settings, board *blackboard.Board, flags windowFlags) (setup.Sources, error) {
