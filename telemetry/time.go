@@ -26,7 +26,9 @@ var ErrAmbiguousTime = errors.New("ambiguous")
 
 // ParseTime reads RFC 3339, another unambiguous spelling, or Unix time. A time with no zone is in UTC.
 func ParseTime(text string) (time.Time, error) {
+	const longest = 200 // no time is so long, and an error copies its text
 	text = strings.TrimSpace(text)
+	text = text[:min(len(text), longest)]
 	t, err := time.Parse(time.RFC3339Nano, text)
 	if err != nil {
 		t, err = parseLoosely(strings.Join(strings.Fields(text), " "))

@@ -21,18 +21,21 @@ import (
 // DecodeEvents reads a batch of events: JSON Lines, or a JSON array. One bad event refuses
 // the whole batch, since its sender is there to mend it and send it again.
 func DecodeEvents(ctx context.Context, batch []byte) ([]telemetry.Event, error) {
-	var events []telemetry.Event
+	var parts [][]telemetry.Event
 	_, err := readReceived(ctx, telemetry.SourceNative, batch, func(in *input) error {
 		in.flush = func(more []telemetry.Event) {
 			if in.hold(len(more)) {
-				events = append(events, more...)
+				parts = append(parts, more)
 			}
 		}
 		err := readNative(in)
 		in.flush(in.events)
 		return cmp.Or(err, in.overflow())
 	})
-	return events, err
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(parts...), nil
 }
 
 func readReceived(ctx context.Context, source string, body []byte, read func(*input) error) (*input, error) {

@@ -27,7 +27,7 @@ func (s *Server) postTraces(w http.ResponseWriter, r *http.Request) error {
 		success := "{}"
 		if media == mediaProtobuf {
 			success = "" // an empty message
-			if export, err = exportAsJSON(export); err != nil {
+			if export, err = s.exportAsJSON(export); err != nil {
 				return err
 			}
 		}
@@ -49,7 +49,9 @@ func mediaOf(r *http.Request) string {
 
 // exportAsJSON lets one reader serve both encodings. TracesData has the same
 // fields as the export request, whose own package would bring in gRPC.
-func exportAsJSON(export []byte) ([]byte, error) {
+func (s *Server) exportAsJSON(export []byte) ([]byte, error) {
+	s.decoding.Lock()
+	defer s.decoding.Unlock()
 	var traces tracepb.TracesData
 	if listItems(export, traces.ProtoReflect().Descriptor(), 0) > mostItems {
 		return nil, refuse(http.StatusRequestEntityTooLarge, "the export has over %d spans, attributes and other items; lower the exporter's batch size", mostItems)

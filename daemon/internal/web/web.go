@@ -57,6 +57,8 @@ type Server struct {
 	batches chan struct{}
 	// templates are parsed for the first page, so that an idle daemon does not hold them.
 	templates func() (*template.Template, error)
+	// decoding lets one export in protobuf be decoded at a time, since it may take a hundred megabytes.
+	decoding sync.Mutex
 	// storing queues this process's batches, which SQLite would have poll for its lock.
 	storing sync.Mutex
 	// stopping is closed when the shutdown begins, to end the streams.
