@@ -133,7 +133,11 @@ func (c Check) String() string {
 		}
 		return "A change to " + c.scope() + " comes with a change to " + list(c.With, "or") + "."
 	case MaxFiles:
-		return fmt.Sprintf("A %s changes at most %s%s.", cmp.Or(c.Per, PerCommit), files(c.Max), phrase(" of ", c.scope()))
+		counted := phrase(" of ", c.scope())
+		if len(c.Paths) == 0 {
+			counted = phrase(", not counting ", list(c.Except, "or"))
+		}
+		return fmt.Sprintf("A %s changes at most %s%s.", cmp.Or(c.Per, PerCommit), files(c.Max), counted)
 	}
 	return fmt.Sprintf("A check of the unknown kind %q.", c.Kind)
 }

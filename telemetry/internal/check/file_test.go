@@ -16,6 +16,7 @@ func everyKind() map[string]Check {
 		"Never change existing files in `db/`.":                                               {Kind: NeverEdit, Paths: []string{"db/"}, Only: OnlyExisting, Rule: "Say \"no\".\nIt's final."},
 		"Never add a line that fits `` `x` `` to any file (but not `*.md`).":                  {Kind: NeverWrite, Pattern: "`x`", Except: []string{"*.md"}},
 		"A change to `*.go` comes with a change to `*_test.go` in its folder.":                {Kind: ChangeTogether, Paths: []string{"*.go"}, With: []string{"*_test.go"}, SameFolder: true},
+		"A commit changes at most 40 files, not counting `*.lock`.":                           {Kind: MaxFiles, Max: 40, Except: []string{"*.lock"}},
 		"A branch changes at most 1 file.":                                                    {Kind: MaxFiles, Max: 1, Per: PerBranch},
 	}
 }

@@ -24,7 +24,7 @@ func (p *page) line(text string) { p.text.WriteString(text + "\n") }
 
 // hang adds text after a styled lead, wrapped so that later lines start at column indent.
 func (p *page) hang(indent int, lead, text string) {
-	for i, line := range strings.Split(lipgloss.Wrap(lead+text, p.width-indent, ""), "\n") {
+	for i, line := range wrap(lead+text, p.width-indent) {
 		if i > 0 {
 			line = strings.Repeat(" ", indent) + line
 		}
@@ -49,11 +49,24 @@ func (p *page) table(indent int, rows [][]string) {
 			lead += cell + strings.Repeat(" ", widths[i]-lipgloss.Width(cell)+2)
 		}
 		column := lipgloss.Width(lead)
-		for line := range strings.SplitSeq(lipgloss.Wrap(row[last], max(p.width-column, 24), ""), "\n") {
+		for _, line := range wrap(row[last], max(p.width-column, 24)) {
 			p.line(strings.TrimRight(lead+line, " "))
 			lead = strings.Repeat(" ", column)
 		}
 	}
+}
+
+// wrap breaks at spaces, so that flags and paths stay whole. Only a word that is wider than a line is split.
+func wrap(text string, width int) (lines []string) {
+	for paragraph := range strings.SplitSeq(text, "\n") {
+		for _, line := range wrapWords(paragraph, width) {
+			if lipgloss.Width(line) > width {
+				line = lipgloss.Wrap(line, width, "")
+			}
+			lines = append(lines, strings.Split(line, "\n")...)
+		}
+	}
+	return lines
 }
 
 func (p *page) String() string { return p.text.String() }
