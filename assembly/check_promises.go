@@ -228,3 +228,7 @@ func (d dossier) decidesEachPackageOnce() bool {
 	decided := slices.Sorted(slices.Values(slices.Concat(d.Decision.Packages, d.Decision.Declined)))
 	return slices.EqualFunc(decided, d.Packages, func(number int, p run.Package) bool { return number == p.Number })
 }
+
+func sharesLineage(a, b []string) bool {
+	return slices.ContainsFunc(a, func(lineage string) bool { return slices.Contains(b, lineage) })
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/ledger"
 	"dissonance/assembly/internal/protocol"
 	"dissonance/assembly/internal/protocol/ondemand"
@@ -58,7 +59,7 @@ func Deliberate(ctx context.Context, board *blackboard.Board, project blackboard
 	withheld := motion.redact()
 	roles, err := definition.Roles(motion.heard(telemetry.Retrospective{}))
 	if err == nil {
-		err = checkRoleNames(settings, roles)
+		err = casting.CheckRoleNames(settings, roles)
 	}
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/eval"
 	"dissonance/assembly/internal/seating"
 	"dissonance/assembly/internal/store"
@@ -53,7 +54,7 @@ type evaluation struct {
 	Cases    caseSource `json:"cases,omitzero"`
 }
 
-// named returns the models that were asked for by name. An earlier audition does not count against them.
+// named returns the models that were asked for by name.
 func (e *evaluation) named() []string {
 	if e == nil {
 		return nil
@@ -134,25 +135,19 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 			return ending{}, err
 		}
 	}
-	pool, err := s.openPool(ctx, week, []selector.Insider{insider(s.settings, asked.Members)})
-	if err != nil {
+	if err := s.takePool(ctx, week, []selector.Insider{casting.Insider(s.settings, asked.Members)}); err != nil {
 		return ending{}, err
 	}
 	fresh := &run.Evaluation{HeldOut: asked.Seed >= eval.FirstHeldOutSeed, Machine: describeMachine(hardware.Probe(ctx)), Trials: []run.Trial{}}
 	if asked.Audition {
 		s.clerk.Result.Evaluation = fresh
-		return ending{status: run.Done}, s.audition(ctx, pool)
+		return ending{status: run.Done}, s.audition(ctx, asked.Seat)
 	}
-	cast, err := s.castEvaluation(ctx, pool)
+	cast, err := s.castEvaluation(ctx, *asked)
 	if err != nil {
 		return ending{}, err
 	}
 	s.clerk.Result.Evaluation = fresh
-	if s.clerk.Result.Members = (run.Members{Model: cast.Members.Model, Digest: cast.Members.Digest, Lineages: cast.Members.Lineages}); cast.Seat.RelatedTo(cast.Members) {
-		cast.Seat.Tier = selector.InLineage
-		s.clerk.Note("The seat and the members share a lineage, so the arm called the foreign seat is not foreign.")
-	}
-	s.clerk.Result.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
 	if len(cases.Findings) > 0 {
 		if fresh.Cases, err = eval.CrossExamine(ctx, s.clerk, cases, cast); err != nil {
 			return ending{}, err
@@ -161,16 +156,10 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	return ending{status: run.Done}, eval.Measure(ctx, s.clerk, asked.Plan, cast)
 }
 
-func (s *Sitting) audition(ctx context.Context, p *pool) error {
-	asked := s.spec.Evaluation
-	if p.absent != nil {
-		return fmt.Errorf("%w: %s", run.ErrSeatUnfilled, p.why())
-	}
-	player, err := p.named(asked.Seat)
+func (s *Sitting) audition(ctx context.Context, name string) error {
+	player, err := s.pool.Auditionee(name)
 	if err != nil {
 		return err
-	} else if player.Digest == "" {
-		return configs.Invalidf("%s is remote, and only a local model takes the seat; measure it with `dissonance eval --seat`", player.Model)
 	}
 	audition, err := eval.Audition(ctx, s.clerk, player)
 	if err != nil {

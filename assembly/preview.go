@@ -4,17 +4,19 @@ import (
 	"context"
 	"fmt"
 
+	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/protocol"
 	"dissonance/assembly/internal/protocol/weekly"
 	"dissonance/assembly/run"
 	"dissonance/configs"
+	"dissonance/telemetry"
 	"dissonance/telemetry/blackboard"
 )
 
 // DryRun says who would sit where, and what would leave the machine. It calls no model and stores no run.
 func DryRun(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, request Request, progress func(run.Progress)) (run.Plan, error) {
 	s := &Sitting{board: board, project: project, settings: settings, spec: spec{Request: request}, clerk: protocol.NewClerk(nil, nil, progress)}
-	defer s.cleanUp()
+	defer s.closePool(ctx)
 	frozen, err := s.freeze(ctx)
 	plan := run.Plan{Project: project.Name, EvidenceHash: frozen.Evidence.Hash, Outgoing: []run.Outgoing{}}
 	if err != nil {
@@ -24,14 +26,7 @@ func DryRun(ctx context.Context, board *blackboard.Board, project blackboard.Pro
 		plan.Quiet = whyQuiet(frozen.Evidence.Retrospective)
 		return plan, nil
 	}
-	var cast weekly.Cast
-	if request.NoModel {
-		cast, err = s.rulesOnly("--no-model was given")
-	} else if pool, failure := s.survey(ctx, frozen.Evidence.Retrospective, nil); failure != nil {
-		err = failure
-	} else {
-		cast, err = s.castFrom(ctx, pool, false, false)
-	}
+	cast, err := s.castUnleased(ctx, frozen.Evidence.Retrospective)
 	if err != nil {
 		return plan, err
 	}
@@ -40,4 +35,15 @@ func DryRun(ctx context.Context, board *blackboard.Board, project blackboard.Pro
 		return plan, fmt.Errorf("cannot write the prompts: %w", err)
 	}
 	return plan, nil
+}
+
+// castUnleased casts a new assembly without waiting for the models, which it will not ask.
+func (s *Sitting) castUnleased(ctx context.Context, week telemetry.Retrospective) (weekly.Cast, error) {
+	if s.spec.NoModel {
+		return s.castNoModel()
+	}
+	if err := s.openPool(ctx, week, nil); err != nil {
+		return weekly.Cast{}, err
+	}
+	return s.castFromPool(ctx, casting.Past{})
 }

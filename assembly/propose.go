@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/llm"
 	"dissonance/assembly/internal/protocol"
-	"dissonance/assembly/internal/seating"
-	"dissonance/configs"
 	"dissonance/telemetry"
 )
 
@@ -28,15 +27,12 @@ var (
 // ProposeChecks asks a large model for checks for the rules that have none. It is sent their text alone.
 // What it writes is data, and still has to be validated and replayed.
 func (m *Models) ProposeChecks(ctx context.Context, audit telemetry.RuleAudit, tell func(format string, args ...any)) (proposed []telemetry.ProposedCheck, err error) {
-	p := &pool{board: m.board, settings: m.settings, project: m.project, absent: m.absent, host: m.url(), note: func(...string) {}, prompts: map[string]string{}}
-	if p.host != nil {
-		p.ollama, p.nearby = llm.NewOllama(p.host), seating.IsLocal(p.host)
-		defer p.unload(ctx)
-	}
-	if p.plan, err = seating.Survey(ctx, m.board, m.settings, p.host, nil, nil); err != nil {
+	pool, err := casting.Borrow(ctx, m.board, casting.Request{Settings: m.settings, Project: m.project}, m.server, m.absent)
+	defer pool.Close(ctx)
+	if err != nil {
 		return nil, err
 	}
-	player, err := p.proposer()
+	player, err := pool.Proposer()
 	if err != nil {
 		return nil, err
 	}
@@ -55,22 +51,6 @@ func (m *Models) ProposeChecks(ctx context.Context, audit telemetry.RuleAudit, t
 		proposed, spent = append(proposed, more...), spent+dollars
 	}
 	return proposed, nil
-}
-
-// proposer is the members' remote model, or else the largest local one that is roomy.
-func (p *pool) proposer() (protocol.Player, error) {
-	if _, _, remote := p.settings.ProviderOf(p.settings.Members.Model); remote {
-		return p.named(p.settings.Members.Model)
-	}
-	if i := slices.IndexFunc(p.plan.Viable, func(o seating.Occupant) bool { return o.Roomy }); i >= 0 {
-		return p.local(p.plan.Viable[i]), nil
-	}
-	lack := "no local model can be used here"
-	if len(p.plan.Viable) > 0 {
-		lack = p.plan.Viable[0].Model + " is too small or too slow here"
-	}
-	return protocol.Player{}, configs.Invalidf("--propose needs a large model, and %s. Small ones pick the wrong kind of check for most rules. "+
-		"Set members.model to a provider's model, or install a larger one; `dissonance models` lists those here", lack)
 }
 
 func askForChecks(ctx context.Context, player protocol.Player, batch []telemetry.RuleVerdict) (proposed []telemetry.ProposedCheck, dollars float64, err error) {

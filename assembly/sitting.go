@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/protocol"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
@@ -28,8 +28,8 @@ type Sitting struct {
 	clerk   *protocol.Clerk
 	// patience is how long to wait for Ollama or the GPU.
 	patience time.Duration
-	// cleanup undoes what was done to get the models, in reverse order.
-	cleanup []func()
+	// pool is nil until the run needs models.
+	pool *casting.Pool
 }
 
 // ID is the run's id.
@@ -58,7 +58,7 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 	if err != nil {
 		end, err = s.stoppedShort(ctx, context.Cause(working), err)
 	}
-	s.cleanUp()
+	s.closePool(ctx)
 	stop(nil)
 	beating.Wait()
 
@@ -73,12 +73,6 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 	}
 	stored, readErr := store.Get(ctx, s.board, s.ID())
 	return stored, errors.Join(err, readErr)
-}
-
-func (s *Sitting) cleanUp() {
-	for _, undo := range slices.Backward(s.cleanup) {
-		undo()
-	}
 }
 
 func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending, error) {
@@ -127,26 +121,6 @@ func (s *Sitting) beat(ctx context.Context, latest *atomic.Pointer[run.Progress]
 			if err := s.claim.Beat(ctx, *latest.Load()); errors.Is(err, store.ErrCancelled) || errors.Is(err, store.ErrFenced) {
 				stop(err)
 			}
-		}
-	}
-}
-
-// takeModels waits for the lease on the models.
-func (s *Sitting) takeModels(ctx context.Context) error {
-	told := ""
-	for {
-		holder, err := s.claim.TakeModels(ctx)
-		if err != nil || holder == "" {
-			return err
-		}
-		if holder != told {
-			s.clerk.Tell("waiting for run %s to finish with the models", holder)
-			told = holder
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(heartbeat / 2):
 		}
 	}
 }

@@ -56,6 +56,7 @@ const layers = `
 	assembly/internal/protocol/ondemand
 	assembly/internal/protocol/rehearsal
 	assembly/internal/eval
+	assembly/internal/casting
 	assembly
 	assembly/ratify
 	daemon/internal/schedule

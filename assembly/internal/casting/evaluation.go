@@ -1,8 +1,7 @@
-package assembly
+package casting
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,8 +14,8 @@ import (
 	"dissonance/selector"
 )
 
-// A lineup is an evaluation's cast by name. It is journalled, so that a resumed run goes on with the same one.
-type lineup struct {
+// A Lineup is an evaluation's cast by name. It is journalled, so that a resumed run goes on with the same one.
+type Lineup struct {
 	Members string            `json:"members"`
 	Seat    string            `json:"seat"`
 	Kin     map[string]string `json:"kin"`
@@ -24,40 +23,53 @@ type lineup struct {
 	Roomy   bool              `json:"roomy"`
 }
 
-func (s *Sitting) castEvaluation(ctx context.Context, p *pool) (eval.Cast, error) {
-	names, err := protocol.Step(ctx, s.clerk, "cast", func() (lineup, error) { return p.lineupFor(*s.spec.Evaluation) })
-	if err != nil {
-		return eval.Cast{}, err
-	}
+// Evaluation casts a lineup.
+func (p *Pool) Evaluation(names Lineup) (cast eval.Cast, credits Credits, err error) {
 	critic := func(name string) protocol.Player {
 		player, failure := p.named(name)
 		player.Roomy, err = names.Roomy, errors.Join(err, failure)
 		return player
 	}
-	cast := eval.Cast{Members: critic(names.Members), Seat: critic(names.Seat), Kin: map[string]protocol.Player{}}
+	cast = eval.Cast{Members: critic(names.Members), Seat: critic(names.Seat), Kin: map[string]protocol.Player{}}
 	for of, name := range names.Kin {
 		cast.Kin[of] = critic(name)
 	}
 	if names.Judge != "" {
 		cast.Judge = new(critic(names.Judge))
 	}
-	if err != nil {
-		return cast, fmt.Errorf("%w\nThis evaluation began with that model; `dissonance cancel %s` lets a new one start", err, s.ID())
+	if cast.Seat.RelatedTo(cast.Members) {
+		cast.Seat.Tier = selector.InLineage
+		credits.Notes = []string{"The seat and the members share a lineage, so the arm called the foreign seat is not foreign."}
 	}
-	return cast, nil
+	credits.Members = membersOf(cast.Members)
+	credits.Seat = run.Seat{Model: cast.Seat.Model, Digest: cast.Seat.Digest, Lineages: cast.Seat.Lineages, Tier: cast.Seat.Tier}
+	return cast, credits, err
 }
 
-func (p *pool) lineupFor(asked evaluation) (lineup, error) {
+// Auditionee returns the local model that is named for an audition.
+func (p *Pool) Auditionee(name string) (protocol.Player, error) {
+	if p.absent != nil {
+		return protocol.Player{}, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, p.why())
+	}
+	player, err := p.named(name)
+	if err == nil && player.Digest == "" {
+		err = configs.Invalidf("%s is remote, and only a local model takes the seat; measure it with `dissonance eval --seat`", player.Model)
+	}
+	return player, err
+}
+
+// Complete fills in a lineup of which the members, the seat or the judge may have been asked for.
+func (p *Pool) Complete(asked Lineup) (Lineup, error) {
 	pair, err := p.pairFor(asked)
 	if err != nil {
-		return lineup{}, err
+		return Lineup{}, err
 	}
 	members, err := p.named(pair[0])
 	seat, other := p.named(pair[1])
 	if err = errors.Join(err, other); err != nil {
-		return lineup{}, err
+		return Lineup{}, err
 	}
-	names := lineup{Members: pair[0], Seat: pair[1], Kin: map[string]string{}, Judge: asked.Judge, Roomy: members.Roomy && seat.Roomy}
+	names := Lineup{Members: pair[0], Seat: pair[1], Kin: map[string]string{}, Judge: asked.Judge, Roomy: members.Roomy && seat.Roomy}
 	isThird := func(model protocol.Player) bool {
 		return model.Based && !model.RelatedTo(members) && !model.RelatedTo(seat)
 	}
@@ -84,7 +96,7 @@ func (p *pool) lineupFor(asked evaluation) (lineup, error) {
 }
 
 // pairFor names the members' model and the seat: those asked for, or else those that an assembly would have.
-func (p *pool) pairFor(asked evaluation) (names [2]string, err error) {
+func (p *Pool) pairFor(asked Lineup) (names [2]string, err error) {
 	usual := slices.Clone(p.plan.Seats)
 	if p.plan.Members != nil {
 		usual = append([]seating.Occupant{*p.plan.Members}, usual...)

@@ -1,7 +1,6 @@
-package assembly
+package casting
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,49 +11,48 @@ import (
 	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/selector"
-	"dissonance/telemetry"
 )
 
-// castRoles gives each role of a protocol on demand the model that settings name for it, or else one that suits its part.
-func (s *Sitting) castRoles(ctx context.Context, week telemetry.Retrospective, roles []ondemand.Role) (map[string][]protocol.Player, error) {
-	// The seat must also be foreign to a model that settings put in an inside role, and to one that has already played such a role.
-	var inside []selector.Insider
+// InsideRoles returns the models that a protocol's seat must be foreign to: those that settings
+// put in an inside role, and those that have already played one.
+func InsideRoles(settings configs.Settings, calls []run.Call, roles []ondemand.Role) (inside []selector.Insider) {
 	for _, role := range roles {
 		if role.Part == ondemand.Inside {
-			inside = append(inside, insider(s.settings, settingFor(s.settings, role)))
-			inside = append(inside, s.spoken(func(call run.Call) bool { return call.Role == role.Name })...)
+			inside = append(inside, Insider(settings, settingFor(settings, role)))
+			inside = append(inside, Spoken(settings, calls, func(call run.Call) bool { return call.Role == role.Name })...)
 		}
 	}
-	pool, err := s.awaitPool(ctx, week, inside)
-	if err != nil {
-		return nil, err
-	}
+	return inside
+}
+
+// Roles gives each role of a protocol on demand the model that settings name for it, or else one that suits its part.
+// The credits keep the members of an earlier sitting, and otherwise name the first inside role's model.
+func (p *Pool) Roles(roles []ondemand.Role, earlier run.Members) (map[string][]protocol.Player, Credits, error) {
 	cast := map[string][]protocol.Player{}
+	credits := Credits{Seat: run.Seat{Avoided: p.plan.Avoid}, Members: earlier, Notes: p.plan.Notes}
 	for i, role := range roles {
-		players, err := pool.suited(role, i)
+		players, err := p.suited(role, i)
 		if err != nil {
-			return nil, err
+			return nil, Credits{}, err
 		}
 		if len(players) == 0 {
-			return nil, fmt.Errorf("%w: no model can play the %s: %s", run.ErrSeatUnfilled, role.Name, pool.why())
+			return nil, Credits{}, fmt.Errorf("%w: no model can play the %s: %s", run.ErrSeatUnfilled, role.Name, p.why())
 		}
 		cast[role.Name] = players
-	}
-	gradeAgainstInside(cast, roles)
-	minimum := selector.Tier(s.settings.Seat.MinimumTier)
-	if !slices.ContainsFunc(roles, func(r ondemand.Role) bool { return r.Part != ondemand.Inside && cast[r.Name][0].Tier.AtLeast(minimum) }) {
-		return nil, fmt.Errorf("%w: no role's model reaches seat.minimum_tier (%s). %s", run.ErrSeatUnfilled, minimum, pool.plan.Hint)
-	}
-	s.clerk.Result.Seat = run.Seat{Avoided: pool.plan.Avoid}
-	s.clerk.Note(pool.plan.Notes...)
-	for _, role := range roles {
-		player := cast[role.Name][0]
-		s.clerk.Tell("%s: %s", role.Name, run.WithLineages(player.Model, player.Lineages))
-		if role.Part == ondemand.Inside && s.clerk.Result.Members.Model == "" {
-			s.clerk.Result.Members = run.Members{Model: player.Model, Digest: player.Digest, Lineages: player.Lineages}
+		if role.Part == ondemand.Inside && credits.Members.Model == "" {
+			credits.Members = membersOf(players[0])
 		}
 	}
-	return cast, nil
+	gradeAgainstInside(cast, roles)
+	minimum := selector.Tier(p.settings.Seat.MinimumTier)
+	if !slices.ContainsFunc(roles, func(r ondemand.Role) bool { return r.Part != ondemand.Inside && cast[r.Name][0].Tier.AtLeast(minimum) }) {
+		return nil, Credits{}, fmt.Errorf("%w: no role's model reaches seat.minimum_tier (%s). %s", run.ErrSeatUnfilled, minimum, p.plan.Hint)
+	}
+	return cast, credits, nil
+}
+
+func membersOf(player protocol.Player) run.Members {
+	return run.Members{Model: player.Model, Digest: player.Digest, Lineages: player.Lineages}
 }
 
 func settingFor(settings configs.Settings, role ondemand.Role) string {
@@ -66,8 +64,8 @@ func settingFor(settings configs.Settings, role ondemand.Role) string {
 	return ""
 }
 
-// checkRoleNames refuses a setting for a role that does not exist: the slip would otherwise change nothing, in silence.
-func checkRoleNames(settings configs.Settings, roles []ondemand.Role) error {
+// CheckRoleNames refuses a setting for a role that does not exist: the slip would otherwise change nothing, in silence.
+func CheckRoleNames(settings configs.Settings, roles []ondemand.Role) error {
 	for _, definition := range ondemand.Definitions() {
 		usual, _ := definition.Roles(ondemand.Motion{Context: "any"}) // the usual cast cannot be refused
 		roles = append(roles, usual...)
@@ -85,7 +83,7 @@ func checkRoleNames(settings configs.Settings, roles []ondemand.Role) error {
 }
 
 // suited returns the models for a role, which is the nth of its protocol.
-func (p *pool) suited(role ondemand.Role, n int) ([]protocol.Player, error) {
+func (p *Pool) suited(role ondemand.Role, n int) ([]protocol.Player, error) {
 	if setting := settingFor(p.settings, role); setting != "" {
 		player, err := p.named(setting)
 		return []protocol.Player{player}, err

@@ -1,4 +1,4 @@
-package assembly
+package casting
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 )
 
 // seats returns the seat and those who take over from it. A remote member is the last resort, in its own lineage.
-func (p *pool) seats() (seats []protocol.Player) {
+func (p *Pool) seats() (seats []protocol.Player) {
 	for _, seat := range p.plan.Seats {
 		seats = append(seats, p.local(seat))
 	}
@@ -27,7 +27,7 @@ func (p *pool) seats() (seats []protocol.Player) {
 }
 
 // named returns the model that a setting names, at a provider or in Ollama.
-func (p *pool) named(setting string) (protocol.Player, error) {
+func (p *Pool) named(setting string) (protocol.Player, error) {
 	provider, model, remote := p.settings.ProviderOf(setting)
 	if !remote {
 		i := slices.IndexFunc(p.plan.Viable, func(o seating.Occupant) bool { return selector.SameName(o.Model, setting) })
@@ -46,7 +46,7 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 		}
 	}
 	client, err := llm.NewRemote(provider, model, p.project)
-	name := insider(p.settings, setting).Model
+	name := Insider(p.settings, setting).Model
 	ancestry := selector.Resolve(name, p.settings.Lineages)
 	player := protocol.Player{
 		Model: strings.TrimSuffix(strings.TrimSpace(setting), ":"), Lineages: ancestry.Lineages, Based: ancestry.Based(), Tier: p.plan.TierOf(name), Client: client,
@@ -66,7 +66,7 @@ func (p *pool) named(setting string) (protocol.Player, error) {
 }
 
 // addressIsNamed reports whether settings give the address of a setting's provider.
-func (p *pool) addressIsNamed(setting string) bool {
+func (p *Pool) addressIsNamed(setting string) bool {
 	name, _, _ := strings.Cut(strings.TrimSpace(setting), ":")
 	for key, provider := range p.settings.Providers {
 		if strings.EqualFold(key, name) && provider.URL != "" {
@@ -74,10 +74,4 @@ func (p *pool) addressIsNamed(setting string) bool {
 		}
 	}
 	return false
-}
-
-// insider is the model that a setting names, under the name that tells its lineage.
-func insider(settings configs.Settings, setting string) selector.Insider {
-	installed, remote := seating.Member(settings, setting)
-	return selector.Insider{Model: installed + remote}
 }
