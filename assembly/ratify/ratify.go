@@ -42,6 +42,19 @@ type Choice struct {
 	OnRatify []string
 	// Edits change packages that are ratified. The decision records what they came to.
 	Edits []Edit
+	// Advice ends the error of a choice that lacks something.
+	Advice Advice
+}
+
+// Advice tells a person, in the terms of one front end, how to give what a choice lacks.
+// Each is a clause such as "tick the box", and may be empty.
+type Advice struct{ Reason, AcceptDegraded, Packages string }
+
+func lacking(cause, advice string) error {
+	if advice == "" {
+		return configs.Invalidf("%s", cause)
+	}
+	return configs.Invalidf("%s; %s", cause, advice)
 }
 
 // Draft returns the decision that the choice would make of a run, or why it cannot be made.
@@ -63,7 +76,7 @@ func (c Choice) Draft(r run.Run) (run.Decision, error) {
 	case c.Verdict != run.Rejected:
 		err = configs.Invalidf("a run is either ratified or rejected, not %q", c.Verdict)
 	case d.Reason == "":
-		err = configs.Invalidf("a rejection needs a reason, which later assemblies read; give it with --reason")
+		err = lacking("a rejection needs a reason, which later assemblies read", c.Advice.Reason)
 	}
 	for _, p := range r.Packages {
 		if !slices.Contains(d.Packages, p.Number) {
@@ -115,9 +128,9 @@ func (c Choice) chosen(r run.Run) ([]int, error) {
 	case r.Protocol == run.Council && len(packages) > 1:
 		return nil, configs.Invalidf("the packages of run %s are rival answers to one question; choose one", r.ID)
 	case r.Degraded() && !c.AcceptDegraded:
-		return nil, configs.Invalidf("run %s had no independent seat (its tier is %s); add --accept-degraded to ratify it all the same", r.ID, r.Seat.Tier)
+		return nil, lacking(fmt.Sprintf("run %s had no independent seat (its tier is %s)", r.ID, r.Seat.Tier), c.Advice.AcceptDegraded)
 	case len(packages) == 0:
-		return nil, configs.Invalidf("run %s adopted no package; name those that you want with --package, or reject it", r.ID)
+		return nil, lacking(fmt.Sprintf("run %s adopted no package", r.ID), c.Advice.Packages)
 	}
 	return packages, nil
 }

@@ -77,6 +77,11 @@ func (a *app) decide(ctx context.Context, ref string, flags decisionFlags) (run.
 		return r, err
 	}
 	flags.Via, flags.OnRatify = "command line", settings.Hooks.OnRatify
+	flags.Advice = ratify.Advice{
+		Reason:         "give it with --reason",
+		AcceptDegraded: "add --accept-degraded to ratify it all the same",
+		Packages:       "name those that you want with --package, or reject it",
+	}
 	decision, err := flags.Draft(r)
 	if err != nil {
 		return r, err

@@ -45,7 +45,7 @@ func (d *Draft) instructions(name string) (*File, error) {
 	if _, err := os.Lstat(filepath.Join(d.root, target)); err == nil && filepath.IsLocal(target) {
 		whole, err := filepath.EvalSymlinks(filepath.Join(d.root, target))
 		if err != nil {
-			return nil, configs.Invalidf("%s is a link that leads nowhere; mend it, or name another file with --file", name)
+			return nil, configs.Invalidf("%s is a link that leads nowhere; mend it, or name another file with `dissonance apply --file`", name)
 		}
 		target, _ = filepath.Rel(d.root, whole) // which is empty, and so not local, if there is no way
 	}
@@ -53,7 +53,7 @@ func (d *Draft) instructions(name string) (*File, error) {
 	lower := strings.ToLower(clean)
 	switch {
 	case !filepath.IsLocal(target) || slices.Contains(strings.Split(lower, "/"), ".git"):
-		return nil, configs.Invalidf("%s leads out of the project's own files, so nothing was changed; name one of them with --file, or make the change by hand", name)
+		return nil, configs.Invalidf("%s leads out of the project's own files, so nothing was changed; name one of them with `dissonance apply --file`, or make the change by hand", name)
 	case !slices.Contains([]string{".md", ".markdown", ".mdc", ".txt"}, path.Ext(lower)) && !strings.HasSuffix(lower, "rules"):
 		return nil, configs.Invalidf("%s is not a Markdown or text file, so nothing was changed; make the change by hand", clean)
 	}

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"dissonance/assembly"
 	"dissonance/assembly/ratify"
@@ -53,10 +52,14 @@ func (s *Server) replyDecision(w http.ResponseWriter, r *http.Request, choice ra
 	if err != nil {
 		return err
 	}
-	choice.Via = "API"
+	choice.Via, choice.Advice = "API", ratify.Advice{
+		Reason:         `give it with "reason"`,
+		AcceptDegraded: `add "accept_degraded": true to ratify it all the same`,
+		Packages:       `name those that you want with "packages", or reject it`,
+	}
 	decided, err := s.decide(r.Context(), found, choice)
 	if err != nil {
-		return reword(err, "--accept-degraded", `"accept_degraded": true`, "--package", `"packages"`, "--reason", `"reason"`)
+		return err
 	}
 	decided.Warnings = warnings
 	return reply(w, http.StatusOK, decided)
@@ -73,9 +76,4 @@ func (s *Server) decide(ctx context.Context, found run.Run, choice ratify.Choice
 		s.Log.Info("decided", "run", decided.ID, "verdict", decided.Status, "via", choice.Via)
 	}
 	return decided, err
-}
-
-// reword replaces the command line's flags in a message, in pairs of old and new.
-func reword(err error, pairs ...string) error {
-	return refuse(statusOf(err), "%s", strings.NewReplacer(pairs...).Replace(err.Error()))
 }

@@ -44,9 +44,7 @@ func (s *Server) applyView(r *http.Request, found run.Run) (v applyView, err err
 	order := ratify.Order{Undo: r.FormValue("undo") != "", Watched: true, Via: "inbox"}
 	order.Packages = packageNumbers(r.Form["package"])
 	v = applyView{frame: frame{Title: "Apply · " + found.Heading(), Section: "/history"}, Run: found}
-	if v.Plan, err = ratify.Prepare(r.Context(), s.Board, found.ID, order); err != nil {
-		err = reword(err, "--file", "`dissonance apply --file`")
-	}
+	v.Plan, err = ratify.Prepare(r.Context(), s.Board, found.ID, order)
 	return v, err
 }
 

@@ -117,8 +117,9 @@ func (s *Server) settle(w http.ResponseWriter, r *http.Request, found run.Run, c
 	if choice.Via, choice.Hash = "inbox", r.PostFormValue("hash"); choice.Hash == "" {
 		return configs.Invalidf("the form does not name the text that it decides on; read the recommendation, and send it again")
 	}
+	choice.Advice = ratify.Advice{AcceptDegraded: "tick the box that accepts this to ratify it all the same", Packages: "tick those that you want, or reject it"}
 	if _, err := s.decide(r.Context(), found, choice); err != nil && !choice.Made(s.afresh(r, found)) {
-		return reword(err, "add --accept-degraded", "tick the box that accepts this", "; give it with --reason", "")
+		return err
 	}
 	return toRun(w, r, found.ID)
 }
