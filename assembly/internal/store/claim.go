@@ -161,7 +161,7 @@ func (c *Claim) Finish(ctx context.Context, status run.Status, reason string, re
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `
-			UPDATE runs SET status = 'superseded', reason = 'run ' || newer.id || ' covers a later window'
+			UPDATE runs SET status = 'superseded', superseded_by = newer.id, reason = 'run ' || newer.id || ' covers a later window'
 			FROM runs AS newer
 			WHERE runs.project_id = ?1 AND runs.protocol = 'assembly' AND runs.status = 'pending'
 			  AND newer.project_id = ?1 AND newer.protocol = 'assembly' AND newer.status = 'pending'

@@ -191,7 +191,7 @@ func EverSeated(ctx context.Context, board *blackboard.Board) (seated bool, err 
 // SupersededBy returns the ids of the runs that [Claim.Finish] superseded in favour of this one.
 func SupersededBy(ctx context.Context, board *blackboard.Board, id string) (ids []string, err error) {
 	err = board.Read(ctx, func(tx *sql.Tx) error {
-		return blackboard.Each(ctx, tx, "SELECT id FROM runs WHERE status = 'superseded' AND instr(reason, ?) ORDER BY seq", []any{id}, func(rows *sql.Rows) error {
+		return blackboard.Each(ctx, tx, "SELECT id FROM runs WHERE superseded_by = ? ORDER BY seq", []any{id}, func(rows *sql.Rows) error {
 			ids = append(ids, "")
 			return rows.Scan(&ids[len(ids)-1])
 		})
