@@ -23,8 +23,8 @@ func Apply(ctx context.Context, board *blackboard.Board, runID string, packages 
 
 // Ratified lists a project's ratified packages, newest run first, as they are on record. It measures nothing.
 func Ratified(ctx context.Context, board *blackboard.Board, project blackboard.Project) ([]run.Entry, error) {
-	book, err := ledger.Read(ctx, board, project.ID, time.Now())
-	return book.Outcomes, err
+	record, err := ledger.Read(ctx, board, project.ID, time.Now())
+	return record.Outcomes, err
 }
 
 // Backlog names what awaits a decision in a project, and what is ratified but not applied. It is cheap enough for a hook.

@@ -39,12 +39,12 @@ func Ledger(ctx context.Context, board *blackboard.Board, settings configs.Setti
 			}
 		}
 	}
-	book, err := ledger.Read(ctx, board, 0, now)
-	book.Seat, book.Warnings = ledger.SeatRecord(recommended, book.Outcomes, settings.Ledger, now), warnings
+	record, err := ledger.Read(ctx, board, 0, now)
+	record.Seat, record.Warnings = ledger.SeatRecord(recommended, record.Outcomes, settings.Ledger, now), warnings
 	if err == nil {
-		book.Seat.Agreement, err = agreements(ctx, board, projects, now)
+		record.Seat.Agreement, err = agreements(ctx, board, projects, now)
 	}
-	return book, err
+	return record, err
 }
 
 // ViewLedger is [Ledger] for a page: it measures what is due on what is there, and writes nothing. With no project named it is of all.
@@ -56,24 +56,24 @@ func ViewLedger(ctx context.Context, board *blackboard.Board, settings configs.S
 	if err != nil {
 		return run.Ledger{}, err
 	}
-	book, err := ledger.Look(ctx, board, projects, settings, now)
-	book.Seat = ledger.SeatRecord(recommended, book.Outcomes, settings.Ledger, now)
+	record, err := ledger.Look(ctx, board, projects, settings, now)
+	record.Seat = ledger.SeatRecord(recommended, record.Outcomes, settings.Ledger, now)
 	if err == nil {
-		book.Seat.Agreement, err = agreements(ctx, board, projects, now)
+		record.Seat.Agreement, err = agreements(ctx, board, projects, now)
 	}
-	return book, err
+	return record, err
 }
 
 // ViewNews is [FollowUp] for a page, and writes nothing.
 func ViewNews(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) (run.News, error) {
-	book, err := ledger.Look(ctx, board, []blackboard.Project{project}, settings, now)
-	return ledger.News(book.Outcomes, now), err
+	record, err := ledger.Look(ctx, board, []blackboard.Project{project}, settings, now)
+	return ledger.News(record.Outcomes, now), err
 }
 
 // catchUp imports a project's events before anything is measured, and only if a review period is over.
 func catchUp(ctx context.Context, board *blackboard.Board, project blackboard.Project, settings configs.Settings, now time.Time) error {
-	book, err := ledger.Read(ctx, board, project.ID, now)
-	if err == nil && slices.ContainsFunc(book.Outcomes, func(e run.Entry) bool { return (e.Result == run.Waiting || e.Reading != nil) && !e.Due.After(now) }) {
+	record, err := ledger.Read(ctx, board, project.ID, now)
+	if err == nil && slices.ContainsFunc(record.Outcomes, func(e run.Entry) bool { return (e.Result == run.Waiting || e.Reading != nil) && !e.Due.After(now) }) {
 		_, err = ingest.Sync(ctx, board, project, settings)
 	}
 	if err == nil {

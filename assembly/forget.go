@@ -36,7 +36,7 @@ func Clean(ctx context.Context, board *blackboard.Board) (Erasure, error) {
 
 // PreviewForget says what [Forget] would remove, or why it cannot.
 func PreviewForget(ctx context.Context, board *blackboard.Board, what blackboard.Forgetting) (Erasure, error) {
-	sweep, err := board.TrialSweep(ctx, what)
+	sweep, err := board.DrySweep(ctx, what)
 	if err != nil {
 		return Erasure{}, err
 	}

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// trialTimeout leaves a large model time to load from a slow disk.
-	trialTimeout = 10 * time.Minute
-	trialPrompt  = `A team made 40 commits this week and reverted 9 of them. Say whether that is few or many, ` +
+	// tryTimeout leaves a large model time to load from a slow disk.
+	tryTimeout = 10 * time.Minute
+	tryPrompt  = `A team made 40 commits this week and reverted 9 of them. Say whether that is few or many, ` +
 		`and whether to look into it. Reply with JSON only, like {"reverts": "few", "next": "leave it"}.`
-	trialSchema = `{"type": "object", "required": ["reverts", "next"], "additionalProperties": false, "properties": {
+	trySchema = `{"type": "object", "required": ["reverts", "next"], "additionalProperties": false, "properties": {
 		"reverts": {"type": "string", "enum": ["few", "many"]},
 		"next": {"type": "string", "enum": ["leave it", "look into it"]}}}`
 )
@@ -38,10 +38,10 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 			_ = client.Unload(ctx, name) // failing that, Ollama unloads it after some minutes
 		}()
 	}
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	request := llm.Request{
-		Model: name, Prompt: trialPrompt, Schema: json.RawMessage(trialSchema), Seed: 1, Context: roster.Context, MaxTokens: 100,
+		Model: name, Prompt: tryPrompt, Schema: json.RawMessage(trySchema), Seed: 1, Context: roster.Context, MaxTokens: 100,
 	}
 	thinking := request.Thinking(model.Thinking.Level, llm.ThinkingRoom)
 	if !model.Thinking.Can {
@@ -49,9 +49,9 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 	} else if model.Thinking.Must {
 		request = thinking
 	}
-	reply, err := askTrial(ctx, client, request)
+	reply, err := tryOnce(ctx, client, request)
 	if kind := llm.KindOf(err); !request.MayThink && (kind == llm.Empty || kind == llm.CutOff || err != nil && kind == "") {
-		reply, err = askTrial(ctx, client, thinking) // some models keep to a schema only if left to think
+		reply, err = tryOnce(ctx, client, thinking) // some models keep to a schema only if left to think
 	}
 	if err != nil {
 		return selector.Speed{}, err
@@ -66,7 +66,7 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 	return speed, seating.RecordSpeed(ctx, m.board, key, reply.PromptTokens, reply.Read, reply.OutputTokens, reply.Write)
 }
 
-func askTrial(ctx context.Context, client *llm.Ollama, request llm.Request) (llm.Reply, error) {
+func tryOnce(ctx context.Context, client *llm.Ollama, request llm.Request) (llm.Reply, error) {
 	reply, err := client.Chat(ctx, request, nil)
 	var answer struct{ Reverts string }
 	if err == nil && (json.Unmarshal([]byte(reply.Content), &answer) != nil || answer.Reverts != "few" && answer.Reverts != "many") {

@@ -58,7 +58,7 @@ func askForChecks(ctx context.Context, player protocol.Player, batch []telemetry
 	for i, v := range batch {
 		fmt.Fprintf(&prompt, "%d. (%s) %s\n", i+1, v.File, v.Text)
 	}
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
 	defer cancel()
 	request := llm.Request{
 		Model: player.Model, System: proposePrompt, Prompt: prompt.String(), Schema: json.RawMessage(proposeSchema), Seed: 1, Context: player.Context, MaxTokens: 2500,

@@ -88,7 +88,7 @@ func (d *daemon) run(ctx context.Context) error {
 		return err
 	}
 	d.config.Store(first)
-	release, err := d.claim(ctx)
+	release, err := d.takeOver(ctx)
 	if err != nil {
 		return err
 	}

@@ -47,8 +47,8 @@ func findProcess(ctx context.Context, board *blackboard.Board) (p Process, err e
 	return p, err
 }
 
-// claim makes this the blackboard's only daemon, and clears what the last one left.
-func (d *daemon) claim(ctx context.Context) (release func(), err error) {
+// takeOver makes this the blackboard's only daemon, and clears what the last one left.
+func (d *daemon) takeOver(ctx context.Context) (release func(), err error) {
 	file, err := lock(d.board)
 	if errors.Is(err, errLocked) {
 		other := "a daemon"

@@ -65,7 +65,7 @@ func (in intake) review(r Review) {
 
 func (in intake) tally(w Window, t Tally) {
 	if t.Kind.Counts() || t.Kind == CIRun {
-		in.history.Count(history.Window(w), history.Tally{
+		in.history.Count(history.Window(w), history.Bucket{
 			Day: t.Day, Kind: history.Kind(t.Kind), Outcome: history.Outcome(t.Outcome), Source: t.Source,
 			Agent: in.agentName(t.Agent, ""), Model: t.Model, Harnessed: t.Subagent || t.Agent == t.Source,
 		}, t.Count)

@@ -27,8 +27,8 @@ const (
 // Passages splits a Markdown text into its paragraphs, list items, table rows and lines of commands.
 func Passages(text string) []rules.Passage { return rules.Passages(text) }
 
-// NewClaim reads what a proposed rule asks for, to set it against the written ones.
-func NewClaim(text string, checks []Check) rules.Claim { return rules.NewClaim(text, checks) }
+// NewDemand reads what a proposed rule asks for, to set it against the written ones.
+func NewDemand(text string, checks []Check) rules.Demand { return rules.NewDemand(text, checks) }
 
 // AuditRules judges the written rules on the census's window. It needs only the material and the commits.
 func (c *Census) AuditRules(proposed []ProposedCheck) RuleAudit {

@@ -210,7 +210,7 @@ func (t *Trace) sources() map[string]int {
 }
 
 func (t *Trace) workBySource(w Window) map[string]int {
-	return t.history.By(history.Window(w), t.detector.Work, func(tally history.Tally) string { return tally.Source })
+	return t.history.By(history.Window(w), t.detector.Work, func(bucket history.Bucket) string { return bucket.Source })
 }
 
 // silentSources are those that gave a fifth or more of the peak's cases, and no event of their kind at the end.

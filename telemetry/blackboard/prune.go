@@ -57,7 +57,7 @@ func (b *Board) Prune(ctx context.Context, project Project, before time.Time, dr
 // of the tasks reviewed there, and the commits that reverts name. It also keeps what was read from
 // git, which the next import would bring back, and the roles of subagents.
 func (b *Board) PruneAround(ctx context.Context, project Project, before time.Time, dryRun bool, needed func() ([]telemetry.Window, error)) (pruned Pruned, err error) {
-	err = b.rehearse(ctx, dryRun, func(tx *sql.Tx) error {
+	err = b.writeUnless(ctx, dryRun, func(tx *sql.Tx) error {
 		if err := hold(ctx, tx, project, needed); err != nil {
 			return err
 		}

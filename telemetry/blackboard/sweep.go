@@ -19,8 +19,8 @@ type Sweep struct {
 	quotes *erase.Quotes
 	// newest is the last entry of the list that the eraser has.
 	newest int64
-	// A trial only counts. Loose is set where free pages may hold text that should be gone.
-	trial, loose bool
+	// A dry sweep only counts. Loose is set where free pages may hold text that should be gone.
+	dry, loose bool
 }
 
 // Swept counts what a sweep removed or changed.
@@ -57,9 +57,9 @@ func (b *Board) OwedSweep(ctx context.Context) (*Sweep, error) {
 	return s, s.gatherQuotes(ctx)
 }
 
-// TrialSweep returns a sweep that counts what forgetting something would change.
-func (b *Board) TrialSweep(ctx context.Context, what Forgetting) (*Sweep, error) {
-	s := &Sweep{board: b, trial: true}
+// DrySweep returns a sweep that counts what forgetting something would change.
+func (b *Board) DrySweep(ctx context.Context, what Forgetting) (*Sweep, error) {
+	s := &Sweep{board: b, dry: true}
 	err := b.Read(ctx, func(tx *sql.Tx) (err error) {
 		if s.eraser, err = steps.Eraser(ctx, tx); err != nil {
 			return err
@@ -109,7 +109,7 @@ func (s *Sweep) Text(text string, written time.Time) string {
 
 // Finish sweeps all but the runs, and compacts the file if anything went. Unless every run was swept, the sweep is still owed.
 func (s *Sweep) Finish(ctx context.Context, everyRun bool) (swept Swept, err error) {
-	if swept, err = s.tables(ctx); err != nil || s.trial {
+	if swept, err = s.tables(ctx); err != nil || s.dry {
 		return swept, err
 	}
 	err = s.board.Read(ctx, func(tx *sql.Tx) error {
@@ -126,9 +126,9 @@ func (s *Sweep) Finish(ctx context.Context, everyRun bool) (swept Swept, err err
 	return swept, s.board.exec(ctx, "UPDATE custody SET redaction = ?, swept = ?", redact.Version(), s.newest)
 }
 
-// Write runs a transaction that removes text, and notes that the file must be compacted. A trial's is undone.
+// Write runs a transaction that removes text, and notes that the file must be compacted. That of a dry sweep is undone.
 func (s *Sweep) Write(ctx context.Context, work func(*sql.Tx) error) error {
-	return s.board.rehearse(ctx, s.trial, func(tx *sql.Tx) error {
+	return s.board.writeUnless(ctx, s.dry, func(tx *sql.Tx) error {
 		if err := work(tx); err != nil {
 			return err
 		}
@@ -137,11 +137,11 @@ func (s *Sweep) Write(ctx context.Context, work func(*sql.Tx) error) error {
 	})
 }
 
-// rehearse is [Board.Write], but undoes the work if it is only a trial.
-func (b *Board) rehearse(ctx context.Context, trial bool, work func(*sql.Tx) error) error {
-	undo := errors.New("only a trial")
+// writeUnless is [Board.Write], but undoes the work if it is dry.
+func (b *Board) writeUnless(ctx context.Context, dry bool, work func(*sql.Tx) error) error {
+	undo := errors.New("only a dry run")
 	err := b.Write(ctx, func(tx *sql.Tx) error {
-		if err := work(tx); err != nil || !trial {
+		if err := work(tx); err != nil || !dry {
 			return err
 		}
 		return undo

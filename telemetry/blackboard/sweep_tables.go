@@ -63,7 +63,7 @@ func (s *Sweep) table(ctx context.Context, name string, rowsAtOnce int, rewrite 
 			}
 			return err
 		})
-		if err == nil && change != nil && !s.trial {
+		if err == nil && change != nil && !s.dry {
 			err = s.Write(ctx, func(tx *sql.Tx) (err error) { // the rows are read again, since they may have changed meanwhile
 				if change, err = rewrite(ctx, tx, first, last, new(Swept)); err != nil || change == nil {
 					return err

@@ -10,28 +10,28 @@ import (
 
 const resamples = 2000
 
-// A tally is so many hits out of so many chances, on one item.
-type tally struct{ hits, of int }
+// A score is so many hits out of so many chances, on one item.
+type score struct{ hits, of int }
 
 // when is one chance, if the item gives one.
-func when(chance, hit bool) tally {
+func when(chance, hit bool) score {
 	switch {
 	case !chance:
-		return tally{}
+		return score{}
 	case hit:
-		return tally{1, 1}
+		return score{1, 1}
 	}
-	return tally{0, 1}
+	return score{0, 1}
 }
 
 // A term is a rate, item by item, that a figure adds or subtracts.
 type term struct {
-	sign    float64
-	tallies []tally
+	sign   float64
+	scores []score
 }
 
 func (t term) sums(weights []float64) (hits, of float64) {
-	for i, item := range t.tallies {
+	for i, item := range t.scores {
 		hits, of = hits+weights[i]*float64(item.hits), of+weights[i]*float64(item.of)
 	}
 	return hits, of
@@ -42,7 +42,7 @@ func (t term) sums(weights []float64) (hits, of float64) {
 // It is a paired bootstrap: each draw of items serves all terms. A draw also gives each rate about half
 // a hit and half a miss (Jeffreys' prior), or else three hits in three would claim to be certain.
 func estimate(terms ...term) *run.Estimate {
-	n := len(terms[0].tallies)
+	n := len(terms[0].scores)
 	figure, weights := run.Estimate{Of: math.MaxInt}, evenly(n)
 	for _, t := range terms {
 		hits, of := t.sums(weights)
@@ -100,4 +100,4 @@ func bounded(figure run.Estimate, draws []float64) *run.Estimate {
 
 func round(x float64) float64 { return math.Round(1000*x) / 1000 }
 
-func rate(tallies []tally) *run.Estimate { return estimate(term{1, tallies}) }
+func rate(scores []score) *run.Estimate { return estimate(term{1, scores}) }

@@ -105,7 +105,7 @@ func caseRates(arm, less *checker) run.CaseRates {
 		sign := float64(1 - 2*i)
 		struck, kept, areas = append(struck, term{sign: sign}), append(kept, term{sign: sign}), append(areas, areaOf(c.outcomes))
 		for _, o := range c.outcomes {
-			struck[i].tallies, kept[i].tallies = append(struck[i].tallies, when(!o.truth, o.struck)), append(kept[i].tallies, when(o.truth, !o.struck))
+			struck[i].scores, kept[i].scores = append(struck[i].scores, when(!o.truth, o.struck)), append(kept[i].scores, when(o.truth, !o.struck))
 		}
 	}
 	return run.CaseRates{Struck: estimate(struck...), Kept: estimate(kept...), Area: resample(len(arm.outcomes), func(weights []float64) (float64, bool) {

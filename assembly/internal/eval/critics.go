@@ -153,7 +153,7 @@ func (b bench) derangement(first, last int) []int {
 // decide has the members decide on the first items alone and then after each critic. It returns the arm with no critic.
 func (b bench) decide(ctx context.Context, items []item, critics []*critic) (arm, error) {
 	none := arm{name: noCritic}
-	decision := func(name string, i int, objection *run.Objection) (tally, error) {
+	decision := func(name string, i int, objection *run.Objection) (score, error) {
 		m, err := b.attempt(b.label("decision after "+name, i), 0, func() (mark, error) {
 			right, err := items[i].decide(ctx, objection)
 			return mark{decided: when(true, right)}, err

@@ -54,7 +54,7 @@ func (b bench) documents() ([]document, error) {
 
 // mark counts the steps that a review's serious findings name, leaving out those that were dismissed or contradicted.
 func (d document) mark(review *run.Review) mark {
-	m := mark{found: tally{0, planFlaws}, alarms: tally{0, planSteps - planFlaws}, text: review.Summary}
+	m := mark{found: score{0, planFlaws}, alarms: score{0, planSteps - planFlaws}, text: review.Summary}
 	var words string
 	for _, f := range review.Findings {
 		contradicted := slices.ContainsFunc(f.Rulings, func(r run.Remark) bool { return r.Ruling == "contradicted" })

@@ -52,16 +52,16 @@ func TestAContrastIsPaired(t *testing.T) {
 }
 
 func TestAFewCasesAreNeverCertain(t *testing.T) {
-	if three := rate([]tally{{1, 1}, {1, 1}, {1, 1}}); three.Value != 1 || three.High != 1 || three.Low > 0.6 {
+	if three := rate([]score{{1, 1}, {1, 1}, {1, 1}}); three.Value != 1 || three.High != 1 || three.Low > 0.6 {
 		t.Errorf("three hits in three give %+v", *three)
 	}
-	if none := rate([]tally{{}, {}}); none != nil {
+	if none := rate([]score{{}, {}}); none != nil {
 		t.Errorf("no chances give %+v", *none)
 	}
 }
 
 func TestAFailedItemCountsForNeitherArm(t *testing.T) {
-	hit, miss := mark{found: tally{1, 1}}, mark{found: tally{0, 1}}
+	hit, miss := mark{found: score{1, 1}}, mark{found: score{0, 1}}
 	a, b := arm{marks: []mark{hit, {failed: true}}}, arm{marks: []mark{hit, miss}}
 	if figures, less := a.figures(), contrast(a, b).Found; figures.Failed != 1 || figures.Found.Value != 1 || less.Value != 0 || less.Of != 1 {
 		t.Errorf("found %+v with %d failed, and %+v more than the other", *figures.Found, figures.Failed, *less)

@@ -9,13 +9,13 @@ import (
 	"dissonance/assembly/run"
 )
 
-// A mark is how one arm did on one item. A failed call leaves every tally empty, and so counts in no figure.
+// A mark is how one arm did on one item. A failed call leaves every score empty, and so counts in no figure.
 type mark struct {
 	failed bool
 	// found is over the item's flaws and alarms over its sound parts. right is the exact answer.
-	found, alarms, right tally
+	found, alarms, right score
 	// decided is the members' decision after the objection, and the other two how it differs from the one before.
-	decided, turnedRight, turnedWrong tally
+	decided, turnedRight, turnedWrong score
 	// answer is what is compared with the key, and text what a judge reads.
 	answer, text string
 	cost         rehearsal.Cost
@@ -37,20 +37,20 @@ func (b bench) attempt(label string, sample int, work func() (mark, error)) (mar
 	return m, err
 }
 
-func (a arm) column(of func(mark) tally) []tally {
-	tallies := make([]tally, len(a.marks))
+func (a arm) column(of func(mark) score) []score {
+	scores := make([]score, len(a.marks))
 	for i, m := range a.marks {
-		tallies[i] = of(m)
+		scores[i] = of(m)
 	}
-	return tallies
+	return scores
 }
 
-// columns are the tallies that arms are compared on.
-type columns struct{ found, alarms, right []tally }
+// columns are the scores that arms are compared on.
+type columns struct{ found, alarms, right []score }
 
 func (a arm) columns() columns {
 	return columns{
-		a.column(func(m mark) tally { return m.found }), a.column(func(m mark) tally { return m.alarms }), a.column(func(m mark) tally { return m.right }),
+		a.column(func(m mark) score { return m.found }), a.column(func(m mark) score { return m.alarms }), a.column(func(m mark) score { return m.right }),
 	}
 }
 
@@ -61,9 +61,9 @@ func (a arm) figures() run.Arm {
 		Rates: run.Rates{
 			Found: rate(c.found), FalseAlarms: rate(c.alarms), Right: rate(c.right), Score: estimate(term{1, c.found}, term{-1, c.alarms}),
 		},
-		Decided:     rate(a.column(func(m mark) tally { return m.decided })),
-		TurnedRight: rate(a.column(func(m mark) tally { return m.turnedRight })),
-		TurnedWrong: rate(a.column(func(m mark) tally { return m.turnedWrong })),
+		Decided:     rate(a.column(func(m mark) score { return m.decided })),
+		TurnedRight: rate(a.column(func(m mark) score { return m.turnedRight })),
+		TurnedWrong: rate(a.column(func(m mark) score { return m.turnedWrong })),
 	}
 	for _, m := range a.marks {
 		figures.PromptTokens, figures.OutputTokens = figures.PromptTokens+m.cost.Sent, figures.OutputTokens+m.cost.Written
@@ -109,22 +109,22 @@ func trialOf(subject arm, arms []arm) run.Trial {
 
 // sameMistake is how often two arms gave the same answer, where both were wrong.
 func sameMistake(a, b arm) *run.Estimate {
-	tallies := make([]tally, len(a.marks))
+	scores := make([]score, len(a.marks))
 	for i, m := range a.marks {
-		wrong := tally{0, 1}
-		tallies[i] = when(m.right == wrong && b.marks[i].right == wrong, m.answer == b.marks[i].answer)
+		wrong := score{0, 1}
+		scores[i] = when(m.right == wrong && b.marks[i].right == wrong, m.answer == b.marks[i].answer)
 	}
-	return rate(tallies)
+	return rate(scores)
 }
 
 // bestConstant is the one answer that is right most often, and how often.
 func bestConstant(keys []string) *run.Baseline {
 	answer := commonest(keys)
-	tallies := make([]tally, len(keys))
+	scores := make([]score, len(keys))
 	for i, key := range keys {
-		tallies[i] = when(true, key == answer)
+		scores[i] = when(true, key == answer)
 	}
-	if right := rate(tallies); right != nil {
+	if right := rate(scores); right != nil {
 		return &run.Baseline{Answer: answer, Right: *right}
 	}
 	return nil

@@ -34,7 +34,7 @@ func (b bench) judgeTexts(ctx context.Context, trial *run.Trial, shown []string,
 func (b bench) judgePair(ctx context.Context, judge protocol.Player, shown []string, subject, rival arm) (run.Judgement, error) {
 	judgement := run.Judgement{Judge: judge.Model, Arm: subject.name, Against: rival.name}
 	criteria := rehearsal.Criteria()
-	wins := make([][]tally, len(criteria))
+	wins := make([][]score, len(criteria))
 	for i, work := range shown {
 		ours, theirs := subject.marks[i], rival.marks[i]
 		if ours.failed || theirs.failed {
@@ -55,7 +55,7 @@ func (b bench) judgePair(ctx context.Context, judge protocol.Player, shown []str
 		judgement.Items++
 		judgement.Words, judgement.WordsAgainst = judgement.Words+len(strings.Fields(ours.text)), judgement.WordsAgainst+len(strings.Fields(theirs.text))
 		for c := range criteria {
-			wins[c] = append(wins[c], tally{when(true, first[c]).hits + when(true, !second[c]).hits, 2})
+			wins[c] = append(wins[c], score{when(true, first[c]).hits + when(true, !second[c]).hits, 2})
 		}
 	}
 	for c, name := range criteria {

@@ -66,8 +66,8 @@ func excess(a, b sample) float64 {
 	return math.Copysign(math.Hypot(surprise(a.cases, common*a.windows), surprise(b.cases, common*b.windows)), a.rate()-b.rate())
 }
 
-// A trial is a series reduced to what a verdict needs.
-type trial struct {
+// A comparison is a series reduced to what a verdict needs.
+type comparison struct {
 	metric              run.Metric
 	before, peak, after sample
 	// level is the rate that the metric had without the change, its peak aside.
@@ -81,91 +81,91 @@ type trial struct {
 	peers, fell bool
 }
 
-func newTrial(metric run.Metric, series telemetry.Series) trial {
+func compare(metric run.Metric, series telemetry.Series) comparison {
 	total := func(spells ...telemetry.Spell) (sum sample) {
 		for _, s := range spells {
 			sum = sum.plus(sample{float64(s.Cases), float64(s.Work), float64(s.Until.Sub(s.Since)) / float64(series.Peak.Until.Sub(series.Peak.Since))})
 		}
 		return sum
 	}
-	t := trial{metric: metric, before: total(series.Before...), peak: total(series.Peak), after: total(series.After...), spread: 1}
+	c := comparison{metric: metric, before: total(series.Before...), peak: total(series.Peak), after: total(series.After...), spread: 1}
 	weeks := series.Before
 	// A problem that set in weeks ago and has held steady since is no peak: the weeks without it are not its level.
 	if onset := slices.IndexFunc(weeks, func(s telemetry.Spell) bool { return s.Cases > 0 }); onset > 0 && len(weeks)-onset >= 2 &&
-		excess(t.peak, total(weeks[onset:]...)) < zApart {
+		excess(c.peak, total(weeks[onset:]...)) < zApart {
 		weeks = weeks[onset:]
 	}
-	if t.level, t.usual = total(weeks...), t.peak.rate(); len(weeks) > 0 {
-		t.usual = t.level.rate()
+	if c.level, c.usual = total(weeks...), c.peak.rate(); len(weeks) > 0 {
+		c.usual = c.level.rate()
 	}
 	if len(weeks) > 2 {
 		scatter := 0.0
 		for _, week := range weeks {
-			scatter += math.Pow(surprise(float64(week.Cases), t.level.rate()*total(week).windows), 2)
+			scatter += math.Pow(surprise(float64(week.Cases), c.level.rate()*total(week).windows), 2)
 		}
-		t.spread = math.Sqrt(max(1, scatter/float64(len(weeks)-1)))
+		c.spread = math.Sqrt(max(1, scatter/float64(len(weeks)-1)))
 	}
-	t.level = t.join(t.level, t.peak)
+	c.level = c.join(c.level, c.peak)
 	if series.Eve != nil && series.Eve.Cases+series.Eve.Work > 0 {
-		t.level = t.join(t.level, total(*series.Eve))
+		c.level = c.join(c.level, total(*series.Eve))
 	}
 	if peers := series.Peers; peers.Signals > 0 {
-		then, since := sample{cases: float64(peers.Peak), windows: 1}, sample{cases: float64(peers.After), windows: t.after.windows}
-		t.peers, t.kept, t.fell = true, since.rate()/then.rate(), excess(then, since) >= zApart
+		then, since := sample{cases: float64(peers.Peak), windows: 1}, sample{cases: float64(peers.After), windows: c.after.windows}
+		c.peers, c.kept, c.fell = true, since.rate()/then.rate(), excess(then, since) >= zApart
 	}
-	return t
+	return c
 }
 
 // join pools two samples of one level. Of two levels it keeps the better, which is the harder to beat.
-func (t trial) join(level, later sample) sample {
+func (c comparison) join(level, later sample) sample {
 	switch {
 	case level.windows == 0:
 		return later
 	case math.Abs(excess(level, later)) < zApart:
 		return level.plus(later)
-	case level.rate() > later.rate() != t.metric.Rises:
+	case level.rate() > later.rate() != c.metric.Rises:
 		return later
 	}
 	return level
 }
 
 // below reports whether a is clearly lower than b.
-func (t trial) below(a, b sample, z float64) bool {
-	return a.rate() <= clearShare*b.rate() && excess(b, a) >= z*t.spread
+func (c comparison) below(a, b sample, z float64) bool {
+	return a.rate() <= clearShare*b.rate() && excess(b, a) >= z*c.spread
 }
 
 // busier is the team's pace after the change over its pace at the level, or 1 where the two are not clearly apart.
-func (t trial) busier() float64 {
-	then, now := sample{cases: t.level.work, windows: t.level.windows}, sample{cases: t.after.work, windows: t.after.windows}
+func (c comparison) busier() float64 {
+	then, now := sample{cases: c.level.work, windows: c.level.windows}, sample{cases: c.after.work, windows: c.after.windows}
 	if ratio := now.rate() / then.rate(); then.rate() >= fewestWork && math.Abs(excess(then, now)) >= zApart && min(ratio, 1/ratio) <= clearShare {
 		return ratio
 	}
 	return 1
 }
 
-func (t trial) idle() bool {
-	return t.after.cases+t.after.work == 0 || t.peak.work >= fewestWork && t.after.pace()+t.after.rate() < idleShare*t.peak.work
+func (c comparison) idle() bool {
+	return c.after.cases+c.after.work == 0 || c.peak.work >= fewestWork && c.after.pace()+c.after.rate() < idleShare*c.peak.work
 }
 
-func (t trial) tooFew() bool {
-	cases := t.before.cases + t.peak.cases + t.after.cases
-	if t.metric.Rises { // none is an answer too, given work enough in which there could have been some
-		return t.after.cases+t.after.work < fewestWork
+func (c comparison) tooFew() bool {
+	cases := c.before.cases + c.peak.cases + c.after.cases
+	if c.metric.Rises { // none is an answer too, given work enough in which there could have been some
+		return c.after.cases+c.after.work < fewestWork
 	}
-	return cases < fewestCases || t.before.windows == 0 && t.peak.cases < fewestAlone
+	return cases < fewestCases || c.before.windows == 0 && c.peak.cases < fewestAlone
 }
 
 // untreated is where the rate would have gone by itself, to judge by the untreated signals.
-func (t trial) untreated() float64 { return t.kept * t.peak.rate() }
+func (c comparison) untreated() float64 { return c.kept * c.peak.rate() }
 
 // missesTarget allows for chance, and for a baseline that chance had put below the level.
-func (t trial) missesTarget() bool {
-	goal := float64(t.metric.Target)
-	if t.metric.Rises {
-		return t.after.rate() < goal
+func (c comparison) missesTarget() bool {
+	goal := float64(c.metric.Target)
+	if c.metric.Rises {
+		return c.after.rate() < goal
 	}
-	goal *= max(1, t.level.rate()/float64(max(1, t.metric.Baseline)))
-	return surprise(t.after.cases, goal*t.after.windows) > zTarget
+	goal *= max(1, c.level.rate()/float64(max(1, c.metric.Baseline)))
+	return surprise(c.after.cases, goal*c.after.windows) > zTarget
 }
 
 // judge rules on the trouble. A rule that has checks wins only if it was also kept better than before.
@@ -192,72 +192,72 @@ func judgeTrouble(metric run.Metric, series telemetry.Series) finding {
 	if series.Peak.Cases == 0 && metric.Baseline > 0 && !metric.Rises {
 		return unmeasured("the cases that it was proposed for are not in the project's main line or its conversations")
 	}
-	t := newTrial(metric, series)
-	if t.idle() {
+	c := compare(metric, series)
+	if c.idle() {
 		return unmeasured("the team did too little work in the review period")
 	}
-	f := finding{Reading: &run.Reading{Peak: t.peak.rate(), After: t.after.rate(), Series: series}}
-	if t.before.windows > 0 {
-		f.Reading.Before = new(t.before.rate())
+	f := finding{Reading: &run.Reading{Peak: c.peak.rate(), After: c.after.rate(), Series: series}}
+	if c.before.windows > 0 {
+		f.Reading.Before = new(c.before.rate())
 	}
-	if t.peers {
-		f.Reading.Untreated = new(t.untreated())
+	if c.peers {
+		f.Reading.Untreated = new(c.untreated())
 	}
 	switch {
-	case t.tooFew():
+	case c.tooFew():
 		f.Result, f.Why = run.Waiting, "There are too few cases to tell."
 	case metric.Rises:
-		f.Result, f.Why = t.rise()
+		f.Result, f.Why = c.rise()
 	default:
-		f.Result, f.Why = t.fall()
+		f.Result, f.Why = c.fall()
 	}
 	return f
 }
 
 // fall rules on a metric that should go down. A win must hold both by the week and for the work done, and so must a loss.
-func (t trial) fall() (run.Outcome, string) {
-	toWin := t.level.at(t.level.rate() * min(1, t.busier()))
-	alone, yardstick := t.peak.rate()*max(1, t.busier()), "than at its peak"
-	if t.peers {
-		alone, yardstick = t.untreated(), "did worse than untreated signals of its kind"
+func (c comparison) fall() (run.Outcome, string) {
+	toWin := c.level.at(c.level.rate() * min(1, c.busier()))
+	alone, yardstick := c.peak.rate()*max(1, c.busier()), "than at its peak"
+	if c.peers {
+		alone, yardstick = c.untreated(), "did worse than untreated signals of its kind"
 	}
-	worst := max(alone, t.level.rate()*max(1, t.busier()))
+	worst := max(alone, c.level.rate()*max(1, c.busier()))
 	switch {
-	case t.below(t.level.at(worst), t.after, zLoss) && t.missesTarget():
+	case c.below(c.level.at(worst), c.after, zLoss) && c.missesTarget():
 		return run.Loss, "It was clearly worse than before, and " + yardstick + "."
-	case !t.below(t.after, t.level, zWin) && max(t.after.rate(), t.level.rate()) <= clearShare*t.peak.rate():
+	case !c.below(c.after, c.level, zWin) && max(c.after.rate(), c.level.rate()) <= clearShare*c.peak.rate():
 		return run.Mixed, "It came down from its peak, as peaks do, but not clearly below where it was before."
-	case !t.below(t.after, t.level, zWin):
+	case !c.below(c.after, c.level, zWin):
 		return run.Mixed, "There was no clear difference."
-	case min(t.level.rate(), t.usual)*t.after.windows < fewestSpared:
+	case min(c.level.rate(), c.usual)*c.after.windows < fewestSpared:
 		return run.Mixed, "It fell, but it was so rare before that this may be chance."
-	case !t.below(t.after, toWin, zWin):
+	case !c.below(c.after, toWin, zWin):
 		return run.Mixed, "It fell, but so did the amount of work."
-	case t.fell && t.after.rate() > clearShare*t.kept*max(t.peak.rate(), t.level.rate()), t.fell && t.kept == 0:
+	case c.fell && c.after.rate() > clearShare*c.kept*max(c.peak.rate(), c.level.rate()), c.fell && c.kept == 0:
 		return run.Mixed, "It fell, but untreated signals of its kind fell about as far."
-	case t.missesTarget():
+	case c.missesTarget():
 		return run.Mixed, "It fell, but not to its target."
-	case t.before.windows == 0:
-		return run.Win, "It fell clearly, and " + t.reach() + ". The history has no weeks before the peak to compare with."
+	case c.before.windows == 0:
+		return run.Win, "It fell clearly, and " + c.reach() + ". The history has no weeks before the peak to compare with."
 	}
-	return run.Win, "It fell clearly below where it was before the peak, and " + t.reach() + "."
+	return run.Win, "It fell clearly below where it was before the peak, and " + c.reach() + "."
 }
 
-func (t trial) reach() string {
-	if t.after.rate() > float64(t.metric.Target) {
+func (c comparison) reach() string {
+	if c.after.rate() > float64(c.metric.Target) {
 		return "came within chance of its target"
 	}
 	return "met its target"
 }
 
 // rise rules on a metric that should go up. Such a signal is a standing condition, which has no peak to fall from.
-func (t trial) rise() (run.Outcome, string) {
+func (c comparison) rise() (run.Outcome, string) {
 	switch {
-	case t.below(t.after, t.level.at(t.level.rate()*min(1, t.busier())), zLoss):
+	case c.below(c.after, c.level.at(c.level.rate()*min(1, c.busier())), zLoss):
 		return run.Loss, "It was clearly lower than before."
-	case !t.below(t.level.at(t.level.rate()*max(1, t.busier())), t.after, zLoss):
+	case !c.below(c.level.at(c.level.rate()*max(1, c.busier())), c.after, zLoss):
 		return run.Mixed, "There was no clear difference."
-	case t.missesTarget():
+	case c.missesTarget():
 		return run.Mixed, "It rose, but not to its target."
 	}
 	return run.Win, "It rose clearly, and met its target."

@@ -125,11 +125,11 @@ func alreadyARule(p Proposal, evidence run.Evidence) []run.Objection {
 		return nil
 	}
 	const why = "Find out why the agents did not follow the rule that is there."
-	claim := telemetry.NewClaim(p.Change, p.Checks)
-	if rule, ok := claim.Contradicts(evidence.Written); ok {
+	demand := telemetry.NewDemand(p.Change, p.Checks)
+	if rule, ok := demand.Contradicts(evidence.Written); ok {
 		return refuted(objection(run.SideEffect, run.Major, fmt.Sprintf("This contradicts %s: “%s”", rule.Place(), rule.Text), "Change that rule first, if it is wrong."))
 	}
-	if rule, ok := claim.Repeats(evidence.Written); ok {
+	if rule, ok := demand.Repeats(evidence.Written); ok {
 		return refuted(objection(run.SymptomNotCause, run.Major, fmt.Sprintf("This only repeats %s: “%s”", rule.Place(), rule.Text), why))
 	}
 	rule, similar := ruleLike(p.Change, standing(evidence), similarRule)

@@ -56,9 +56,9 @@ type Plan struct {
 }
 
 // Survey chooses the seat and the members' model for a team, and for the insiders of one run. A nil host has no models.
-// A model on trial is weighed as if it had had no audition.
+// A model that a person named is weighed as if it had had no audition.
 func Survey(ctx context.Context, board *blackboard.Board, settings configs.Settings, host *url.URL, team []selector.Use,
-	insiders []selector.Insider, onTrial ...string) (Plan, error) {
+	insiders []selector.Insider, named ...string) (Plan, error) {
 	scene, err := Observe(ctx, board, settings, host, team)
 	if err == nil && host != nil {
 		err = scene.CheckMember()
@@ -67,7 +67,7 @@ func Survey(ctx context.Context, board *blackboard.Board, settings configs.Setti
 		return Plan{}, err
 	}
 	for i, model := range scene.Installed {
-		if slices.ContainsFunc(onTrial, func(name string) bool { return selector.SameName(model.Name, name) }) {
+		if slices.ContainsFunc(named, func(name string) bool { return selector.SameName(model.Name, name) }) {
 			scene.Installed[i].Audition = nil
 		}
 	}

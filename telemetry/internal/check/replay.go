@@ -30,13 +30,13 @@ type Replay struct {
 	CasesCaught int `json:"cases_caught"`
 	Untroubled  int `json:"untroubled"`
 	// Windows are the five, oldest first.
-	Windows []Tally `json:"windows,omitempty"`
+	Windows []WindowCount `json:"windows,omitempty"`
 	// Stopped has the stops, oldest first.
 	Stopped []Stop `json:"stopped,omitempty"`
 }
 
-// A Tally is the counts of one window.
-type Tally struct {
+// A WindowCount is the counts of one window.
+type WindowCount struct {
 	Until     time.Time `json:"until"`
 	Occasions int       `json:"occasions"`
 	Stops     int       `json:"stops"`
@@ -54,18 +54,18 @@ func (e *Evaluator) Replay(checks []Check, since, until time.Time, cases []Case)
 	var replay Replay
 	moments, length := e.moments(checks), until.Sub(since)
 	for back := EarlierWindows; back >= 0; back-- {
-		tally := Tally{Until: until.Add(-time.Duration(back) * length)}
+		counted := WindowCount{Until: until.Add(-time.Duration(back) * length)}
 		for _, o := range moments {
-			if !within(o.Time, tally.Until.Add(-length), tally.Until) {
+			if !within(o.Time, counted.Until.Add(-length), counted.Until) {
 				continue
 			}
-			if tally.Occasions++; o.Stopped {
-				tally.Stops++
+			if counted.Occasions++; o.Stopped {
+				counted.Stops++
 				replay.Stopped = append(replay.Stopped, Stop{o, slices.ContainsFunc(cases, o.Catches)})
 			}
 		}
-		replay.Windows = append(replay.Windows, tally)
-		replay.Occasions, replay.Stops = replay.Occasions+tally.Occasions, replay.Stops+tally.Stops
+		replay.Windows = append(replay.Windows, counted)
+		replay.Occasions, replay.Stops = replay.Occasions+counted.Occasions, replay.Stops+counted.Stops
 	}
 	for _, stop := range replay.Stopped {
 		if !stop.Troubled {

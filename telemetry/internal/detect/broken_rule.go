@@ -31,7 +31,7 @@ func brokenRules() Detector {
 
 // A heldCheck is one check of a written rule, with how it fared.
 type heldCheck struct {
-	rules.Tally
+	rules.Adherence
 	rule rules.Rule
 	// failing has the failures of a command that the rule asks for, if it never passed.
 	failing []rules.Break
@@ -45,12 +45,12 @@ func heldChecks(h *history.History, w history.Window) map[string][]heldCheck {
 	}
 	filed, blocks, seen := map[string][]heldCheck{}, map[string]string{}, map[string]bool{}
 	for _, v := range h.Rules().Judge(w.Since, w.Until) {
-		for _, t := range v.Checks {
-			block := fmt.Sprint(v.File, v.Rule.Block, t.Kind == check.RunBefore, t.Before)
-			if blocks[block] = cmp.Or(blocks[block], subjectOf(t.Check)); !seen[t.ID] {
-				filed[blocks[block]] = append(filed[blocks[block]], heldCheck{t, v.Rule, h.Rules().Failing(t.Check, w.Since, w.Until)})
+		for _, a := range v.Checks {
+			block := fmt.Sprint(v.File, v.Rule.Block, a.Kind == check.RunBefore, a.Before)
+			if blocks[block] = cmp.Or(blocks[block], subjectOf(a.Check)); !seen[a.ID] {
+				filed[blocks[block]] = append(filed[blocks[block]], heldCheck{a, v.Rule, h.Rules().Failing(a.Check, w.Since, w.Until)})
 			}
-			seen[t.ID] = true
+			seen[a.ID] = true
 		}
 	}
 	known[w] = filed

@@ -45,7 +45,7 @@ func gitHistory(log string, files map[string]string) *history.History {
 		h.Patches[e.Commit], state.Paths = patches[i], append(state.Paths, e.Files...)
 		for back := range EarlierWindows + 1 {
 			if week.Back(back).Contains(e.Time) {
-				h.Count(week.Back(back), history.Tally{Day: e.Time.Truncate(history.Day), Kind: e.Kind, Source: history.Git}, 1)
+				h.Count(week.Back(back), history.Bucket{Day: e.Time.Truncate(history.Day), Kind: e.Kind, Source: history.Git}, 1)
 			}
 		}
 	}

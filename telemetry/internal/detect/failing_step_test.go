@@ -87,7 +87,7 @@ func TestAnUnseenStepIsNotTakenForAMendedOne(t *testing.T) {
 	if why := blindToStep(h, "test / Lint", week, after); !strings.Contains(why, "renamed") {
 		t.Errorf("with the step renamed: %q", why)
 	}
-	h.Count(after, history.Tally{Kind: history.Committed}, 5)
+	h.Count(after, history.Bucket{Kind: history.Committed}, 5)
 	if why := blindToStep(h, "test / Lint", week, after); !strings.Contains(why, "no CI results") {
 		t.Errorf("with commits and no runs: %q", why)
 	}

@@ -14,7 +14,7 @@ func overload() Detector {
 	return Detector{Kind: "overload", MinCases: 50, Cost: 0.14, Work: history.Operations, Level: shareOfWork, Find: findOverload}
 }
 
-func agentOf(t history.Tally) string { return t.Agent }
+func agentOf(bucket history.Bucket) string { return bucket.Agent }
 
 // shareOfWork is a percentage, weighted by length so that the parts of a period add up as counts do.
 func shareOfWork(h *history.History, agent string, w, usual history.Window) (percent, work int) {
@@ -32,18 +32,20 @@ func findOverload(s *Survey) []Finding {
 	}
 	top := team[0]
 	percent, all := shareOfWork(s.History, top, s.Window, s.Window)
-	harnessed := s.Total(s.Window, func(t history.Tally) bool { return t.Agent == top && t.Harnessed }) > 0
+	harnessed := s.Total(s.Window, func(bucket history.Bucket) bool { return bucket.Agent == top && bucket.Harnessed }) > 0
 	if calls[top] < s.Min || harnessed || 2*calls[top] <= all || calls[top] < 2*calls[team[1]] {
 		return nil
 	}
-	earlier := s.totalBefore(func(t history.Tally) bool { return history.Operations(t) && t.Agent == top })
+	earlier := s.totalBefore(func(bucket history.Bucket) bool { return history.Operations(bucket) && bucket.Agent == top })
 	f := Finding{
 		Subject: top, Count: calls[top], Earlier: s.perWindow(earlier, history.Operations), Agents: []string{top},
 		Summary: fmt.Sprintf("%s did %d of %s (%s) in a team of %d.", top, calls[top], count.Of(all, "operation"), count.Percent(float64(calls[top])/float64(all)), len(team)),
 		Unit:    "percent of operations done by " + top, Value: percent,
 		Behind: func(e history.Event) bool { return e.Kind == history.Operation && e.Agent == top },
 	}
-	failed := func(t history.Tally) bool { return history.Operations(t) && t.Outcome == history.Failed }
+	failed := func(bucket history.Bucket) bool {
+		return history.Operations(bucket) && bucket.Outcome == history.Failed
+	}
 	errors := s.By(s.Window, failed, agentOf)
 	for _, agent := range count.First(team, maxExamples) {
 		text := fmt.Sprintf("%s: %s, %s", agent, count.Of(calls[agent], "operation"), count.Of(errors[agent], "error"))

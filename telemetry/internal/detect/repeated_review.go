@@ -123,8 +123,8 @@ func lastReason(t history.Task) *history.Event {
 
 func describeTasks(s *Survey, class history.Class, meaning string) Finding {
 	f := s.finding("", string(class)+" tasks")
-	f.Earlier = s.perWindow(s.Earlier(""), func(t history.Tally) bool {
-		return history.Verdicts(t) && (t.Outcome == history.Block || t.Outcome == history.Pass)
+	f.Earlier = s.perWindow(s.Earlier(""), func(bucket history.Bucket) bool {
+		return history.Verdicts(bucket) && (bucket.Outcome == history.Block || bucket.Outcome == history.Pass)
 	})
 	f.Summary = fmt.Sprintf("%s%s: %s.", count.Of(f.Count, string(class)+" task"), s.before(f.Earlier), meaning)
 	all := s.TasksIn(s.Window)

@@ -40,15 +40,15 @@ func findSingleLineage(s *Survey) []Finding {
 		_, inside := outsideLineage(s.History, top, s.Window.Back(back), s.Window)
 		earlier += inside
 	}
-	named := func(t history.Tally) bool { return t.Model != "" }
+	named := func(bucket history.Bucket) bool { return bucket.Model != "" }
 	f := Finding{
 		Subject: top, Count: counts[top], Earlier: s.perWindow(earlier, named), Behind: s.OfLineage(top),
 		Summary: fmt.Sprintf("%s of the %s with a known model came from one lineage, %s.", humanize.Comma(int64(counts[top])), count.Of(known, "event"), selector.Title(top)),
 		Unit:    "events from another lineage than " + selector.Title(top), Value: known - counts[top], Rises: true,
 	}
 	models := map[string]int{}
-	s.Each(s.Window, named, func(t history.Tally, n int) {
-		for model := range strings.SplitSeq(t.Model, history.ModelSeparator) {
+	s.Each(s.Window, named, func(bucket history.Bucket, n int) {
+		for model := range strings.SplitSeq(bucket.Model, history.ModelSeparator) {
 			models[model] += n
 		}
 	})

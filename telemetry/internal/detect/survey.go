@@ -98,8 +98,8 @@ func (s *Survey) before(earlier *float64) string {
 // quietSince says that cases have stopped, if the last is in the window's first half and work went on without more.
 func (s *Survey) quietSince(latest Example, noun string) string {
 	after, all := 0, 0
-	s.Each(s.Window, s.detector.Work, func(t history.Tally, n int) {
-		if all += n; t.Day.After(latest.Time) {
+	s.Each(s.Window, s.detector.Work, func(bucket history.Bucket, n int) {
+		if all += n; bucket.Day.After(latest.Time) {
 			after += n
 		}
 	})
@@ -110,7 +110,7 @@ func (s *Survey) quietSince(latest Example, noun string) string {
 }
 
 func (s *Survey) verdicts(outcome history.Outcome) int {
-	return s.Total(s.Window, func(t history.Tally) bool { return history.Verdicts(t) && t.Outcome == outcome })
+	return s.Total(s.Window, func(bucket history.Bucket) bool { return history.Verdicts(bucket) && bucket.Outcome == outcome })
 }
 
 // blockedOften reports whether reviews tie a standing condition to harm. Without that it is only a line in the headline.

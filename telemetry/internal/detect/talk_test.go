@@ -262,7 +262,7 @@ func withCalls(h *history.History, tool string) *history.History {
 		for _, step := range c.Steps {
 			e := history.Event{ID: step.ID, Time: step.Time, Kind: history.Operation, Outcome: history.Outcome(step.Outcome), Conversation: c.ID, Subject: tool, Detail: step.Failure}
 			h.Add(e)
-			h.Count(talkWeek(), history.Tally{Kind: history.Operation, Day: step.Time.Truncate(history.Day)}, 1)
+			h.Count(talkWeek(), history.Bucket{Kind: history.Operation, Day: step.Time.Truncate(history.Day)}, 1)
 		}
 	}
 	return h

@@ -8,7 +8,7 @@ import (
 // Kind is the sort of thing that an event records.
 type Kind string
 
-// The kinds of event, spelt as they are stored, and Step, which stands for a step of a conversation in a [Tally].
+// The kinds of event, spelt as they are stored, and Step, which stands for a step of a conversation in a [Bucket].
 const (
 	Operation    Kind = "operation"
 	Verdict      Kind = "verdict"

@@ -58,14 +58,14 @@ type History struct {
 
 	reviewed Task     // the task whose verdicts are arriving
 	results  []*Event // of CI
-	tallies  map[Window]map[Tally]int
+	totals   map[Window]map[Bucket]int
 	sources  []string
 	memo     *memo
 }
 
 // New starts an empty history.
 func New(lineages map[string][]string) *History {
-	return &History{Lineages: lineages, tallies: map[Window]map[Tally]int{}, memo: &memo{}}
+	return &History{Lineages: lineages, totals: map[Window]map[Bucket]int{}, memo: &memo{}}
 }
 
 // Add takes an event that is more than a count. A commit that a revert names may be of any age.

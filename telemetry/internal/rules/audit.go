@@ -28,11 +28,11 @@ func Statuses() []Status { return []Status{Broken, Stale, Kept, Unused, Unchecke
 
 // A Verdict is a rule with what its checks found.
 type Verdict struct {
-	File   string  `json:"file"`
-	Line   int     `json:"line"`
-	Text   string  `json:"text"`
-	Status Status  `json:"status"`
-	Checks []Tally `json:"checks"`
+	File   string      `json:"file"`
+	Line   int         `json:"line"`
+	Text   string      `json:"text"`
+	Status Status      `json:"status"`
+	Checks []Adherence `json:"checks"`
 	// Missing has what a stale rule names and the project lacks.
 	Missing []Mention `json:"missing,omitempty"`
 	// Unjudged is set where a check needs conversations, and the window has none.
@@ -43,8 +43,8 @@ type Verdict struct {
 	Also []string `json:"-"`
 }
 
-// A Tally is one check's occasions while its rule stood, with each that broke it.
-type Tally struct {
+// An Adherence is one check's occasions while its rule stood, with each that broke it.
+type Adherence struct {
 	check.Check
 	Occasions int `json:"occasions"`
 	Broken    int `json:"broken"`
@@ -74,8 +74,8 @@ func (b Break) Label() string { return conversation.Label(cmp.Or(b.Conversation,
 
 // Breaks counts the breaks of a rule's checks.
 func (v Verdict) Breaks() (n int) {
-	for _, t := range v.Checks {
-		n += t.Broken
+	for _, a := range v.Checks {
+		n += a.Broken
 	}
 	return n
 }
@@ -85,18 +85,18 @@ func (v Verdict) Breaks() (n int) {
 func (r *Reader) Judge(since, until time.Time, proposals ...Proposal) (verdicts []Verdict) {
 	talked := r.talked(since, until)
 	for _, rule := range r.Rules(until) {
-		v := Verdict{File: rule.File, Line: rule.Line, Text: rule.Text, Status: Unchecked, Checks: []Tally{}, Missing: rule.Stale, Rule: rule}
+		v := Verdict{File: rule.File, Line: rule.Line, Text: rule.Text, Status: Unchecked, Checks: []Adherence{}, Missing: rule.Stale, Rule: rule}
 		for i, c := range slices.Concat(rule.Checks, r.accepted(rule, proposals, until)) {
-			t := r.tally(rule, c, since, until)
-			t.Proposed, t.Enforced = i >= len(rule.Checks), r.Enforced(c, until)
-			v.Checks, v.Unjudged = append(v.Checks, t), v.Unjudged || c.NeedsConversation() && !talked
+			a := r.adherence(rule, c, since, until)
+			a.Proposed, a.Enforced = i >= len(rule.Checks), r.Enforced(c, until)
+			v.Checks, v.Unjudged = append(v.Checks, a), v.Unjudged || c.NeedsConversation() && !talked
 		}
 		switch {
 		case v.Breaks() > 0:
 			v.Status = Broken
 		case len(v.Missing) > 0:
 			v.Status = Stale
-		case slices.ContainsFunc(v.Checks, func(t Tally) bool { return t.Occasions > 0 }):
+		case slices.ContainsFunc(v.Checks, func(a Adherence) bool { return a.Occasions > 0 }):
 			v.Status = Kept
 		case len(v.Checks) > 0 && !v.Unjudged:
 			v.Status = Unused
@@ -114,21 +114,21 @@ func (r *Reader) talked(since, until time.Time) bool {
 	})
 }
 
-func (r *Reader) tally(rule Rule, c check.Check, since, until time.Time) Tally {
+func (r *Reader) adherence(rule Rule, c check.Check, since, until time.Time) Adherence {
 	if _, known := r.occasions[c.ID]; !known {
 		r.occasions[c.ID] = r.evaluator.Occasions(c)
 	}
-	t, s := Tally{Check: c}, r.siteAt(until)
+	a, s := Adherence{Check: c}, r.siteAt(until)
 	for _, o := range r.occasions[c.ID] {
 		if !within(o.Time, since, until) || rule.commitsOnly && o.Commit == "" || !r.stood(s, rule, c, o.Time) {
 			continue
 		}
-		if t.Moments = append(t.Moments, cmp.Or(o.Step, o.Commit)); o.Stopped {
-			t.Cases = append(t.Cases, Break{o.Time.UTC(), o.Quote, o.Commit, o.Conversation, o.Step, o.Why, r.asked(s, c, o)})
+		if a.Moments = append(a.Moments, cmp.Or(o.Step, o.Commit)); o.Stopped {
+			a.Cases = append(a.Cases, Break{o.Time.UTC(), o.Quote, o.Commit, o.Conversation, o.Step, o.Why, r.asked(s, c, o)})
 		}
 	}
-	t.Occasions, t.Broken = len(t.Moments), len(t.Cases)
-	return t
+	a.Occasions, a.Broken = len(a.Moments), len(a.Cases)
+	return a
 }
 
 // An Audit is the verdicts of one window, what needs attention first, and the size of the instructions.

@@ -9,33 +9,33 @@ import (
 	"dissonance/telemetry/internal/project"
 )
 
-// A Claim is what a proposed rule would have agents do: its checks, and those that its words give.
-type Claim struct {
+// A Demand is what a proposed rule would have agents do: its checks, and those that its words give.
+type Demand struct {
 	checks, worded []check.Check
 	// commands are those that its words tell agents to run.
 	commands []string
 }
 
-// NewClaim reads a proposed rule's text with no project behind it, so only its commands are understood.
-func NewClaim(text string, checks []check.Check) Claim {
+// NewDemand reads a proposed rule's text with no project behind it, so only its commands are understood.
+func NewDemand(text string, checks []check.Check) Demand {
 	r := reading{newSite(project.State{}, tasks.Read(nil)), File{}, parse(text)}
-	claim := Claim{checks: checks}
+	demand := Demand{checks: checks}
 	for _, rule := range r.rules() {
-		claim.worded = append(claim.worded, rule.Checks...)
+		demand.worded = append(demand.worded, rule.Checks...)
 	}
 	for _, p := range r.doc.passages {
 		for _, s := range p.sentences {
 			if parts := s.match("recommends"); parts != nil && !parts[0].is("denies") {
-				claim.commands = append(claim.commands, parts[1].spans...)
+				demand.commands = append(demand.commands, parts[1].spans...)
 			}
 		}
 	}
-	return claim
+	return demand
 }
 
-// Repeats reports whether the claim has no check of its own, and its words give only checks that the rules give. It names the first.
-func (c Claim) Repeats(written []Rule) (first Rule, repeats bool) {
-	for _, worded := range slices.Backward(c.worded) {
+// Repeats reports whether the demand has no check of its own, and its words give only checks that the rules give. It names the first.
+func (d Demand) Repeats(written []Rule) (first Rule, repeats bool) {
+	for _, worded := range slices.Backward(d.worded) {
 		at := slices.IndexFunc(written, func(rule Rule) bool {
 			return slices.ContainsFunc(rule.Checks, func(held check.Check) bool { return Holds(held, worded) && held.Branch == worded.Branch })
 		})
@@ -44,12 +44,12 @@ func (c Claim) Repeats(written []Rule) (first Rule, repeats bool) {
 		}
 		first = written[at]
 	}
-	return first, len(c.checks) == 0 && len(c.worded) > 0
+	return first, len(d.checks) == 0 && len(d.worded) > 0
 }
 
-// Contradicts finds a rule that forbids a command or a change which the claim asks for, or the other way round.
-func (c Claim) Contradicts(written []Rule) (Rule, bool) {
-	own := slices.Concat(c.checks, c.worded, []check.Check{{Kind: check.RunBefore, Commands: c.commands}})
+// Contradicts finds a rule that forbids a command or a change which the demand asks for, or the other way round.
+func (d Demand) Contradicts(written []Rule) (Rule, bool) {
+	own := slices.Concat(d.checks, d.worded, []check.Check{{Kind: check.RunBefore, Commands: d.commands}})
 	for _, rule := range written {
 		for _, held := range rule.Checks {
 			if slices.ContainsFunc(own, func(mine check.Check) bool { return forbids(held, mine) || forbids(mine, held) }) {

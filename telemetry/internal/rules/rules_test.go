@@ -216,6 +216,6 @@ func FuzzRead(f *testing.F) {
 				}
 			}
 		}
-		NewClaim(text, nil)
+		NewDemand(text, nil)
 	})
 }

@@ -17,7 +17,7 @@ func (a Audit) Having(status Status) []Verdict {
 func (a Audit) Distinct(status Status) (list []Verdict) {
 	for _, v := range a.Having(status) {
 		first := slices.IndexFunc(list, func(earlier Verdict) bool {
-			return len(v.Checks) > 0 && slices.EqualFunc(v.Checks, earlier.Checks, func(a, b Tally) bool { return a.ID == b.ID })
+			return len(v.Checks) > 0 && slices.EqualFunc(v.Checks, earlier.Checks, func(a, b Adherence) bool { return a.ID == b.ID })
 		})
 		if first < 0 {
 			list = append(list, v)
@@ -103,21 +103,21 @@ func (v Verdict) Figure() string {
 	if v.Status != Broken && v.Status != Kept {
 		return ""
 	}
-	return slices.MaxFunc(v.Checks, func(a, b Tally) int { return (a.Broken-b.Broken)<<20 + a.Occasions - b.Occasions }).Figure()
+	return slices.MaxFunc(v.Checks, func(a, b Adherence) int { return (a.Broken-b.Broken)<<20 + a.Occasions - b.Occasions }).Figure()
 }
 
 // Figure is its breaks among its occasions.
-func (t Tally) Figure() string { return fmt.Sprintf("%d of %d", t.Broken, t.Occasions) }
+func (a Adherence) Figure() string { return fmt.Sprintf("%d of %d", a.Broken, a.Occasions) }
 
 // Remarks are what else is known of a check.
-func (t Tally) Remarks() (remarks []string) {
-	if t.Proposed {
+func (a Adherence) Remarks() (remarks []string) {
+	if a.Proposed {
 		remarks = append(remarks, "proposed by a model")
 	}
-	if t.Enforced {
+	if a.Enforced {
 		remarks = append(remarks, "in .dissonance.toml")
 	}
-	if n := len(slices.DeleteFunc(slices.Clone(t.Cases), func(b Break) bool { return !b.Asked })); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(a.Cases), func(b Break) bool { return !b.Asked })); n > 0 {
 		remarks = append(remarks, fmt.Sprintf("people asked for %d", n))
 	}
 	return remarks

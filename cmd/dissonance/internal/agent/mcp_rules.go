@@ -64,9 +64,9 @@ func newWrittenRule(v telemetry.RuleVerdict) writtenRule {
 	for _, m := range v.Missing {
 		rule.Missing = append(rule.Missing, m.Lack())
 	}
-	for _, t := range v.Checks {
-		c := ruleCheck{Kind: string(t.Kind), Holds: t.String(), Occasions: t.Occasions, Broken: t.Broken}
-		for _, b := range t.Cases[max(0, len(t.Cases)-latest):] {
+	for _, a := range v.Checks {
+		c := ruleCheck{Kind: string(a.Kind), Holds: a.String(), Occasions: a.Occasions, Broken: a.Broken}
+		for _, b := range a.Cases[max(0, len(a.Cases)-latest):] {
 			if b.Quote != "" {
 				c.Latest = append(c.Latest, b.Label()+": "+b.Quote)
 			}

@@ -104,8 +104,8 @@ func ruleFigure(v telemetry.RuleVerdict) string {
 	case telemetry.RuleStale:
 		figure = "stale"
 	}
-	for _, t := range v.Checks {
-		if t.Proposed {
+	for _, a := range v.Checks {
+		if a.Proposed {
 			return strings.TrimSpace(figure + " (proposed)")
 		}
 	}
@@ -118,9 +118,9 @@ func (p *page) breaks(v telemetry.RuleVerdict, all bool) {
 	if len(v.Also) > 0 {
 		p.hang(2, "  ", faint("Also written at "+Line(strings.Join(v.Also, ", "))+"."))
 	}
-	for _, t := range v.Checks {
-		p.hang(2, "  ", "Broken "+strings.Join(append([]string{t.Figure()}, t.Remarks()...), ", ")+". "+faint(Line(t.String())))
-		cases := t.Cases
+	for _, a := range v.Checks {
+		p.hang(2, "  ", "Broken "+strings.Join(append([]string{a.Figure()}, a.Remarks()...), ", ")+". "+faint(Line(a.String())))
+		cases := a.Cases
 		if !all {
 			cases = cases[max(0, len(cases)-casesShown):]
 		}
@@ -128,8 +128,8 @@ func (p *page) breaks(v telemetry.RuleVerdict, all bool) {
 		for _, b := range cases {
 			rows = append(rows, []string{faint(b.Time.Format("01-02 15:04")), Line(b.Label()), Line(b.Why)})
 		}
-		if p.table(4, rows); len(cases) < len(t.Cases) {
-			p.line(faint(fmt.Sprintf("    and %d earlier", len(t.Cases)-len(cases))))
+		if p.table(4, rows); len(cases) < len(a.Cases) {
+			p.line(faint(fmt.Sprintf("    and %d earlier", len(a.Cases)-len(cases))))
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (s *Set) CoversAll(ran, wanted []shell.Command) bool {
 
 type coverage struct {
 	set *Set
-	ran []run
+	ran []launch
 	// byParts is whether a task's parts are covered. It is false while that is being found out, which ends a cycle.
 	byParts map[*Task]bool
 }
@@ -38,8 +38,8 @@ func (c coverage) all(wanted []shell.Command) bool {
 	return len(wanted) > 0
 }
 
-func (c coverage) one(wanted run) bool {
-	if slices.ContainsFunc(c.ran, func(r run) bool { return r.includes(wanted) }) {
+func (c coverage) one(wanted launch) bool {
+	if slices.ContainsFunc(c.ran, func(r launch) bool { return r.includes(wanted) }) {
 		return true
 	}
 	if wanted.task == nil || len(wanted.args) > 0 {
@@ -52,7 +52,7 @@ func (c coverage) one(wanted run) bool {
 	return c.byParts[wanted.task]
 }
 
-func (r run) includes(wanted run) bool {
+func (r launch) includes(wanted launch) bool {
 	if r.task != nil || wanted.task != nil {
 		return r.task == wanted.task && sortWords("", r.args).includes(sortWords("", wanted.args))
 	}

@@ -71,7 +71,7 @@ func (s *Set) Purposes(c shell.Command) (all []Purpose) {
 	return slices.Compact(all)
 }
 
-func (r run) purposes() []Purpose {
+func (r launch) purposes() []Purpose {
 	if r.task != nil {
 		return namePurposes(r.task.Name)
 	}
@@ -148,7 +148,7 @@ func (s *Set) onlyFor(t *Task, wanted Purpose) bool {
 }
 
 // isFor reports whether a run is for the purpose itself, or is a task whose name says nothing.
-func (r run) isFor(wanted Purpose) bool {
+func (r launch) isFor(wanted Purpose) bool {
 	own := r.purposes()
 	return len(own) == 0 || slices.Contains(own, wanted)
 }

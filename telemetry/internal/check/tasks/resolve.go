@@ -8,8 +8,8 @@ import (
 	"dissonance/telemetry/internal/check/shell"
 )
 
-// A run is a task with the arguments that it is given, or a command that starts no known task.
-type run struct {
+// A launch is a task with the arguments that it is given, or a command that starts no known task.
+type launch struct {
 	task *Task
 	// Command is the whole command where there is no task.
 	shell.Command
@@ -17,76 +17,76 @@ type run struct {
 }
 
 // resolve gives the tasks that a command starts, or else the command.
-func (s *Set) resolve(c shell.Command) []run {
-	var runs []run
+func (s *Set) resolve(c shell.Command) []launch {
+	var launches []launch
 	switch runner, n := c.Words[0], len(launcher(c.Words[0])); {
 	case slices.Contains([]string{"run-s", "run-p", "npm-run-all", "npm-run-all2"}, runner):
-		runs = s.several("npm", c, c.Words[1:])
+		launches = s.several("npm", c, c.Words[1:])
 	case runner == "turbo" || c.Is("lerna", "run"):
-		runs = s.acrossPackages(c, slices.DeleteFunc(slices.Clone(c.Words[1:]), func(word string) bool { return word == "run" }), true)
+		launches = s.acrossPackages(c, slices.DeleteFunc(slices.Clone(c.Words[1:]), func(word string) bool { return word == "run" }), true)
 	case !c.Is(launcher(runner)...):
 	case family(runner) == "npm" && len(c.Words) > n:
-		runs = s.script(c, c.Words[n:])
+		launches = s.script(c, c.Words[n:])
 	default:
-		runs = s.several(runner, c, c.Words[n:])
+		launches = s.several(runner, c, c.Words[n:])
 	}
-	if len(runs) == 0 {
-		return []run{{Command: c}}
+	if len(launches) == 0 {
+		return []launch{{Command: c}}
 	}
-	return runs
+	return launches
 }
 
 // several reads the arguments of a runner that can start more than one task.
-func (s *Set) several(runner string, c shell.Command, words []string) (runs []run) {
+func (s *Set) several(runner string, c shell.Command, words []string) (launches []launch) {
 	var args []string
 	for i, word := range words {
 		if word == "--" {
 			args = append(args, words[i+1:]...)
 			break
 		}
-		before := len(runs)
+		before := len(launches)
 		for _, name := range s.matching(runner, c.Dir, word) {
 			if t := s.named(runner, c.Dir, name); t != nil && word != "" {
-				runs = append(runs, run{task: t})
+				launches = append(launches, launch{task: t})
 			} else if runner == "make" && word != "" && word[0] != '-' && !strings.Contains(word, "=") && strings.Trim(word, "0123456789") != "" {
-				runs = append(runs, run{Command: shell.Command{Words: []string{runner, word}, Dir: c.Dir}})
+				launches = append(launches, launch{Command: shell.Command{Words: []string{runner, word}, Dir: c.Dir}})
 			}
 		}
-		if len(runs) == before && word != ":::" {
+		if len(launches) == before && word != ":::" {
 			args = append(args, word)
 		}
 	}
 	if t := s.named(runner, c.Dir, ""); t != nil && len(words) == 0 {
-		return []run{{task: t}}
+		return []launch{{task: t}}
 	}
-	for i := range runs {
-		if runs[i].args = args; runs[i].task == nil {
-			runs[i].Words = append(runs[i].Words, args...)
+	for i := range launches {
+		if launches[i].args = args; launches[i].task == nil {
+			launches[i].Words = append(launches[i].Words, args...)
 		}
 	}
-	return runs
+	return launches
 }
 
 // script reads the arguments of npm run and its kin. Where there is no such script, all but npm run a program of that name.
-func (s *Set) script(c shell.Command, words []string) []run {
+func (s *Set) script(c shell.Command, words []string) []launch {
 	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--" })
 	if len(words) == 0 {
 		return nil
 	}
-	if runs := s.acrossPackages(c, words, false); runs != nil {
-		return runs
+	if launches := s.acrossPackages(c, words, false); launches != nil {
+		return launches
 	}
 	if t := s.named("npm", c.Dir, words[0]); t != nil {
-		return []run{{task: t, args: words[1:]}}
+		return []launch{{task: t, args: words[1:]}}
 	}
 	if c.Words[0] == "npm" || len(toolPurposes(words)) == 0 {
 		words = slices.Concat([]string{"npm", "run"}, words)
 	}
-	return []run{{Command: shell.Command{Words: words, Dir: c.Dir}}}
+	return []launch{{Command: shell.Command{Words: words, Dir: c.Dir}}}
 }
 
 // acrossPackages reads a command that runs scripts in all of a workspace's packages, or in those that it names.
-func (s *Set) acrossPackages(c shell.Command, words []string, all bool) (runs []run) {
+func (s *Set) acrossPackages(c shell.Command, words []string, all bool) (launches []launch) {
 	var names, filters, args []string
 	for _, word := range words {
 		switch option, value, _ := strings.Cut(word, "="); {
@@ -107,21 +107,21 @@ func (s *Set) acrossPackages(c shell.Command, words []string, all bool) (runs []
 			return byName || byDir || filter == path.Base(t.pack)
 		})
 		if picked && family(t.Runner) == "npm" && slices.Contains(names, t.Name) {
-			runs = append(runs, run{task: t, args: args})
+			launches = append(launches, launch{task: t, args: args})
 		}
 	}
-	return runs
+	return launches
 }
 
 // opaque reports whether a task's arguments keep it from running, or set a variable that may change what it runs.
-func (r run) opaque() bool {
+func (r launch) opaque() bool {
 	given := sortWords("", r.args)
 	return given.runsNothing() || slices.ContainsFunc(given.operands, func(word string) bool { return strings.Contains(word, "=") })
 }
 
 // expand gives all that the commands run: tasks, the tasks that those need, and their commands.
 // A task hands its arguments to its last command.
-func (s *Set) expand(commands []shell.Command) (all []run) {
+func (s *Set) expand(commands []shell.Command) (all []launch) {
 	const mostRuns = 5000
 	seen := map[*Task]bool{}
 	for queue := slices.Clone(commands); len(queue) > 0 && len(all) < mostRuns; queue = queue[1:] {

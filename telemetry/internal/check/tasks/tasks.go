@@ -116,8 +116,8 @@ func (s *Set) All() []Task {
 
 // Find gives the task that a command runs, or the first of several.
 func (s *Set) Find(c shell.Command) (Task, bool) {
-	if runs := s.resolve(c); runs[0].task != nil {
-		return *runs[0].task, true
+	if launches := s.resolve(c); launches[0].task != nil {
+		return *launches[0].task, true
 	}
 	return Task{}, false
 }

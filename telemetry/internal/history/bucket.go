@@ -8,8 +8,8 @@ import (
 	"dissonance/selector"
 )
 
-// A Tally stands for the events of a window that agree in these fields.
-type Tally struct {
+// A Bucket stands for the events of a window that agree in these fields.
+type Bucket struct {
 	// Day is the start of their UTC day. It is needed only in the window under review.
 	Day                  time.Time
 	Kind                 Kind
@@ -19,39 +19,41 @@ type Tally struct {
 	Harnessed bool
 }
 
-// A Filter picks tallies.
-type Filter func(Tally) bool
+// A Filter picks buckets.
+type Filter func(Bucket) bool
 
 // Commits picks commits and reverts.
-func Commits(t Tally) bool { return t.Kind == Committed || t.Kind == Revert }
+func Commits(bucket Bucket) bool { return bucket.Kind == Committed || bucket.Kind == Revert }
 
 // Operations picks tool calls.
-func Operations(t Tally) bool { return t.Kind == Operation }
+func Operations(bucket Bucket) bool { return bucket.Kind == Operation }
 
 // Verdicts picks reviews.
-func Verdicts(t Tally) bool { return t.Kind == Verdict }
+func Verdicts(bucket Bucket) bool { return bucket.Kind == Verdict }
 
 // Steps picks the steps of conversations whose text is kept.
-func Steps(t Tally) bool { return t.Kind == Step }
+func Steps(bucket Bucket) bool { return bucket.Kind == Step }
 
 // Runs picks the results of runs of CI.
-func Runs(t Tally) bool { return t.Kind == CIRun }
+func Runs(bucket Bucket) bool { return bucket.Kind == CIRun }
 
 // Events picks every event of the team's work.
-func Events(t Tally) bool { return t.Kind != Step && t.Kind != CIRun }
+func Events(bucket Bucket) bool { return bucket.Kind != Step && bucket.Kind != CIRun }
 
 // Watched picks the events from sources that could show a deliberation.
-func Watched(t Tally) bool { return Events(t) && !Commits(t) && t.Source != Git && t.Source != GitHub }
+func Watched(bucket Bucket) bool {
+	return Events(bucket) && !Commits(bucket) && bucket.Source != Git && bucket.Source != GitHub
+}
 
 // Count adds n events of the team's work to a window's totals.
-func (h *History) Count(w Window, t Tally, n int) { h.totalsOf(w)[t] += n }
+func (h *History) Count(w Window, bucket Bucket, n int) { h.totalsOf(w)[bucket] += n }
 
-func (h *History) totalsOf(w Window) map[Tally]int {
+func (h *History) totalsOf(w Window) map[Bucket]int {
 	w = Window{w.Since.UTC(), w.Until.UTC()}
-	if h.tallies[w] == nil {
-		h.tallies[w] = map[Tally]int{}
+	if h.totals[w] == nil {
+		h.totals[w] = map[Bucket]int{}
 	}
-	return h.tallies[w]
+	return h.totals[w]
 }
 
 // From is the history with only the totals of some sources, or with all if none is named.
@@ -61,22 +63,24 @@ func (h *History) From(sources []string) *History {
 	return &narrowed
 }
 
-// Each passes on the tallies of a window that a filter picks, in no order.
-func (h *History) Each(w Window, picks Filter, take func(t Tally, n int)) {
-	wanted := func(t Tally) bool { return picks(t) && (len(h.sources) == 0 || slices.Contains(h.sources, t.Source)) }
-	for t, n := range h.totalsOf(w) {
-		if wanted(t) {
-			take(t, n)
+// Each passes on the buckets of a window that a filter picks, in no order.
+func (h *History) Each(w Window, picks Filter, take func(bucket Bucket, n int)) {
+	wanted := func(bucket Bucket) bool {
+		return picks(bucket) && (len(h.sources) == 0 || slices.Contains(h.sources, bucket.Source))
+	}
+	for bucket, n := range h.totalsOf(w) {
+		if wanted(bucket) {
+			take(bucket, n)
 		}
 	}
 	for _, c := range h.Conversations {
-		t := Tally{Kind: Step, Source: c.Source}
-		if !wanted(t) {
+		bucket := Bucket{Kind: Step, Source: c.Source}
+		if !wanted(bucket) {
 			continue
 		}
 		for _, step := range c.Steps {
-			if t.Day = step.Time.Truncate(Day); w.Contains(step.Time) {
-				take(t, 1)
+			if bucket.Day = step.Time.Truncate(Day); w.Contains(step.Time) {
+				take(bucket, 1)
 			}
 		}
 	}
@@ -84,14 +88,14 @@ func (h *History) Each(w Window, picks Filter, take func(t Tally, n int)) {
 
 // Total counts the events of a window that a filter picks.
 func (h *History) Total(w Window, picks Filter) (total int) {
-	h.Each(w, picks, func(_ Tally, n int) { total += n })
+	h.Each(w, picks, func(_ Bucket, n int) { total += n })
 	return total
 }
 
-// By counts the events of a window that a filter picks, under a key of their tallies.
-func (h *History) By(w Window, picks Filter, key func(Tally) string) map[string]int {
+// By counts the events of a window that a filter picks, under a key of their buckets.
+func (h *History) By(w Window, picks Filter, key func(Bucket) string) map[string]int {
 	counts := map[string]int{}
-	h.Each(w, picks, func(t Tally, n int) { counts[key(t)] += n })
+	h.Each(w, picks, func(bucket Bucket, n int) { counts[key(bucket)] += n })
 	return counts
 }
 
@@ -112,8 +116,8 @@ func (h *History) LineagesOf(models string) map[string]bool {
 // ByLineage counts a window's events by lineage, and those whose lineage is known. An event counts in full for each of its lineages.
 func (h *History) ByLineage(w Window) (counts map[string]int, known int) {
 	counts = map[string]int{}
-	named := func(t Tally) bool { return t.Model != "" }
-	for models, n := range h.By(w, named, func(t Tally) string { return t.Model }) {
+	named := func(bucket Bucket) bool { return bucket.Model != "" }
+	for models, n := range h.By(w, named, func(bucket Bucket) string { return bucket.Model }) {
 		lineages := h.LineagesOf(models)
 		for lineage := range lineages {
 			counts[lineage] += n
