@@ -116,6 +116,7 @@ func checkOpensWhole(t *testing.T, fixture fs.FS) {
 	out, _ := w.Exits(0, "check")
 	mustContain(t, out, "8 runs checked")
 	checkHolds(t, "printed", gjson.Parse(w.printed()), gjson.ParseBytes(packedFile(t, fixture, "printed.json")))
+	equal(t, "runs that name what superseded them", w.countRows("runs WHERE instr(reason, superseded_by)"), 1)
 
 	// What was left open can still be finished.
 	for _, r := range w.allRuns() {
