@@ -75,7 +75,7 @@ func (r Run) ruleFiles() string {
 		}
 	}
 	if len(files) == 0 {
-		return "none were found; start AGENTS.md, or CLAUDE.md for Claude Code"
+		return "no rule was found; use AGENTS.md, or CLAUDE.md for Claude Code"
 	}
 	return strings.Join(files, " and ")
 }

@@ -38,12 +38,16 @@ func (d Document) Markdown() string {
 }
 
 // markup matches what Markdown would act on. An underscore inside a word is left alone, as Markdown leaves it.
-var markup = regexp.MustCompile("[\\\\`*\\[\\]<>&~|$]|\\b_+|_+\\b|^[#+=-]")
+// Its first choice is a code span that no renderer could take for more, which is kept, so that an agent reads a command as it is typed.
+var markup = regexp.MustCompile("`[^`<|\\\\]+`|[\\\\`*\\[\\]<>&~|$]|\\b_+|_+\\b|^[#+=-]")
 
 var listStart = regexp.MustCompile(`^(\d+)([.)] )`)
 
 func escapeMarkdown(text string) string {
 	text = markup.ReplaceAllStringFunc(strings.Join(strings.Fields(Printable(text)), " "), func(marks string) string {
+		if len(marks) > 1 && marks[0] == '`' {
+			return marks
+		}
 		return strings.Repeat(`\`+marks[:1], len(marks))
 	})
 	return listStart.ReplaceAllString(text, `$1\$2`)

@@ -54,10 +54,11 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	document := Document{
 		{Kind: Line, Text: "# BD_BRANCH _is_ <b>*set*</b>\n[here](x)"},
 		{Kind: Line, Text: "1. first"},
+		{Kind: Line, Text: "run `ls **/*.go`, not `<b>"},
 		{Kind: Line, Text: "\x1b# $5 or $6"},
 		{Kind: Verbatim, Label: "Paste", Text: "`\x1b``\n# out"},
 	}
-	want := "\\# BD_BRANCH \\_is\\_ \\<b\\>\\*set\\*\\</b\\> \\[here\\](x)\n\n1\\. first\n\n\\# \\$5 or \\$6\n\n**Paste:**\n\n````text\n```\n# out\n````\n"
+	want := "\\# BD_BRANCH \\_is\\_ \\<b\\>\\*set\\*\\</b\\> \\[here\\](x)\n\n1\\. first\n\nrun `ls **/*.go`, not \\`\\<b\\>\n\n\\# \\$5 or \\$6\n\n**Paste:**\n\n````text\n```\n# out\n````\n"
 	if got := document.Markdown(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -186,7 +186,7 @@ func TestAPersonEditsARuleBeforeRatifyingIt(t *testing.T) {
 
 	s.Write("editor", `{ cat "$1"; echo "before = 'push'"; } >"$1.new" && mv "$1.new" "$1"`)
 	const text = "Lint before you push."
-	mustContain(t, s.ratifyFirst(0, "--text", text, "--edit"), text, "before \\`git push\\`", "Edited")
+	mustContain(t, s.ratifyFirst(0, "--text", text, "--edit"), text, "before `git push`", "Edited")
 	decided := s.Run(0, "show", "latest")
 	equal(t, "the proposal", decided.Packages[0].Change, r.Packages[0].Change)
 	equal(t, "the decision", decided.Decision.Revised[0].Change+decided.Decision.Revised[0].Checks[0].Rule, text+text)

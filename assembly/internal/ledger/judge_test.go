@@ -95,7 +95,7 @@ func poisson(random *rand.Rand, mean float64) (n int) {
 	return n
 }
 
-// TestVerdictRates logs the table in docs/follow-up.md.
+// TestVerdictRates logs the table in docs/measured.md.
 func TestVerdictRates(t *testing.T) {
 	const draws = 4000
 	random := rand.New(rand.NewPCG(1, 2))

@@ -29,6 +29,9 @@ func objectionFrom(p playbook.Proposal, stop *questionedStop, seat protocol.Play
 		o = struckCases(p, struck, len(asked))
 	case wrongStop || stop != nil && len(asked) == 0:
 		o = questioned(p, *stop, wrongStop)
+		if !wrongStop && !void {
+			o.Text = "It would let no stop through. " + o.Text
+		}
 	case len(asked) > 0:
 		o = weakest(asked[0].Label(), asked[0].Quote)
 		o.Facts, o.Private = []string{asked[0].Finding}, asked[0].Conversation != ""
@@ -68,7 +71,7 @@ func questioned(p playbook.Proposal, stop questionedStop, wrong bool) run.Object
 	}
 	o := run.Objection{
 		Kind: run.SideEffect, Severity: run.Minor, Status: run.Untested, Facts: []string{p.Signal.ID}, Private: stop.Conversation != "",
-		Text:  fmt.Sprintf("The least needed of the stops that it read is %s: %s.", name, stop.Why),
+		Text:  fmt.Sprintf("The stop that it found least needed is %s: %s.", name, stop.Why),
 		Check: "Read the replay's stops, and see how many you would have let through.",
 	}
 	if wrong {
