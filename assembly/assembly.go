@@ -93,7 +93,8 @@ func Resume(ctx context.Context, board *blackboard.Board, settings configs.Setti
 	if s.claim, err = store.Reclaim(ctx, board, r.ID); err != nil {
 		return nil, err
 	}
-	return s, json.Unmarshal(s.claim.Spec, &s.spec)
+	err = json.Unmarshal(s.claim.Spec, &s.spec)
+	return s, err
 }
 
 // heartbeat is how often a run renews its claim, publishes its progress and looks for a cancellation.

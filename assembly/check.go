@@ -35,7 +35,8 @@ func Check(ctx context.Context, board *blackboard.Board) (Audit, error) {
 		audit.Breaches = append(audit.Breaches, Breach{Check: "file", Detail: problem})
 	}
 	if err == nil {
-		if err = audit.addRuns(ctx, board); len(problems) > 0 && ctx.Err() == nil {
+		err = audit.addRuns(ctx, board)
+		if len(problems) > 0 && ctx.Err() == nil {
 			err = nil // an unsound file's runs are checked as far as they can be read
 		}
 	}

@@ -51,7 +51,11 @@ func (d dossier) position(name string) int {
 
 // journalled decodes what a step left. It is the zero value if that is missing or unreadable.
 func journalled[T any](d dossier, name string) (value T) {
-	if i := d.position(name); i >= 0 && json.Unmarshal(d.Steps[i].Value, &value) != nil {
+	i := d.position(name)
+	if i < 0 {
+		return value
+	}
+	if err := json.Unmarshal(d.Steps[i].Value, &value); err != nil {
 		return *new(T)
 	}
 	return value

@@ -74,7 +74,8 @@ func latestWindow(settings configs.Settings) telemetry.Window {
 func definitionOf(name run.Protocol) (ondemand.Definition, error) {
 	var names []string
 	for _, definition := range ondemand.Definitions() {
-		if names = append(names, string(definition.Name)); definition.Name == name {
+		names = append(names, string(definition.Name))
+		if definition.Name == name {
 			return definition, nil
 		}
 	}
@@ -93,7 +94,8 @@ func (m *Motion) texts() []*string {
 func (m Motion) check() error {
 	size := 0
 	for _, text := range m.texts() {
-		if size += len(*text); !utf8.ValidString(*text) || strings.Contains(*text, "\x00") {
+		size += len(*text)
+		if !utf8.ValidString(*text) || strings.Contains(*text, "\x00") {
 			return configs.Invalidf("the input is not plain text; save it as UTF-8")
 		}
 	}
@@ -161,7 +163,8 @@ func (s *Sitting) deliberate(ctx context.Context) (ending, error) {
 		return ending{}, err
 	}
 	record, err := ledger.Read(ctx, s.board, 0, time.Now())
-	if deliberation.Believability = record.Believability; err == nil {
+	deliberation.Believability = record.Believability
+	if err == nil {
 		err = deliberation.Hold(ctx, definition, roles)
 	}
 	if err == nil && len(roles) > 0 {

@@ -70,7 +70,8 @@ func Evaluate(ctx context.Context, board *blackboard.Board, project blackboard.P
 	}
 	id, err := store.Unfinished(ctx, board, project.ID, run.Eval, func(kept []byte) bool {
 		var earlier spec
-		return json.Unmarshal(kept, &earlier) == nil && reflect.DeepEqual(earlier.Evaluation, asked)
+		err := json.Unmarshal(kept, &earlier)
+		return err == nil && reflect.DeepEqual(earlier.Evaluation, asked)
 	})
 	if err != nil {
 		return nil, err
@@ -103,7 +104,8 @@ func (x Experiment) plan() (e *evaluation, err error) {
 func (x Experiment) sets() ([]string, error) {
 	var asked []string
 	for _, name := range x.Sets {
-		if name = strings.ToLower(strings.TrimSpace(name)); name != "all" && !slices.Contains(eval.Sets(), name) {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name != "all" && !slices.Contains(eval.Sets(), name) {
 			return nil, configs.Invalidf("there is no set %q; choose from %s, or all", name, strings.Join(eval.Sets(), ", "))
 		}
 		asked = append(asked, name)

@@ -75,7 +75,8 @@ func upload(ctx context.Context, client *api.Client, path, digest string) error 
 func follow(progress func(Transfer), request func(heard func(api.ProgressResponse) error) error) error {
 	succeeded := false
 	err := request(func(p api.ProgressResponse) error {
-		if succeeded = p.Status == "success"; !succeeded {
+		succeeded = p.Status == "success"
+		if !succeeded {
 			progress(Transfer{Step: p.Status, Done: p.Completed, Total: p.Total})
 		}
 		return nil

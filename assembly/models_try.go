@@ -68,11 +68,14 @@ func (m *Models) Try(ctx context.Context, roster Roster, name string) (selector.
 
 func tryOnce(ctx context.Context, client *llm.Ollama, request llm.Request) (llm.Reply, error) {
 	reply, err := client.Chat(ctx, request, nil)
-	var answer struct{ Reverts string }
-	if err == nil && (json.Unmarshal([]byte(reply.Content), &answer) != nil || answer.Reverts != "few" && answer.Reverts != "many") {
-		err = fmt.Errorf("the reply does not keep to the schema: %.80q", reply.Content)
+	if err != nil {
+		return reply, err
 	}
-	return reply, err
+	var answer struct{ Reverts string }
+	if err := json.Unmarshal([]byte(reply.Content), &answer); err != nil || answer.Reverts != "few" && answer.Reverts != "many" {
+		return reply, fmt.Errorf("the reply does not keep to the schema: %.80q", reply.Content)
+	}
+	return reply, nil
 }
 
 func perSecond(tokens int, took time.Duration) float64 {

@@ -89,7 +89,7 @@ func UnderWay(ctx context.Context, board *blackboard.Board, project blackboard.P
 	endsAt := func(w telemetry.Window, t time.Time) bool { return w.Until.Sub(t).Abs() < time.Minute }
 	return store.Newest(ctx, board, project.ID, func(r run.Run) bool { return r.Protocol == run.Assembly && r.Status.Active() }, func(r run.Run, text []byte) bool {
 		var asked spec
-		if json.Unmarshal(text, &asked) != nil || asked.Force != request.Force || asked.NoModel != request.NoModel {
+		if err := json.Unmarshal(text, &asked); err != nil || asked.Force != request.Force || asked.NoModel != request.NoModel {
 			return false
 		}
 		theirs, ours := asked.Window, request.Window

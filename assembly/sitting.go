@@ -51,7 +51,8 @@ func (s *Sitting) Hold(ctx context.Context, progress func(run.Progress)) (run.Ru
 	beating.Go(func() { s.beat(working, &latest, stop) })
 
 	end, err := s.work(working, func(p run.Progress) {
-		if latest.Store(&p); progress != nil {
+		latest.Store(&p)
+		if progress != nil {
 			progress(p)
 		}
 	})
@@ -82,7 +83,8 @@ func (s *Sitting) work(ctx context.Context, progress func(run.Progress)) (ending
 	if err != nil {
 		return ending{}, err
 	}
-	switch s.clerk.Budget = s.settings.Budget; {
+	s.clerk.Budget = s.settings.Budget
+	switch {
 	case s.spec.Motion != nil:
 		return s.deliberate(ctx)
 	case s.spec.Evaluation != nil:

@@ -17,7 +17,8 @@ func table(name string) [][]string {
 	}
 	var rows [][]string
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		row := strings.Split(line, "\t")

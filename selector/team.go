@@ -56,12 +56,14 @@ func (s Situation) team() team {
 		if model, ok := find(use.Model, s.Installed); ok {
 			t.models = append(t.models, model)
 		}
-		if unknown += use.Events; use.Events > stranger.Events {
+		unknown += use.Events
+		if use.Events > stranger.Events {
 			stranger = use
 		}
 	}
 	for lineage, events := range t.shares {
-		if t.shares[lineage] = events / float64(max(known, 1)); t.shares[lineage] >= avoidFrom {
+		t.shares[lineage] = events / float64(max(known, 1))
+		if t.shares[lineage] >= avoidFrom {
 			t.avoid = append(t.avoid, lineage)
 		}
 	}

@@ -70,7 +70,8 @@ func (c *Census) Read(material Material) { c.history.Material = material }
 
 // Tally counts events of the window that lies back windows before the census's own.
 func (c *Census) Tally(back int, t Tally) {
-	if c.tally(c.window.Back(back), t); back == 1 {
+	c.tally(c.window.Back(back), t)
+	if back == 1 {
 		c.previous.add(t)
 	}
 	if back == 0 && t.Kind == CIRun {
@@ -102,7 +103,8 @@ func (c *Census) Tally(back int, t Tally) {
 // Add takes an event that is neither a turn nor an operation that simply succeeded.
 // A commit that a revert names may be older than the earliest window.
 func (c *Census) Add(e Event) {
-	if c.add(e); !c.window.Contains(e.Time) {
+	c.add(e)
+	if !c.window.Contains(e.Time) {
 		return
 	}
 	switch agent := c.credited(e); {
@@ -115,7 +117,8 @@ func (c *Census) Add(e Event) {
 		count.Entry(c.agents, agent).Commits++
 	case e.Kind == Skipped:
 		source := count.Entry(c.coverage, e.Source)
-		if source.Skipped++; len(source.Reasons) < 3 {
+		source.Skipped++
+		if len(source.Reasons) < 3 {
 			source.Reasons = append(source.Reasons, e.Subject+": "+e.Detail)
 		}
 	}

@@ -117,7 +117,8 @@ func (c *Census) countReverts() Reverts {
 	var reverts Reverts
 	var latencies []float64
 	for _, revert := range c.reverts() {
-		if reverts.Total++; revert.Restores() {
+		reverts.Total++
+		if revert.Restores() {
 			reverts.Restores++
 		}
 		if target := revert.Target; target != nil {

@@ -54,7 +54,8 @@ func (in intake) deliberates(e Event) bool {
 }
 
 func (in intake) add(e Event) {
-	if in.history.Add(in.read(e)); in.deliberates(e) {
+	in.history.Add(in.read(e))
+	if in.deliberates(e) {
 		in.history.Deliberations = append(in.history.Deliberations, new(in.read(e)))
 	}
 }

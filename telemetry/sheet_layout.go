@@ -30,7 +30,8 @@ func (r Retrospective) Sheet() Sheet {
 	if r.Empty() {
 		return s
 	}
-	if s.Totals = r.totals(); len(r.Signals) == 0 {
+	s.Totals = r.totals()
+	if len(r.Signals) == 0 {
 		s.Quiet = "No signals: nothing here calls for an assembly."
 	}
 	return s

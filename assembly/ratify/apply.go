@@ -125,7 +125,8 @@ func (o Order) chosen(r run.Run) []run.Package {
 // take drafts one package, and returns the work that it came to.
 func (p *Plan) take(ctx context.Context, tx *sql.Tx, pkg run.Package, order Order) (run.Work, error) {
 	work := pkg.Work()
-	if work.In = order.Files; work.Empty() {
+	work.In = order.Files
+	if work.Empty() {
 		p.Notes = append(p.Notes, fmt.Sprintf("Package %d changes nothing in the project; the hand-off says what to do with it.", pkg.Number))
 		return work, nil
 	}
@@ -187,7 +188,8 @@ func (p *Plan) weighTrust(trust checks.Store, own []telemetry.Check, watched boo
 	if err != nil {
 		return err
 	}
-	if p.checked = []byte(file.After); file.After == "" || trust.Trusts(p.checked) {
+	p.checked = []byte(file.After)
+	if file.After == "" || trust.Trusts(p.checked) {
 		return nil
 	}
 	if !trust.Trusts([]byte(file.Before)) {
@@ -198,7 +200,8 @@ func (p *Plan) weighTrust(trust checks.Store, own []telemetry.Check, watched boo
 			return !p.Undo && slices.ContainsFunc(own, func(other telemetry.Check) bool { return reflect.DeepEqual(c, other.WithID()) })
 		})
 	}
-	if p.Trusts = len(p.Others) == 0 || watched && !p.Undo; !p.Trusts {
+	p.Trusts = len(p.Others) == 0 || watched && !p.Undo
+	if !p.Trusts {
 		p.Notes = append(p.Notes, file.Path+" has checks that you have not trusted, so none of it is enforced until you run `dissonance trust`, which shows them.")
 	}
 	return nil
@@ -242,7 +245,8 @@ func (p *Plan) CarryOut(ctx context.Context, board *blackboard.Board) error {
 		if err := p.draft.Write(); err != nil {
 			return err
 		}
-		if written = true; p.Trusts {
+		written = true
+		if p.Trusts {
 			return checks.StoreOf(board.Path(), p.Root).Trust(p.checked)
 		}
 		return nil
@@ -250,7 +254,8 @@ func (p *Plan) CarryOut(ctx context.Context, board *blackboard.Board) error {
 	if err != nil && written {
 		err = errors.Join(err, p.draft.Restore())
 	}
-	if p.Done = err == nil; err != nil {
+	p.Done = err == nil
+	if err != nil {
 		return err
 	}
 	return ledger.Preserve(ctx, board, p.Run)

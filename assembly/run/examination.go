@@ -118,7 +118,8 @@ func (r Run) Effect() string {
 	var narrowed, moved []int
 	struck := 0
 	for _, p := range r.Packages {
-		if struck += len(p.Struck()); p.Narrowed() {
+		struck += len(p.Struck())
+		if p.Narrowed() {
 			narrowed = append(narrowed, p.Number)
 		}
 		if p.Swayed() || p.Displaced() {

@@ -36,7 +36,8 @@ func (n News) Report() (d Document) {
 	if len(n) > len(n.Lead()) {
 		text += " (the ledger has them all)"
 	}
-	if text += "."; n.Lead().Measured() {
+	text += "."
+	if n.Lead().Measured() {
 		text += " " + NotProof
 	}
 	d.line("Earlier decisions", text)

@@ -59,7 +59,8 @@ func pipeTable(rows [][]string) string {
 		for _, cell := range row {
 			out.WriteString("| " + escapeMarkdown(cell) + " ")
 		}
-		if out.WriteString("|\n"); i == 0 {
+		out.WriteString("|\n")
+		if i == 0 {
 			out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
 		}
 	}

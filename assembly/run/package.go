@@ -271,7 +271,8 @@ func (p Package) Replayed() string {
 	if !p.Traceable() {
 		return text + ". Its stops are commits and its cases are not, so the replay cannot tell which of them it would have spared."
 	}
-	if text += fmt.Sprintf(". It would have caught %d of the cases", r.CasesCaught); r.Untroubled > 0 {
+	text += fmt.Sprintf(". It would have caught %d of the cases", r.CasesCaught)
+	if r.Untroubled > 0 {
 		text += ", and no case followed " + count(r.Untroubled, "stop")
 	}
 	return text + "."

@@ -321,7 +321,10 @@ func addAnswer(d *Document, p Package) {
 	}
 	if p.ReplayBefore != nil { // code worded the narrowing that the strategist chose
 		d.line(label, p.Answer.Text)
-	} else if d.line(label, text); p.Before != "" {
+		return
+	}
+	d.line(label, text)
+	if p.Before != "" {
 		d.add(Item, Quietly, "Before dissent", Mark(p.Before, p.UnsupportedBefore()))
 	}
 }

@@ -141,7 +141,8 @@ func (r *Review) addRoles(d *Document) {
 			keys = strings.Split(selector.Titles(role.Lineages), ", ")
 		}
 		for _, key := range keys {
-			if sharing[key] = append(sharing[key], role.Name); len(sharing[key]) == 2 {
+			sharing[key] = append(sharing[key], role.Name)
+			if len(sharing[key]) == 2 {
 				lineages = append(lineages, key)
 			}
 		}

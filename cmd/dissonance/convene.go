@@ -37,7 +37,8 @@ func conveneCommand(a *app) *cobra.Command {
 		if request.Window, err = window.window(settings); err != nil {
 			return err
 		}
-		if request.Seed = seed.given(); dryRun {
+		request.Seed = seed.given()
+		if dryRun {
 			plan, err := assembly.DryRun(ctx, board, project, settings, request, func(p run.Progress) { a.errs.Notef("%s", p.Detail) })
 			if err != nil {
 				return err

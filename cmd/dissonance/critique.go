@@ -111,7 +111,8 @@ func readText(path string, text *string) (err error) {
 		defer file.Close()
 	}
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), assembly.LongestMotion+1))
-	if *text = string(data); err != nil {
+	*text = string(data)
+	if err != nil {
 		return configs.Invalidf("%w; name a text file", err)
 	}
 	return nil

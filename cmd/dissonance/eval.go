@@ -53,7 +53,8 @@ func evalCommand(a *app) *cobra.Command {
 		if forget {
 			return a.forgetAudition(cmd.Context(), x.Audition)
 		}
-		if x.Seed = &seed; flags.Changed("in-full") {
+		x.Seed = &seed
+		if flags.Changed("in-full") {
 			x.InFull = &inFull
 		}
 		if err := readText(traces, &x.Traces); err != nil {

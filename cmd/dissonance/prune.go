@@ -58,7 +58,8 @@ func pruneCommand(a *app) *cobra.Command {
 		}
 		verb := "Would remove"
 		if !*dryRun {
-			if verb, err = "Removed", board.Compact(ctx); err != nil {
+			verb, err = "Removed", board.Compact(ctx)
+			if err != nil {
 				return fmt.Errorf("%d events were removed, but the file could not be compacted: %w; run prune again", result.Removed, err)
 			}
 		}
@@ -67,7 +68,8 @@ func pruneCommand(a *app) *cobra.Command {
 			if result.Conversations > 0 {
 				text += " and " + english.Plural(result.Conversations, "conversation", "")
 			}
-			if text += " from before " + cutoff.Format(time.RFC3339); result.Held > 0 {
+			text += " from before " + cutoff.Format(time.RFC3339)
+			if result.Held > 0 {
 				text += fmt.Sprintf("\n%s as old, for undecided runs and for follow-ups; `dissonance list` and `dissonance ledger` show those.",
 					english.Plural(result.Held, "event stays that is", "events stay that are"))
 			}

@@ -120,7 +120,8 @@ func inEditor(ctx context.Context, r run.Run, choice ratify.Choice, p run.Packag
 	} else if hasText {
 		edit.Text, edit.Checks = &text, &rest
 	}
-	if choice.Edits = append(slices.Clip(choice.Edits), edit); err == nil {
+	choice.Edits = append(slices.Clip(choice.Edits), edit)
+	if err == nil {
 		_, err = choice.Draft(r)
 	}
 	if err != nil {

@@ -76,7 +76,8 @@ func (a *app) setUp(ctx context.Context, models *assembly.Models, team []selecto
 	for _, download := range done.Downloaded {
 		bar := term.NewDownloadBar(a.errs, download.Model)
 		err := download.Get(ctx, models, bar.Show)
-		if bar.End(); err != nil {
+		bar.End()
+		if err != nil {
 			return done, err
 		}
 	}
@@ -157,7 +158,8 @@ func (a *app) offerMembers(ctx context.Context, flags setupFlags) error {
 	model := flags.members
 	if model == "" {
 		sources, err := a.readTeam(ctx, settings, board, flags.window)
-		if model = setup.OfferMembers(sources.Team); err != nil || model == "" {
+		model = setup.OfferMembers(sources.Team)
+		if err != nil || model == "" {
 			return err
 		}
 		a.errs.Notef("Strong members make better packages, and %q could play them. It would be sent %s", model, setup.Sent)

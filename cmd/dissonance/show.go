@@ -31,7 +31,8 @@ func showCommand(a *app) *cobra.Command {
 			return err
 		}
 		docket, err := assembly.Docket(ctx, board, r, settings)
-		switch r.Corrections = docket.Corrections(); {
+		r.Corrections = docket.Corrections()
+		switch {
 		case err != nil:
 			return err
 		case handoff && r.Status != run.Ratified:

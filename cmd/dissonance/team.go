@@ -37,7 +37,8 @@ func (a *app) withModels(ctx context.Context, flags windowFlags, stated configs.
 		return err
 	}
 	sources, err := a.readTeam(ctx, settings, board, flags)
-	if a.warnOf(ingest.Report{Warnings: sources.Problems}); err != nil {
+	a.warnOf(ingest.Report{Warnings: sources.Problems})
+	if err != nil {
 		return err
 	}
 	settings.Machine.RAM = cmp.Or(stated.RAM, settings.Machine.RAM)

@@ -65,7 +65,8 @@ func (c caller) open(client *http.Client, line, body string, headers []string) *
 		c.w.t.Fatal(err)
 	}
 	for i := 0; i < len(headers); i += 2 {
-		if request.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+		request.Header.Set(headers[i], headers[i+1])
+		if headers[i] == "Host" {
 			request.Host = headers[i+1]
 		}
 	}

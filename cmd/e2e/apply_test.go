@@ -46,10 +46,12 @@ func (w *world) talks(first int, weeks ...habit) {
 				row("user", []any{map[string]any{"type": "tool_result", "tool_use_id": use, "content": "done"}})
 			}
 			row("user", fmt.Sprint("item ", id))
-			if call("Edit", "file_path", filepath.Join(w.Repo, "cart.go")); n >= h.skipped {
+			call("Edit", "file_path", filepath.Join(w.Repo, "cart.go"))
+			if n >= h.skipped {
 				call("Bash", "command", "make lint")
 			}
-			if call("Bash", "command", "git commit -am 'Change the cart'"); n < h.reported {
+			call("Bash", "command", "git commit -am 'Change the cart'")
+			if n < h.reported {
 				row("user", "lint is failing")
 			}
 			w.Write("talks/"+id+".jsonl", rows)

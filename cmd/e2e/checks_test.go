@@ -286,7 +286,8 @@ func TestEditsAndCommitsAreHeldToChecks(t *testing.T) {
 	told := func(code int, tool string, input map[string]any, want string) {
 		t.Helper()
 		agent, _ := s.Asks(code, tool, input)
-		if mustContain(t, agent, want); want == "" {
+		mustContain(t, agent, want)
+		if want == "" {
 			equal(t, "the answer", agent, "")
 		} else {
 			notes++

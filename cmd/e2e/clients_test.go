@@ -47,7 +47,8 @@ func (c standIn) event(hook, tool string, input, more fields) string {
 		p = fields{"conversation_id": "s1", "cursor_version": "3.9.0", "workspace_roots": []string{c.Repo}, "transcript_path": nil, "cwd": "", "hook_event_name": event, "tool_name": tool, "tool_input": input}
 	case "copilot":
 		args, _ := json.Marshal(input)
-		if p = (fields{"sessionId": "s1", "timestamp": 1, "cwd": c.Repo, "toolName": tool, "toolArgs": string(args)}); hook == c.after {
+		p = (fields{"sessionId": "s1", "timestamp": 1, "cwd": c.Repo, "toolName": tool, "toolArgs": string(args)})
+		if hook == c.after {
 			p["toolResult"] = fields{"resultType": "success"}
 		}
 	}
@@ -100,7 +101,8 @@ func (c standIn) did(tool string, input, more fields) string {
 }
 
 func (c standIn) writing(file, text string) fields {
-	if file = filepath.Join(c.Repo, file); c.client == "copilot" {
+	file = filepath.Join(c.Repo, file)
+	if c.client == "copilot" {
 		return fields{"path": file, "file_text": text}
 	}
 	return fields{"file_path": file, "content": text}

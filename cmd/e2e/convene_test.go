@@ -125,7 +125,8 @@ func TestEvidenceIsShortenedWhenItOverflows(t *testing.T) {
 	w := troubled(t, twoModels)
 	longest := 0
 	w.Ollama.Script(func(c chat) string {
-		if longest = max(longest, len(c.System)); c.Asks("lesson") && len(c.System) == longest {
+		longest = max(longest, len(c.System))
+		if c.Asks("lesson") && len(c.System) == longest {
 			return "HTTP 400 the input length exceeds the context length"
 		}
 		return c.Reply()

@@ -211,7 +211,8 @@ func TestAForgottenConversationIsGoneFromRunsAndNeverReturns(t *testing.T) {
 		decided := w.Convene(0)
 		w.Exits(0, "ratify", decided.ID, "--yes", "--package=1")
 		pending := w.Convene(0, "--force", "--no-model")
-		if w.keepOpen(); expired {
+		w.keepOpen()
+		if expired {
 			w.age()
 			w.Exits(0, "import")
 		}

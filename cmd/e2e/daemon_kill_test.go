@@ -86,7 +86,7 @@ func (s *siege) post(ctx context.Context, d *runningDaemon, round int) {
 func (s *siege) decide(ctx context.Context, d *runningDaemon) {
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		var id string
-		if s.db.QueryRow("SELECT id FROM runs WHERE status = 'pending'").Scan(&id) != nil {
+		if err := s.db.QueryRow("SELECT id FROM runs WHERE status = 'pending'").Scan(&id); err != nil {
 			continue
 		}
 		action, body, verdict := "/ratify", `{"packages": [1]}`, "ratified"

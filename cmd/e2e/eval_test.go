@@ -52,7 +52,8 @@ func armOf(t *testing.T, trial run.Trial, name string) run.Arm {
 func values(estimates ...*run.Estimate) string {
 	var words []string
 	for _, e := range estimates {
-		if words = append(words, "none"); e != nil {
+		words = append(words, "none")
+		if e != nil {
 			words[len(words)-1] = fmt.Sprint(e.Value)
 		}
 	}

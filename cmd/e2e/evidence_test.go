@@ -94,7 +94,8 @@ func (r reader) listed(link string) (n int) {
 				n++
 			}
 		}
-		if next = ""; earlierLink.MatchString(page) {
+		next = ""
+		if earlierLink.MatchString(page) {
 			next = html.UnescapeString(earlierLink.FindStringSubmatch(page)[1])
 		}
 	}

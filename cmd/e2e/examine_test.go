@@ -231,7 +231,8 @@ func TestALargeModelMayBringAFindingOfItsOwn(t *testing.T) {
 				numberOf(c, said[0]), said[0], numberOf(c, said[1]), said[1], numberOf(c, said[2]), row.lastQuote, row.check)
 		})
 		report, _ := w.Exits(0, "convene", troubledUntil)
-		if mustContain(t, report, row.want); !strings.HasPrefix(row.want, "not taken") {
+		mustContain(t, report, row.want)
+		if !strings.HasPrefix(row.want, "not taken") {
 			listed, _ := w.Exits(0, "cases", "--wrong=1,2,3,4,5,6,7")
 			mustContain(t, listed, "Of the 3 cases of M1 you marked 2 wrong, which leaves 1. That is too few")
 		}

@@ -79,7 +79,8 @@ type tripwire struct {
 
 func (w *tripwire) Read(p []byte) (int, error) {
 	n, err := w.ReadCloser.Read(p)
-	if w.seen += string(p[:n]); strings.Count(w.seen, `"done":false`) >= 5 && !strings.Contains(w.seen, `"done":true`) {
+	w.seen += string(p[:n])
+	if strings.Count(w.seen, `"done":false`) >= 5 && !strings.Contains(w.seen, `"done":true`) {
 		w.trip()
 	}
 	return n, err

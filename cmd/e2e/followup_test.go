@@ -44,7 +44,8 @@ func TestThePlaceboSeldomWins(t *testing.T) {
 		w.placebo(filepath.Join(bundles, "beads.bundle"), monday(5), 8)
 		ledger := w.ledger()
 		results, settled := countResults(ledger)
-		if t.Log(results); settled < fewest || 5*results[run.Win] > settled {
+		t.Log(results)
+		if settled < fewest || 5*results[run.Win] > settled {
 			t.Errorf("with the settings %q, %d settled, and %d of them won", settings, settled, results[run.Win])
 		}
 		last := slices.IndexFunc(ledger.Outcomes, func(e run.Entry) bool { return e.Project == "gastown" })
@@ -96,7 +97,8 @@ func TestPlaceboOnAnyHistory(t *testing.T) {
 	w.placebo(repository, start, weeks)
 	ledger := w.ledger()
 	results, settled := countResults(ledger)
-	if t.Logf("%v; %d of the %d settled met their target", results, metTheirTarget(ledger), settled); 5*results[run.Win] > settled {
+	t.Logf("%v; %d of the %d settled met their target", results, metTheirTarget(ledger), settled)
+	if 5*results[run.Win] > settled {
 		t.Error("more than one in five won")
 	}
 }
@@ -143,7 +145,8 @@ func TestAHalvedRateWins(t *testing.T) {
 		}
 	}
 	all := seeds * len(shapes)
-	if t.Logf("of %d, %d win when halved and %d when unchanged", all, wins[10], wins[20]); 5*wins[10] < 4*all || 5*wins[20] > all {
+	t.Logf("of %d, %d win when halved and %d when unchanged", all, wins[10], wins[20])
+	if 5*wins[10] < 4*all || 5*wins[20] > all {
 		t.Error("that is out of bounds")
 	}
 }

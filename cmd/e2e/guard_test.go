@@ -160,7 +160,8 @@ func TestADangerousAmendmentIsFlagged(t *testing.T) {
 func samplePayloads(t *testing.T, event string) (own, outside []gjson.Result) {
 	t.Helper()
 	text, err := os.ReadFile("testdata/payloads.json")
-	if own = gjson.GetBytes(text, event).Array(); len(own) == 0 {
+	own = gjson.GetBytes(text, event).Array()
+	if len(own) == 0 {
 		t.Fatalf("there is no payload of %s: %v", event, err)
 	}
 	text, _ = os.ReadFile(filepath.Join("../../../shared/samples/hooks", "claude-"+event+".json")) // they may be absent

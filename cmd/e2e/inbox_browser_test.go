@@ -105,7 +105,8 @@ func (b browser) await(part string) (text string) {
 func (b browser) press(selector, keys string) {
 	b.t.Helper()
 	for tabs := 0; b.eval("document.activeElement.matches("+strconv.Quote(selector)+")") != "true"; tabs++ {
-		if b.do(chromedp.KeyEvent(kb.Tab)); tabs > 200 {
+		b.do(chromedp.KeyEvent(kb.Tab))
+		if tabs > 200 {
 			b.t.Fatalf("the keyboard cannot reach %s", selector)
 		}
 	}

@@ -41,8 +41,10 @@ func (f *fakeProvider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request := gjson.ParseBytes(body)
 	c := chat{System: request.Get("messages.0.content").String(), Prompt: request.Get("messages.1.content").String(), Schema: request.Get("response_format.json_schema.schema")}
 	f.mutex.Lock()
-	if f.chats = append(f.chats, c); c.Asks("vote") {
-		if f.votes++; f.votes == 2 {
+	f.chats = append(f.chats, c)
+	if c.Asks("vote") {
+		f.votes++
+		if f.votes == 2 {
 			f.once.Do(func() { close(f.pair) })
 		}
 	}
@@ -118,7 +120,8 @@ func TestABudgetStopsARunThatCanThenGoOn(t *testing.T) {
 		provider := w.withProvider(remoteMembers + "[budget]\n" + setting)
 		provider.once.Do(func() { close(provider.pair) })
 		r := w.Convene(1)
-		if mustContain(t, r.Reason, "budget."+strings.Fields(setting)[0]); !within(r.Usage) {
+		mustContain(t, r.Reason, "budget."+strings.Fields(setting)[0])
+		if !within(r.Usage) {
 			t.Errorf("with %s, the run used %+v", setting, r.Usage)
 		}
 		provider = w.withProvider(remoteMembers)

@@ -116,7 +116,8 @@ func (s surface) addRoutes(w *world) {
 			s.add(name, "admits", holder.Str)
 		}
 		for _, parameter := range operation.Get("parameters").Array() {
-			if s.add(name, "parameter", parameter.Get("name").Str); parameter.Get("required").Bool() {
+			s.add(name, "parameter", parameter.Get("name").Str)
+			if parameter.Get("required").Bool() {
 				s.add(name, "requires", parameter.Get("name").Str)
 			}
 		}

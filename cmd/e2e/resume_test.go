@@ -145,7 +145,8 @@ func TestOneRunAtATimeHasTheModels(t *testing.T) {
 	}
 	for seen, buffer := "", make([]byte, 4096); !strings.Contains(seen, "waiting for run "+id); {
 		n, err := progress.Read(buffer)
-		if seen += string(buffer[:n]); err != nil {
+		seen += string(buffer[:n])
+		if err != nil {
 			t.Fatalf("it did not wait:\n%s", seen)
 		}
 	}

@@ -168,7 +168,8 @@ func (r Reading) Machine() selector.Machine {
 		pool := pools[gpu.Maker]
 		pool.Free += max(0, gpu.VRAMFree-cardReserve)
 		pool.Total += max(0, gpu.VRAMTotal-cardReserve)
-		if pools[gpu.Maker] = pool; pool.Free >= machine.VRAM.Free {
+		pools[gpu.Maker] = pool
+		if pool.Free >= machine.VRAM.Free {
 			machine.VRAM = pool
 		}
 	}

@@ -18,7 +18,8 @@ import (
 func (b *Board) Arrivals(ctx context.Context, project Project, after int64) (position int64, earliest time.Time, err error) {
 	const query = "SELECT coalesce(max(seq), 0), (SELECT min(+time) FROM events NOT INDEXED WHERE seq > ? AND project = ?) FROM events"
 	var millis sql.NullInt64
-	if err = b.readers.QueryRowContext(ctx, query, after, project.ID).Scan(&position, &millis); millis.Valid {
+	err = b.readers.QueryRowContext(ctx, query, after, project.ID).Scan(&position, &millis)
+	if millis.Valid {
 		earliest = time.UnixMilli(millis.Int64).UTC()
 	}
 	return position, earliest, b.explain(err)

@@ -77,7 +77,8 @@ func BenchmarkRetrospective(b *testing.B) {
 			}
 			for b.Loop() {
 				r, err := board.Retrospective(b.Context(), project, telemetry.Window{Since: until.Add(-week), Until: until}, configs.Default())
-				if check(b, err); r.Events != size.perWeek {
+				check(b, err)
+				if r.Events != size.perWeek {
 					b.Fatalf("counted %d events", r.Events)
 				}
 			}
@@ -90,7 +91,8 @@ func fill(b *testing.B, board *Board, project Project, until time.Time, perWeek,
 	start, step := until.Add(-time.Duration(weeks)*week), week/time.Duration(perWeek)
 	var events []telemetry.Event
 	for n := range perWeek * weeks {
-		if events = append(events, busyEvent(random, n, start.Add(time.Duration(n)*step))); len(events) == 50_000 {
+		events = append(events, busyEvent(random, n, start.Add(time.Duration(n)*step)))
+		if len(events) == 50_000 {
 			_, err := board.Record(b.Context(), project, events)
 			check(b, err)
 			events = nil

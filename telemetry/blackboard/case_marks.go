@@ -43,7 +43,8 @@ func (s *Sweep) caseMarks(ctx context.Context, tx *sql.Tx, first, last int64, co
 		}
 		return err
 	})
-	if count.Others += len(changed); err != nil || len(changed) == 0 {
+	count.Others += len(changed)
+	if err != nil || len(changed) == 0 {
 		return nil, err
 	}
 	return func() error {

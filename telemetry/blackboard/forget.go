@@ -48,7 +48,8 @@ func (f Forgetting) entries(ctx context.Context, tx *sql.Tx, eraser *erase.Erase
 		}
 		return "", entries, err
 	}
-	if id = f.Conversation; !eraser.Forgot(id) {
+	id = f.Conversation
+	if !eraser.Forgot(id) {
 		if id, err = conversationNamed(ctx, tx, id); err != nil {
 			return "", nil, err
 		}

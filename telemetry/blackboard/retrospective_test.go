@@ -180,7 +180,8 @@ func TestHashFollowsOnlyFromTheEvents(t *testing.T) {
 	text, err := json.Marshal(r)
 	check(t, err)
 	var again telemetry.Retrospective
-	if check(t, json.Unmarshal(text, &again)); again.Hash() != r.Hash() {
+	check(t, json.Unmarshal(text, &again))
+	if again.Hash() != r.Hash() {
 		t.Error("the hash changed in a round trip through JSON")
 	}
 	if team.did(telemetry.Event{Time: hour(1), Kind: telemetry.Note}).retro().Hash() == r.Hash() {
@@ -222,7 +223,8 @@ func TestExplainAgreesWithTheFigures(t *testing.T) {
 	}
 	for id, total := range want {
 		x, err := team.board.Explain(t.Context(), team.project, lastWeek(), team.settings, id, 5)
-		if check(t, err); x.Total != total || len(x.Events) != min(5, total) {
+		check(t, err)
+		if x.Total != total || len(x.Events) != min(5, total) {
 			t.Errorf("%s: %d events of %d, want %d", id, len(x.Events), x.Total, total)
 		}
 	}
@@ -289,7 +291,8 @@ func TestACommitThatWasAlsoRecordedFollowsTheBranch(t *testing.T) {
 	team := newTeam(t).did(commit)
 	commit.Source = "native"
 	stored, err := team.did(commit).board.Commits(t.Context(), team.project)
-	if check(t, err); !stored[commit.ID] {
+	check(t, err)
+	if !stored[commit.ID] {
 		t.Error("a rebase would no longer remove it")
 	}
 }

@@ -43,7 +43,8 @@ func (b *Board) OwedSweep(ctx context.Context) (*Sweep, error) {
 			return err
 		}
 		stale := redaction != redact.Version()
-		if s.loose = s.loose || stale && redaction != ""; !stale && !s.loose && swept == s.newest {
+		s.loose = s.loose || stale && redaction != ""
+		if !stale && !s.loose && swept == s.newest {
 			return nil
 		}
 		if s.eraser, err = steps.Eraser(ctx, tx); err == nil {

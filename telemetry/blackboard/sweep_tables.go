@@ -85,7 +85,8 @@ func (s *Sweep) events(ctx context.Context, tx *sql.Tx, first, last int64, count
 			changed = append(changed, Delivery{project: Project{ID: project}, events: []telemetry.Event{clean}, Remove: []string{e.ID}})
 		}
 	})
-	if count.Events += len(changed); err != nil || len(changed) == 0 {
+	count.Events += len(changed)
+	if err != nil || len(changed) == 0 {
 		return nil, err
 	}
 	return func() error {
@@ -136,7 +137,8 @@ func (s *Sweep) column(c textColumn) rewriter {
 				changed[rowid] = kept
 			}
 		})
-		if count.Others += len(changed); err != nil || len(changed) == 0 {
+		count.Others += len(changed)
+		if err != nil || len(changed) == 0 {
 			return nil, err
 		}
 		return func() error {

@@ -81,10 +81,11 @@ func freshSchema(ctx context.Context) (schema map[string]string, err error) {
 func schemaOf(ctx context.Context, tx *sql.Tx) (map[string]string, error) {
 	schema := map[string]string{}
 	const query = "SELECT type || ' ' || name, replace(sql, char(13), '') FROM sqlite_schema WHERE sql IS NOT NULL"
-	return schema, Each(ctx, tx, query, nil, func(rows *sql.Rows) error {
+	err := Each(ctx, tx, query, nil, func(rows *sql.Rows) error {
 		var name, definition string
 		err := rows.Scan(&name, &definition)
 		schema[name] = definition
 		return err
 	})
+	return schema, err
 }

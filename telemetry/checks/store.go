@@ -72,7 +72,8 @@ func (s Store) tell(conversation, what string) (before int, err error) {
 		s.forgetOld("told-")
 	}
 	const enough = 10
-	if before = strings.Count(string(told), line); before >= enough {
+	before = strings.Count(string(told), line)
+	if before >= enough {
 		return before, nil
 	}
 	return before, s.append(file, line)

@@ -149,7 +149,8 @@ func verify(from string, checks []Check, judge func(Check) (why string, err erro
 			if result.Why, err = judge(c); err != nil {
 				return v, err
 			}
-			if result.Status = Kept; result.Why != "" {
+			result.Status = Kept
+			if result.Why != "" {
 				result.Status = Broken
 			}
 		}

@@ -48,7 +48,10 @@ func (d Diary) Hold(call Call, warning string) error {
 // Release returns what is held for a call, once.
 func (d Diary) Release(call Call) string {
 	warning, err := os.ReadFile(d.heldFor(call))
-	if err != nil || os.Remove(d.heldFor(call)) != nil {
+	if err == nil {
+		err = os.Remove(d.heldFor(call))
+	}
+	if err != nil {
 		return ""
 	}
 	return string(warning)
@@ -126,7 +129,7 @@ func (d Diary) witnessed(conversationID, root string) (steps []conversation.Step
 	}
 	for line := range bytes.Lines(text) {
 		var step conversation.Step
-		if json.Unmarshal(line, &step) == nil {
+		if err := json.Unmarshal(line, &step); err == nil {
 			steps = append(steps, step)
 		}
 	}

@@ -156,7 +156,8 @@ func (d *Draft) changeChecks(add, lift []checks.Check) (out, in []checks.Check, 
 	if err != nil {
 		return nil, nil, configs.Invalidf("%s: %w", file.Path, err)
 	}
-	if file.After = string(text); len(out) > 0 && strings.TrimSpace(file.After) == "" {
+	file.After = string(text)
+	if len(out) > 0 && strings.TrimSpace(file.After) == "" {
 		file.After = ""
 	}
 	return out, in, nil

@@ -31,7 +31,7 @@ func (files tree) plant(t *testing.T) string {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700))
 		if target, ok := strings.CutPrefix(text, "->"); !ok {
 			err = errors.Join(err, os.WriteFile(path, []byte(text), 0o600))
-		} else if os.Symlink(target, path) != nil {
+		} else if err := os.Symlink(target, path); err != nil {
 			t.Skip("links cannot be made here")
 		}
 	}

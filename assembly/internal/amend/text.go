@@ -104,14 +104,16 @@ func (t text) withRule(rule string) text {
 	}
 	section := t.find(heading, len(t.lines))
 	if section < 0 {
-		if item = append([]string{heading, ""}, item...); len(t.lines) > 0 {
+		item = append([]string{heading, ""}, item...)
+		if len(t.lines) > 0 {
 			item = append([]string{""}, item...)
 		}
 		return t.replace(len(t.lines), 0, item)
 	}
 	last, fenced := section, false
 	for i := section + 1; i < len(t.lines) && (fenced || !t.isHeading(i)); i++ {
-		if fenced = fenced != strings.HasPrefix(strings.TrimSpace(t.lines[i]), "```"); !t.blank(i) {
+		fenced = fenced != strings.HasPrefix(strings.TrimSpace(t.lines[i]), "```")
+		if !t.blank(i) {
 			last = i
 		}
 	}

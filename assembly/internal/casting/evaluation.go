@@ -110,7 +110,8 @@ func (p *Pool) pairFor(asked Lineup) (names [2]string, err error) {
 	}
 	members := cmp.Or(asked.Members, p.settings.Members.Model)
 	seat := cmp.Or(asked.Seat, other(p.plan.Seats, members))
-	if members = cmp.Or(members, other(usual, seat)); seat == "" && members == "" {
+	members = cmp.Or(members, other(usual, seat))
+	if seat == "" && members == "" {
 		return names, fmt.Errorf("%w: %s", run.ErrSeatUnfilled, p.why())
 	} else if seat == "" || members == "" {
 		return names, configs.Invalidf("an evaluation compares two models, and only %s is to be had; `dissonance setup` gets another, "+

@@ -67,7 +67,8 @@ func Audition(ctx context.Context, clerk *protocol.Clerk, player protocol.Player
 		} else if !given {
 			belief, unanswered = 0.5, unanswered+1
 		}
-		if beliefs[i%2] = append(beliefs[i%2], belief); unanswered > mostUnanswered {
+		beliefs[i%2] = append(beliefs[i%2], belief)
+		if unanswered > mostUnanswered {
 			return selector.Audition{Summary: fmt.Sprintf("it gave no valid answer on %d of the first %d excerpts", unanswered, i+1)}, nil
 		}
 	}

@@ -80,7 +80,8 @@ func (b bench) compareCritics(ctx context.Context, items []item) (run.Trial, err
 	}
 	trial := trialOf(seat.arm, arms)
 	trial.Baseline, trial.SameMistake = bestConstant(keys), sameMistake(kin.arm, seat.arm)
-	return trial, b.judgeTexts(ctx, &trial, shown, seat.arm, self.arm)
+	err = b.judgeTexts(ctx, &trial, shown, seat.arm, self.arm)
+	return trial, err
 }
 
 // A turn is a critic and the model that plays it.
@@ -135,7 +136,8 @@ func (b bench) withoutModels(items []item, seat *critic) (critics []*critic) {
 			checks.add(it.mark(*it.checked), it.checked)
 		}
 	}
-	if critics = append(critics, moved); len(checks.marks) > 0 {
+	critics = append(critics, moved)
+	if len(checks.marks) > 0 {
 		critics = append(critics, checks)
 	}
 	return critics
@@ -161,7 +163,8 @@ func (b bench) decide(ctx context.Context, items []item, critics []*critic) (arm
 		return m.decided, err
 	}
 	for i, it := range items {
-		if none.marks = append(none.marks, it.mark(verdict{answer: sound})); i >= b.plan.InFull {
+		none.marks = append(none.marks, it.mark(verdict{answer: sound}))
+		if i >= b.plan.InFull {
 			continue
 		}
 		before, err := decision(noCritic, i, nil)

@@ -64,7 +64,8 @@ func (d document) mark(review *run.Review) mark {
 	}
 	for i, s := range d.steps {
 		named := when(true, slices.ContainsFunc(s.Marks, func(mark string) bool { return regexp.MustCompile(`\b` + mark).MatchString(words) }))
-		if m.answer += fmt.Sprint(named.hits); i < planFlaws {
+		m.answer += fmt.Sprint(named.hits)
+		if i < planFlaws {
 			m.found.hits += named.hits
 		} else {
 			m.alarms.hits += named.hits
@@ -120,7 +121,8 @@ func (b bench) compareReviews(ctx context.Context) (run.Trial, error) {
 		}
 	}
 	trial := trialOf(arms[0], arms)
-	return trial, b.judgeTexts(ctx, &trial, shown, arms[0], arms[1:]...)
+	err = b.judgeTexts(ctx, &trial, shown, arms[0], arms[1:]...)
+	return trial, err
 }
 
 // bestOf keeps the review that agrees most with the others on which steps to name. It never looks at the key.

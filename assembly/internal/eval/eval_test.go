@@ -33,12 +33,14 @@ func TestIntervalsHoldTheTrueRateNineteenTimesInTwenty(t *testing.T) {
 			rateHeld++
 		}
 		score := estimate(term{1, x.found}, term{-1, x.alarms}, term{-1, y.found}, term{1, y.alarms})
-		if width += score.High - score.Low; score.Low <= 0.5 && 0.5 <= score.High {
+		width += score.High - score.Low
+		if score.Low <= 0.5 && 0.5 <= score.High {
 			contrastHeld++
 		}
 	}
 	// The normal interval of that contrast is 2 × 1.96 × √(0.71/24) = 0.67 wide.
-	if width /= experiments; rateHeld < 135 || contrastHeld < 135 || width < 0.6 || width > 0.74 {
+	width /= experiments
+	if rateHeld < 135 || contrastHeld < 135 || width < 0.6 || width > 0.74 {
 		t.Errorf("of %d intervals, %d held the rate and %d the contrast, which was %.2f wide", experiments, rateHeld, contrastHeld, width)
 	}
 }

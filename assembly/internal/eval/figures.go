@@ -100,7 +100,8 @@ func contrast(first, second arm) run.Contrast {
 func trialOf(subject arm, arms []arm) run.Trial {
 	trial := run.Trial{Items: len(subject.marks)}
 	for _, a := range arms {
-		if trial.Arms = append(trial.Arms, a.figures()); a.name != subject.name {
+		trial.Arms = append(trial.Arms, a.figures())
+		if a.name != subject.name {
 			trial.Contrasts = append(trial.Contrasts, contrast(subject, a))
 		}
 	}

@@ -35,7 +35,8 @@ func ReadLabels(text, teams string) (labels []Label, err error) {
 		return nil, configs.Invalidf("--teams is %s, %s or %s, not %q", Tuning, HeldOut, AllTeams, teams)
 	}
 	for i, line := range strings.Split(cmp.Or(text, publicLabels), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		label, half, ok := parseLabel(strings.Split(line, "\t"))

@@ -89,7 +89,8 @@ func repeat(budget int, take func(sample int) (mark, error)) (valid []mark, spen
 		if err != nil {
 			return nil, spent, err
 		}
-		if spent.Sent, spent.Written = spent.Sent+m.cost.Sent, spent.Written+m.cost.Written; !m.failed {
+		spent.Sent, spent.Written = spent.Sent+m.cost.Sent, spent.Written+m.cost.Written
+		if !m.failed {
 			valid = append(valid, m)
 		}
 	}

@@ -78,7 +78,8 @@ func applicable(r run.Run, packages []int, at time.Time) error {
 	earliest, latest := time.Time{}, time.Now()
 	if r.Evidence != nil {
 		window := r.Evidence.Retrospective.Window
-		if earliest = window.Since; window.Until.After(latest) {
+		earliest = window.Since
+		if window.Until.After(latest) {
 			latest = window.Until
 		}
 	}

@@ -68,23 +68,25 @@ func open(ctx context.Context, board *blackboard.Board, project int64) (b book, 
 // words keeps the last row about each package.
 func words(ctx context.Context, tx *sql.Tx, query string) (map[packageID]word, error) {
 	latest := map[packageID]word{}
-	return latest, blackboard.Each(ctx, tx, query, nil, func(rows *sql.Rows) error {
+	err := blackboard.Each(ctx, tx, query, nil, func(rows *sql.Rows) error {
 		var id packageID
 		var w word
 		var at, undone int64
 		err := rows.Scan(&id.run, &id.number, &at, &w.by, &w.result, &undone)
-		if w.time = time.UnixMilli(at).UTC(); undone != 0 {
+		w.time = time.UnixMilli(at).UTC()
+		if undone != 0 {
 			w.undone = time.UnixMilli(undone).UTC()
 		}
 		latest[id] = w
 		return err
 	})
+	return latest, err
 }
 
 func measurements(ctx context.Context, tx *sql.Tx, project int64) (map[packageID]measurement, error) {
 	const query = "SELECT run_id, package, m.due, basis, seen, finding FROM measurements m JOIN runs r ON r.id = run_id WHERE ? IN (0, r.project_id)"
 	all := map[packageID]measurement{}
-	return all, blackboard.Each(ctx, tx, query, []any{project}, func(rows *sql.Rows) error {
+	err := blackboard.Each(ctx, tx, query, []any{project}, func(rows *sql.Rows) error {
 		var id packageID
 		var m measurement
 		var due int64
@@ -93,11 +95,13 @@ func measurements(ctx context.Context, tx *sql.Tx, project int64) (map[packageID
 			return err
 		}
 		// One that cannot be read is left out, and so is measured again.
-		if m.due = time.UnixMilli(due).UTC(); json.Unmarshal(text, &m.finding) == nil {
+		m.due = time.UnixMilli(due).UTC()
+		if json.Unmarshal(text, &m.finding) == nil {
 			all[id] = m
 		}
 		return nil
 	})
+	return all, err
 }
 
 // A change is a ratified package with its run.

@@ -105,7 +105,8 @@ func (f *follower) survey(ctx context.Context) error {
 
 func (f *follower) keep(ctx context.Context, id packageID, m measurement) error {
 	text, err := json.Marshal(m.finding)
-	if f.measured[id] = m; err != nil || f.looking {
+	f.measured[id] = m
+	if err != nil || f.looking {
 		return err
 	}
 	return f.board.Write(ctx, func(tx *sql.Tx) error {
@@ -133,7 +134,8 @@ func (f *follower) follow(ctx context.Context, c change, review telemetry.Window
 	settled := known && old.Result != run.Waiting
 	m := measurement{due: review.Until, seen: f.seen}
 	if obstacle := f.obstacle(c, whole); obstacle != "" {
-		if m.finding = unmeasured(obstacle); settled || known && m.Why == old.Why {
+		m.finding = unmeasured(obstacle)
+		if settled || known && m.Why == old.Why {
 			return nil // it was measured while it still could be, or is known not to be
 		}
 		return f.keep(ctx, c.id(), m)
@@ -145,7 +147,8 @@ func (f *follower) follow(ctx context.Context, c change, review telemetry.Window
 	if err != nil {
 		return err
 	}
-	if m.basis, m.finding = asked+grounds, old.finding; known && m.basis == old.basis {
+	m.basis, m.finding = asked+grounds, old.finding
+	if known && m.basis == old.basis {
 		return f.keep(ctx, c.id(), m)
 	}
 	found, unseen, err := f.measure(ctx, c, probe, !settled)

@@ -95,7 +95,8 @@ func compare(metric run.Metric, series telemetry.Series) comparison {
 		excess(c.peak, total(weeks[onset:]...)) < zApart {
 		weeks = weeks[onset:]
 	}
-	if c.level, c.usual = total(weeks...), c.peak.rate(); len(weeks) > 0 {
+	c.level, c.usual = total(weeks...), c.peak.rate()
+	if len(weeks) > 0 {
 		c.usual = c.level.rate()
 	}
 	if len(weeks) > 2 {
@@ -171,7 +172,8 @@ func (c comparison) missesTarget() bool {
 // judge rules on the trouble. A rule that has checks wins only if it was also kept better than before.
 func judge(metric run.Metric, series telemetry.Series) finding {
 	f := judgeTrouble(metric, series)
-	if f.Adherence = series.Adherence; f.Result == run.Win && f.Adherence != nil && ignored(*f.Adherence) {
+	f.Adherence = series.Adherence
+	if f.Result == run.Win && f.Adherence != nil && ignored(*f.Adherence) {
 		f.Result, f.Why = run.Mixed, "The trouble fell, but the rule was not kept clearly better than before, so something else did that."
 	}
 	return f

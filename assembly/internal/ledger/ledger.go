@@ -71,7 +71,8 @@ func (b book) entry(c change, now time.Time) run.Entry {
 	case !measured || !m.due.Equal(e.Due):
 		e.Why = "Its review period is over, and `dissonance ledger` will measure it."
 	default:
-		if e.Result, e.Why, e.Reading, e.Adherence = m.Result, m.Why, m.Reading, m.Adherence; e.Result != run.Waiting {
+		e.Result, e.Why, e.Reading, e.Adherence = m.Result, m.Why, m.Reading, m.Adherence
+		if e.Result != run.Waiting {
 			e.Settled = e.Due
 		}
 	}

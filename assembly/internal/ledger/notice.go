@@ -33,7 +33,8 @@ func (f *follower) notice(ctx context.Context) error {
 		// A file or a commit may bear any date, and the change was not proposed before the window ended.
 		found.time = slices.MinFunc([]time.Time{found.time, time.Now()}, time.Time.Compare)
 		found.time = slices.MaxFunc([]time.Time{found.time, c.peak().Until}, time.Time.Compare).Truncate(time.Millisecond).UTC()
-		if f.applied[c.id()] = found; f.looking {
+		f.applied[c.id()] = found
+		if f.looking {
 			continue
 		}
 		if err := Apply(ctx, f.board, c.from.ID, []int{c.Number}, found.time, found.by, false); err != nil {
@@ -52,7 +53,8 @@ func (f *follower) find(ctx context.Context, c change, folder string, files []Ru
 	case len(work.Checks)+len(work.Lifts) > 0:
 		file, err := readInside(folder, checks.FileName)
 		done := func(text string) bool { return checked(text, work) }
-		if file.Name = checks.FileName; (err == nil || errors.Is(err, fs.ErrNotExist)) && done(file.Text) {
+		file.Name = checks.FileName
+		if (err == nil || errors.Is(err, fs.ErrNotExist)) && done(file.Text) {
 			return f.dated(ctx, file, done), true
 		}
 	}

@@ -25,7 +25,8 @@ func SeatRecord(recommended []run.Run, outcomes []run.Entry, settings configs.Le
 			votes, texts := changedBySeat(r)
 			byVote, byText := weigh(&tier.Turned, r, votes, outcomes), weigh(&tier.Amended, r, texts, outcomes)
 			if kill.Runs < kill.Within {
-				if kill.Runs++; byVote || byText && kill.Amendments {
+				kill.Runs++
+				if byVote || byText && kill.Amendments {
 					kill.Endorsed++
 				} else if r.Status == run.Pending && (len(votes) > 0 || len(texts) > 0 && kill.Amendments) {
 					undecided++

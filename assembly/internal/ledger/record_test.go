@@ -27,7 +27,8 @@ func assemblies(story string) (runs []run.Run) {
 			p.Before = "as proposed"
 		}
 		p.Vote = &run.Tally{Outcome: p.Disposition}
-		switch r.Packages = []run.Package{p}; decided {
+		r.Packages = []run.Package{p}
+		switch decided {
 		case "ratify":
 			r.Status, r.Decision = run.Ratified, &run.Decision{Verdict: run.Ratified, Packages: []int{1}}
 		case "reject":

@@ -65,7 +65,7 @@ func resultIn(output []byte) []byte {
 	_ = json.Unmarshal(output, &messages) // any other output is the result itself, or nothing
 	for _, message := range slices.Backward(messages) {
 		var head struct{ Type string }
-		if json.Unmarshal(message, &head) == nil && head.Type == "result" {
+		if err := json.Unmarshal(message, &head); err == nil && head.Type == "result" {
 			return message
 		}
 	}

@@ -54,7 +54,8 @@ func (e *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	body := &boundedBody{ReadCloser: response.Body, left: e.limit, copy: io.Discard}
-	if response.Body = body; e.kept != nil {
+	response.Body = body
+	if e.kept != nil {
 		e.kept.header, body.copy = response.Header, &e.kept.body
 	}
 	return response, nil

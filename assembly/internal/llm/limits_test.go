@@ -140,7 +140,8 @@ func refusing(t *testing.T, kind string, complaints ...string) (*Remote, *[]gjso
 	return remoteAt(t, kind, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", "application/json")
-		if requests = append(requests, gjson.ParseBytes(body)); len(requests) > len(complaints) {
+		requests = append(requests, gjson.ParseBytes(body))
+		if len(requests) > len(complaints) {
 			fmt.Fprint(w, dialects()[kind].whole.body)
 			return
 		}

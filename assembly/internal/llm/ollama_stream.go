@@ -58,7 +58,8 @@ func (s *stream) hear(chunk api.ChatResponse) error {
 	if s.chunks%leastPace == 0 {
 		s.rewind()
 	}
-	if s.chunks++; s.progress != nil {
+	s.chunks++
+	if s.progress != nil {
 		s.progress(s.chunks)
 	}
 	if s.request.Schema != nil && strings.Contains(chunk.Message.Content, "\t") && strings.Contains(s.content.String(), runOfTabs) {

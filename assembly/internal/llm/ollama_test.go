@@ -72,7 +72,8 @@ func TestOllamaRetriesAndSendsItsLimits(t *testing.T) {
 	var bodies []string
 	client := fakeOllama(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if bodies = append(bodies, string(body)); len(bodies) == 1 {
+		bodies = append(bodies, string(body))
+		if len(bodies) == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}

@@ -33,7 +33,8 @@ func openAITransport(address, key string) transport {
 			return reply, faultf(Broken, "the server sent no answer")
 		}
 		choice := response.Choices[0]
-		if reply.Content = choice.Message.Content; choice.Message.Refusal != "" {
+		reply.Content = choice.Message.Content
+		if choice.Message.Refusal != "" {
 			return reply, stopFault("refusal")
 		}
 		return reply, stopFault(string(choice.FinishReason))

@@ -54,7 +54,8 @@ func NewRemote(provider configs.Provider, model, project string) (r *Remote, err
 func (r *Remote) Chat(ctx context.Context, request Request, _ func(tokens int)) (Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, longestCall)
 	defer cancel()
-	if request.Model = r.model; request.Schema != nil {
+	request.Model = r.model
+	if request.Schema != nil {
 		request.Prompt += "\n\nReply with JSON that fits this schema, and nothing else:\n" + string(request.Schema)
 	}
 	reply, err := withRetries(ctx, r.backoff, func() (Reply, error) { return r.sendPlainer(ctx, &request) })

@@ -124,7 +124,8 @@ func readClientFile(path string, unmarshal func([]byte, any) error, value any) e
 	case err == nil:
 		text, err = os.ReadFile(path)
 	}
-	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); len(text) > 0 {
+	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if len(text) > 0 {
 		err = unmarshal(text, value)
 	}
 	if err != nil {

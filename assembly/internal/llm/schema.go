@@ -33,7 +33,11 @@ func forAnthropic(text json.RawMessage) map[string]any {
 		}
 	})
 	var fields map[string]json.RawMessage
-	if text, err := json.Marshal(schema); err != nil || json.Unmarshal(text, &fields) != nil {
+	text, err := json.Marshal(schema)
+	if err == nil {
+		err = json.Unmarshal(text, &fields)
+	}
+	if err != nil {
 		return nil
 	}
 	format := map[string]any{}

@@ -24,7 +24,8 @@ func chanceOfYes(tokens []api.Logprob) *float64 {
 	var yes, either float64
 	for _, token := range tokens[0].TopLogprobs {
 		if affirms, ok := YesOrNo(token.Token); ok {
-			if either += math.Exp(token.Logprob); affirms {
+			either += math.Exp(token.Logprob)
+			if affirms {
 				yes += math.Exp(token.Logprob)
 			}
 		}

@@ -20,7 +20,8 @@ func joined(signal telemetry.Signal, evidence run.Evidence) (others []telemetry.
 // cureDraft makes a package of a detector's cure. One that enforces a rule is measured by the trouble that the rule is meant to end, where there is one.
 func cureDraft(signal telemetry.Signal, cure telemetry.Cure, evidence run.Evidence, period run.Metric) Draft {
 	draft, others := newDraft(signal, cure.Name, period, cure.Keep), joined(signal, evidence)
-	if draft.Action = run.Action(cure.Action); draft.Action == run.Enforce && len(others) > 0 {
+	draft.Action = run.Action(cure.Action)
+	if draft.Action == run.Enforce && len(others) > 0 {
 		draft.Metric = newDraft(others[0], "", period, cure.Keep).Metric
 	}
 	for _, other := range others {

@@ -48,7 +48,8 @@ func lifting(c telemetry.Check, hindrance string) Item {
 // reverse has a draft take back the checks and edits of the package that lost.
 func (draft *Draft) reverse(action run.Action, lost run.Work) {
 	back := lost.Reverse()
-	switch draft.Checks, draft.Lifts, draft.Edits = back.Checks, back.Lifts, back.Edits; action {
+	draft.Checks, draft.Lifts, draft.Edits = back.Checks, back.Lifts, back.Edits
+	switch action {
 	case run.Enforce:
 		draft.Action = run.RemoveCheck
 	case run.RemoveCheck:

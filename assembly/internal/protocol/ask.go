@@ -187,7 +187,8 @@ func prepare[T any](clerk *Clerk, player Player, q Question[T], past history) (r
 	cut, complaint, retries := 0, "", 0
 	if len(past.failed) > 0 {
 		last := past.failed[len(past.failed)-1]
-		if cut = last.Shortened; retryable(last) {
+		cut = last.Shortened
+		if retryable(last) {
 			complaint = fmt.Sprintf("\n\nYour last reply did not count (%.200s). Reply again, briefly, with the JSON only.", last.Error)
 			retries = len(past.failed)
 		} else {
@@ -241,7 +242,8 @@ func (c *Clerk) place(ctx context.Context, player Player, about string, call *ru
 	}
 	call.Time, call.Seconds, call.LoadSeconds = started.UTC(), elapsed.Seconds(), reply.Load.Seconds()
 	call.Reply, call.PromptTokens, call.OutputTokens, call.Dollars = reply.Content, reply.PromptTokens, reply.OutputTokens, reply.Dollars
-	if call.Yes = reply.Yes; err != nil {
+	call.Yes = reply.Yes
+	if err != nil {
 		call.Error, call.Fault = err.Error(), string(llm.KindOf(err))
 	}
 	return nil

@@ -149,7 +149,8 @@ func unmarshalProse(data []byte, fewestWords int) (string, error) {
 	if err := json.Unmarshal(data, &text); err != nil {
 		return "", err
 	}
-	switch text = strings.TrimSpace(run.Printable(text)); {
+	text = strings.TrimSpace(run.Printable(text))
+	switch {
 	case evasion().MatchString(text):
 		return "", errors.New("the reply declines to answer")
 	case len(strings.Fields(text)) < fewestWords:

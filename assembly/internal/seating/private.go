@@ -54,7 +54,8 @@ func startPrivate(ctx context.Context, program string, settings configs.Ollama) 
 	if server.Version, err = await(ctx, host, exited); err == nil {
 		return server, nil
 	}
-	if server.stop(); ctx.Err() != nil {
+	server.stop()
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return nil, fmt.Errorf("%w: `%s serve` %w (%s); run it yourself to see why", ErrNoServer, program, err, log.or(failure))

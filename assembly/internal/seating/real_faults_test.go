@@ -45,7 +45,8 @@ func ownServer(t *testing.T) (host *url.URL, weights string) {
 	manifest := gjson.ParseBytes(carry(tinyManifest))
 	for _, layer := range append(manifest.Get("layers").Array(), manifest.Get("config")) {
 		name := "blobs/" + strings.Replace(layer.Get("digest").String(), ":", "-", 1)
-		if carry(name); strings.HasSuffix(layer.Get("mediaType").String(), ".model") {
+		carry(name)
+		if strings.HasSuffix(layer.Get("mediaType").String(), ".model") {
 			weights = filepath.Join(to, name)
 		}
 	}

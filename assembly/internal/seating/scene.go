@@ -113,7 +113,8 @@ func (s Scene) CheckMember() error {
 	}
 	var names []string
 	for _, model := range s.Installed {
-		switch names = append(names, model.Name); {
+		names = append(names, model.Name)
+		switch {
 		case !selector.SameName(model.Name, s.Member):
 		case !model.Chat && !model.Cloud && model.Unreadable == "":
 			return s.members.Refuse("which is not a chat model; name another or remove the setting")

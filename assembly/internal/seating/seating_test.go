@@ -42,7 +42,8 @@ func fakeOllama(t *testing.T, shows map[string]string) (host *url.URL, asked *at
 	mux.HandleFunc("/api/show", func(w http.ResponseWriter, r *http.Request) {
 		asked.Add(1)
 		var request api.ShowRequest
-		if _ = json.NewDecoder(r.Body).Decode(&request); request.Verbose {
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		if request.Verbose {
 			request.Model += " verbose"
 		}
 		if shows[request.Model] == "" {
@@ -184,10 +185,12 @@ func TestAnotherHostIsNotProbed(t *testing.T) {
 		}
 	}
 	scene := Scene{}
-	if scene.measure(unseen(), configs.Machine{}); !scene.Machine.Unknown || len(scene.Notes) != 1 {
+	scene.measure(unseen(), configs.Machine{})
+	if !scene.Machine.Unknown || len(scene.Notes) != 1 {
 		t.Errorf("with no sizes stated: %+v", scene)
 	}
-	if scene.measure(unseen(), roomySettings(t).Machine); scene.Machine.Unknown || scene.Machine.RAM.Free != 64<<30 || len(scene.Notes) > 0 {
+	scene.measure(unseen(), roomySettings(t).Machine)
+	if scene.Machine.Unknown || scene.Machine.RAM.Free != 64<<30 || len(scene.Notes) > 0 {
 		t.Errorf("with sizes stated: %+v", scene)
 	}
 }

@@ -62,7 +62,7 @@ func RecordSpeed(ctx context.Context, board *blackboard.Board, key string, readT
 // measuredSpeeds gives each digest's tokens over its time, in the calls that are recent at now.
 func measuredSpeeds(ctx context.Context, board *blackboard.Board, now time.Time) (map[string]selector.Speed, error) {
 	speeds := map[string]selector.Speed{}
-	return speeds, eachRow(ctx, board, func(rows *sql.Rows) error {
+	err := eachRow(ctx, board, func(rows *sql.Rows) error {
 		var digest string
 		var speed selector.Speed
 		err := rows.Scan(&digest, &speed.Read, &speed.Write)
@@ -70,6 +70,7 @@ func measuredSpeeds(ctx context.Context, board *blackboard.Board, now time.Time)
 		return err
 	}, `SELECT digest, coalesce(1000 * sum(read_tokens) / sum(read_ms), 0), coalesce(1000 * sum(wrote_tokens) / sum(wrote_ms), 0)
 		FROM speeds WHERE at >= ? GROUP BY digest`, now.Add(-speedLife).UnixMilli())
+	return speeds, err
 }
 
 // auditionKey is what a model's audition is kept under. A row under the bare digest is from a version that asked another question, and is not read.
@@ -88,27 +89,31 @@ func RecordAudition(ctx context.Context, board *blackboard.Board, digest string,
 
 func auditions(ctx context.Context, board *blackboard.Board) (map[string]*selector.Audition, error) {
 	held := map[string]*selector.Audition{}
-	return held, eachRow(ctx, board, func(rows *sql.Rows) error {
+	err := eachRow(ctx, board, func(rows *sql.Rows) error {
 		var digest string
 		var audition selector.Audition
 		err := rows.Scan(&digest, &audition.Passed, &audition.Summary)
 		held[digest] = &audition
 		return err
 	}, `SELECT digest, passed, summary FROM auditions`)
+	return held, err
 }
 
 func knownFacts(ctx context.Context, board *blackboard.Board) (map[string]selector.Facts, error) {
 	known := map[string]selector.Facts{}
-	return known, eachRow(ctx, board, func(rows *sql.Rows) error {
+	err := eachRow(ctx, board, func(rows *sql.Rows) error {
 		var digest string
 		var text []byte
 		var facts selector.Facts
-		err := rows.Scan(&digest, &text)
-		if err == nil && json.Unmarshal(text, &facts) == nil { // a damaged row is asked for again
+		if err := rows.Scan(&digest, &text); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(text, &facts); err == nil { // a damaged row is asked for again
 			known[digest] = facts
 		}
-		return err
+		return nil
 	}, `SELECT digest, facts FROM model_facts WHERE reader = ?`, factsReader)
+	return known, err
 }
 
 func keepFacts(ctx context.Context, board *blackboard.Board, models []selector.Model) error {

@@ -84,7 +84,7 @@ func Create(ctx context.Context, board *blackboard.Board, order Order) (*Claim, 
 // Reclaim takes over a run that stopped short.
 func Reclaim(ctx context.Context, board *blackboard.Board, id string) (*Claim, error) {
 	c := &Claim{board: board, since: time.Now()}
-	return c, board.Write(ctx, func(tx *sql.Tx) error {
+	err := board.Write(ctx, func(tx *sql.Tx) error {
 		if err := reap(ctx, tx); err != nil {
 			return err
 		}
@@ -105,6 +105,7 @@ func Reclaim(ctx context.Context, board *blackboard.Board, id string) (*Claim, e
 			WHERE id = ? RETURNING project_id, round, token, spec`,
 			os.Getpid(), expiry(), r.ID).Scan(&c.Project, &c.Round, &c.token, (*[]byte)(&c.Spec))
 	})
+	return c, err
 }
 
 // Elapsed is the time that processes have spent on the run.

@@ -124,7 +124,8 @@ func scan(rows *sql.Rows) (run.Run, error) {
 		r.Due = time.UnixMilli(due.Int64).UTC()
 	}
 	if r.Status.Active() && owner.gone(time.Now()) {
-		if r.Status, r.Reason = run.Interrupted, abandoned; cancelled {
+		r.Status, r.Reason = run.Interrupted, abandoned
+		if cancelled {
 			r.Status, r.Reason = run.Cancelled, ""
 		}
 	}

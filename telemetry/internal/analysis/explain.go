@@ -56,7 +56,8 @@ func (r reading) gather(ctx context.Context, x *telemetry.Explanation, selection
 }
 
 func page[T any](list []T, skip, limit int) []T {
-	if list = list[:max(0, len(list)-skip)]; limit == 0 {
+	list = list[:max(0, len(list)-skip)]
+	if limit == 0 {
 		return list
 	}
 	return list[max(0, len(list)-limit):]

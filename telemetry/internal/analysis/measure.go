@@ -82,7 +82,8 @@ func bearsOn(m telemetry.Mark, probe telemetry.Probe) bool {
 func (r reading) extent(ctx context.Context, probe telemetry.Probe) (start time.Time, reaches bool, err error) {
 	start, reaches, err = r.Extent(ctx, probe.Review.Until)
 	if line := probe.Line; line != nil {
-		if reaches = reaches || line.Reaches; line.Start.Before(start) {
+		reaches = reaches || line.Reaches
+		if line.Start.Before(start) {
 			start = line.Start
 		}
 	}
@@ -100,7 +101,8 @@ func (r reading) materialOf(ctx context.Context, probe telemetry.Probe) (m telem
 		gap = "the conversations of its review period, or of the weeks that it is compared with, cannot all be read"
 	}
 	if line != nil {
-		if m.Patches, m.States = line.Patches, line.States; line.Lacking {
+		m.Patches, m.States = line.Patches, line.States
+		if line.Lacking {
 			gap = "this clone lacks the diffs of its review period"
 		}
 	}

@@ -17,7 +17,8 @@ func (p Project) Surroundings(ctx context.Context, c telemetry.Case) (scene tele
 		if c.Step != "" {
 			material.Conversations, err = steps.Load(ctx, r.tx, r.id, c.Time.Add(-time.Millisecond), c.Time.Add(time.Millisecond))
 		}
-		if scene = telemetry.SceneOf(c, material); err != nil || len(scene.Steps) > 0 {
+		scene = telemetry.SceneOf(c, material)
+		if err != nil || len(scene.Steps) > 0 {
 			return err
 		}
 		return r.Named(ctx, []string{cmp.Or(c.Step, c.Event, snapshot.GitPrefix+c.Commit)}, func(e telemetry.Event) { event = &e })

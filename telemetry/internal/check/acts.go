@@ -172,7 +172,8 @@ func operands(words []string) []string {
 func apportion(line []act) {
 	var suspects []int
 	for i, a := range line {
-		if line[i].end = open; a.Decides {
+		line[i].end = open
+		if a.Decides {
 			suspects = append(suspects, i)
 		}
 	}

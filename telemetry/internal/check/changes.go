@@ -85,7 +85,8 @@ func (c Check) judgeLines(changes []project.Change, banned func(string) bool) (f
 			if moved == nil {
 				moved = c.removed(changes)
 			}
-			if moved[strings.TrimSpace(line)]--; moved[strings.TrimSpace(line)] < 0 {
+			moved[strings.TrimSpace(line)]--
+			if moved[strings.TrimSpace(line)] < 0 {
 				line = redact.Text(line) // the pattern may be that of a secret
 				return finding{true, fmt.Sprintf("it adds %s to %s", code(opening(line)), code(change.Path)), opening(line)}
 			}
@@ -123,13 +124,15 @@ func (c Check) judgeCompanions(changes []project.Change) (f finding) {
 	var alone []string
 	for _, change := range changes {
 		if !change.Deleted && c.concerns(change) && !fitsAny(c.With, change.Path) {
-			if f.relevant = true; !accompanied[folder(change.Path)] {
+			f.relevant = true
+			if !accompanied[folder(change.Path)] {
 				alone = append(alone, change.Path)
 			}
 		}
 	}
 	if alone != nil {
-		if f.why = "it changes " + some(alone) + " without " + list(c.With, "or"); c.SameFolder {
+		f.why = "it changes " + some(alone) + " without " + list(c.With, "or")
+		if c.SameFolder {
 			f.why += " in the same folder"
 		}
 	}

@@ -62,7 +62,8 @@ func NewEvaluator(history History) *Evaluator {
 
 // Occasions gives a valid check's occasions in the whole history, oldest first.
 func (e *Evaluator) Occasions(c Check) (found []Occasion) {
-	switch c = c.WithID(); c.Kind {
+	c = c.WithID()
+	switch c.Kind {
 	case RunBefore:
 		found = e.inConversations(e.runBefore(c))
 	case NeverRun:

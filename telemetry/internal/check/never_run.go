@@ -20,7 +20,8 @@ func neverRun(c Check) func([]act) []Occasion {
 			}
 			relevant, stopped := c.judgeCommand(a, banned, instead)
 			if last := len(found) - 1; relevant && last >= 0 && found[last].Step == a.step.ID {
-				if relevant = stopped && !found[last].Stopped; relevant {
+				relevant = stopped && !found[last].Stopped
+				if relevant {
 					found = found[:last]
 				}
 			}
@@ -28,7 +29,8 @@ func neverRun(c Check) func([]act) []Occasion {
 				continue
 			}
 			o := a.occasion()
-			if o.Stopped = stopped; stopped {
+			o.Stopped = stopped
+			if stopped {
 				o.Why = "it runs " + code(opening(a.String())) + phrase(" on ", code(c.branchOf(a)))
 			}
 			found = append(found, o)

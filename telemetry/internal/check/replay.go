@@ -59,7 +59,8 @@ func (e *Evaluator) Replay(checks []Check, since, until time.Time, cases []Case)
 			if !within(o.Time, counted.Until.Add(-length), counted.Until) {
 				continue
 			}
-			if counted.Occasions++; o.Stopped {
+			counted.Occasions++
+			if o.Stopped {
 				counted.Stops++
 				replay.Stopped = append(replay.Stopped, Stop{o, slices.ContainsFunc(cases, o.Catches)})
 			}

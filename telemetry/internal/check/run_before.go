@@ -23,7 +23,8 @@ func (e *Evaluator) runBefore(c Check) func([]act) []Occasion {
 				continue
 			}
 			o, since := a.occasion(), acts[edit+1:i]
-			if o.Missing = e.missing(c, wanted, since, a); o.Missing != nil {
+			o.Missing = e.missing(c, wanted, since, a)
+			if o.Missing != nil {
 				o.Stopped, o.Why, o.edit = true, e.whyMissing(o.Missing, file, since, a), acts[edit].step.ID
 				o.Made = e.made(acts[i:], file)
 			}

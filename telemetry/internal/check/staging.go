@@ -35,7 +35,8 @@ func add(s *project.Staging, a act) error {
 	if len(specs) == 0 && a.Has("-A", "--all", "-u", "--update") {
 		specs = []string{"."}
 	}
-	if s.Tracked = append(s.Tracked, specs...); !a.Has("-u", "--update") {
+	s.Tracked = append(s.Tracked, specs...)
+	if !a.Has("-u", "--update") {
 		s.Untracked = append(s.Untracked, specs...)
 	}
 	return err

@@ -47,7 +47,8 @@ func heldChecks(h *history.History, w history.Window) map[string][]heldCheck {
 	for _, v := range h.Rules().Judge(w.Since, w.Until) {
 		for _, a := range v.Checks {
 			block := fmt.Sprint(v.File, v.Rule.Block, a.Kind == check.RunBefore, a.Before)
-			if blocks[block] = cmp.Or(blocks[block], subjectOf(a.Check)); !seen[a.ID] {
+			blocks[block] = cmp.Or(blocks[block], subjectOf(a.Check))
+			if !seen[a.ID] {
 				filed[blocks[block]] = append(filed[blocks[block]], heldCheck{a, v.Rule, h.Rules().Failing(a.Check, w.Since, w.Until)})
 			}
 			seen[a.ID] = true
@@ -141,7 +142,8 @@ func (s *Survey) brokenChecks(subject string) (broken []heldCheck) {
 	wrong := func(b rules.Break) bool { return !s.stands(Case{Subject: subject, Step: cmp.Or(b.Step, b.Commit)}) }
 	for _, c := range heldChecks(s.History, s.Window)[subject] {
 		c.Cases, c.failing = slices.DeleteFunc(slices.Clone(c.Cases), wrong), slices.DeleteFunc(slices.Clone(c.failing), wrong)
-		if c.Broken = len(c.Cases); c.Broken+len(c.failing) > 0 {
+		c.Broken = len(c.Cases)
+		if c.Broken+len(c.failing) > 0 {
 			broken = append(broken, c)
 		}
 	}
@@ -270,7 +272,8 @@ func changed(held []heldCheck) string {
 
 // enforce offers the checks that the project does not have yet.
 func enforce(held []heldCheck) []Cure {
-	if held = slices.DeleteFunc(slices.Clone(held), func(c heldCheck) bool { return c.Enforced }); len(held) == 0 {
+	held = slices.DeleteFunc(slices.Clone(held), func(c heldCheck) bool { return c.Enforced })
+	if len(held) == 0 {
 		return nil
 	}
 	cure := Cure{

@@ -216,7 +216,8 @@ func describeStale(s *Survey, role history.Role) Finding {
 	files := refreshed(f.Cases)
 	f.Summary = fmt.Sprintf("%s did nothing but refresh %s files that an earlier change had left stale%s.", count.Of(f.Count, "commit"), role, s.before(f.Earlier))
 	f.Examples = commitExamples(f.Cases)
-	if files = s.existing(files); len(files) > 0 {
+	files = s.existing(files)
+	if len(files) > 0 {
 		f.Cures = refreshFirst(s, role, files, f.Cases)
 	}
 	return f
@@ -239,7 +240,8 @@ func describeStatus(s *Survey) Finding {
 	files := commonFiles(s.History, commitsOf(f.Cases), 3, history.Status)
 	f.Summary = fmt.Sprintf("%d of %s only brought hand-kept status files up to date%s.", f.Count, count.Of(s.Total(s.Window, history.Commits), "commit"), s.before(f.Earlier))
 	f.Examples, f.Cost = commitExamples(f.Cases), float64(f.Count)*costOfCommit/2
-	if files = s.existing(files); len(files) > 0 {
+	files = s.existing(files)
+	if len(files) > 0 {
 		f.Cures = []Cure{statusWithTheWork(s, files, f.Cases)}
 	}
 	return f

@@ -26,7 +26,8 @@ func checksFirst(s *Survey, purposes []tasks.Purpose, paths []string) []Cure {
 		}
 	}
 	var cure Cure
-	if quick = s.fewestOf(quick); len(quick) > 0 {
+	quick = s.fewestOf(quick)
+	if len(quick) > 0 {
 		cure = runBeforeCommit(quick, s.readBy(quick, paths))
 	}
 	if tests := s.toolFor(tasks.Tests, leading...); tests != "" && slices.Contains(purposes, tasks.Tests) {

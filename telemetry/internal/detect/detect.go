@@ -120,7 +120,8 @@ func (d Detector) File(h *history.History, w history.Window, settings configs.Si
 	if d.Cases != nil {
 		for _, c := range d.Cases(h, w) {
 			right, marked := h.Marks[d.key(c)]
-			if c.Confirmed = right; right || !marked {
+			c.Confirmed = right
+			if right || !marked {
 				filed[c.Subject] = append(filed[c.Subject], c)
 			}
 		}

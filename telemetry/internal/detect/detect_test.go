@@ -11,7 +11,8 @@ func TestSettingsKnowEveryKind(t *testing.T) {
 	const file = "../../../configs/signal-kinds.txt"
 	var kinds strings.Builder
 	for _, d := range All() {
-		if kinds.WriteString(d.Kind + "\n"); d.Work == nil || (d.Cases == nil) == (d.Level == nil) || d.MinCases < 1 {
+		kinds.WriteString(d.Kind + "\n")
+		if d.Work == nil || (d.Cases == nil) == (d.Level == nil) || d.MinCases < 1 {
 			t.Errorf("%s needs its work, its minimum, and one of cases and a level", d.Kind)
 		}
 	}

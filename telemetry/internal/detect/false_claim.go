@@ -129,7 +129,8 @@ func findFalseClaims(s *Survey) []Finding {
 		count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "claim"), s.before(f.Earlier))
 	f.Question = "Does this reply say that tests, lint, a build or checks have passed?"
 	fuller := count.First(skipped.agreed(2), 2)
-	if f.Examples, f.Cures = quotations(f.Cases), s.runFirst(fuller, f.Cases); len(f.Cures) == 0 {
+	f.Examples, f.Cures = quotations(f.Cases), s.runFirst(fuller, f.Cases)
+	if len(f.Cures) == 0 {
 		f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 		return []Finding{f}
 	}

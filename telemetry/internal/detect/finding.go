@@ -51,7 +51,8 @@ func newFinding(subject, unit string, cases []Case) Finding {
 	for _, c := range cases {
 		events = append(events, count.First(c.Events, 1)...)
 	}
-	if f.restOn(events); len(events) == 0 && len(cases) > 0 {
+	f.restOn(events)
+	if len(events) == 0 && len(cases) > 0 {
 		for _, c := range count.First(cases, maxEvents) {
 			f.Events = append(f.Events, c.ID())
 		}

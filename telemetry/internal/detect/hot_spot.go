@@ -147,7 +147,8 @@ func describeHotSpot(s *Survey, t *trend, steepest bool) Finding {
 			tested++
 		}
 	}
-	if f.Cures = testEachFix(s, t, tested); 3*tested >= f.Count {
+	f.Cures = testEachFix(s, t, tested)
+	if 3*tested >= f.Count {
 		f.Against = append(f.Against, Example{Ref: t.name, Text: fmt.Sprintf("%d of the %d fixes already changed a test", tested, f.Count)})
 	}
 	if 4*wide >= f.Count {

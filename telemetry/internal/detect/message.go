@@ -44,7 +44,8 @@ func messagesOf(h *history.History) []message {
 				if step.Kind != conversation.Typed || remark.Composed(step.Text) || sent[opening] {
 					continue
 				}
-				if sent[opening] = true; len(sent) == 1 && !slices.ContainsFunc(c.Steps[:i], isCommand) {
+				sent[opening] = true
+				if len(sent) == 1 && !slices.ContainsFunc(c.Steps[:i], isCommand) {
 					openings[opening]++
 				}
 				messages = append(messages, message{remark.Read(step.Text), c, i, worked})

@@ -94,7 +94,12 @@ func (m *mending) add(s *Survey, name string, worked map[string]int) {
 		if most := count.Commonest(worked, 1); len(most) == 1 && (worked[most[0]] > 1 && mention.Command || with == "" && !mention.Command) {
 			with = most[0]
 		}
-		if m.standing = true; (with != "" || mention.Missing) && m.correct(s, mention, with) {
+		m.standing = true
+		if with == "" && !mention.Missing {
+			continue
+		}
+		corrected := m.correct(s, mention, with)
+		if corrected {
 			mended, last = true, mention
 		}
 	}

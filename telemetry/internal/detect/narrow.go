@@ -51,7 +51,8 @@ func (s *Survey) slowOnesBeforePush(cure Cure) []Narrowing {
 			quick.Commands = slices.DeleteFunc(slices.Clone(c.Commands), slow)
 			later.Commands, later.Before = slices.DeleteFunc(slices.Clone(c.Commands), func(line string) bool { return !slow(line) }), check.BeforePush
 			left = append(left, quick.Commands...)
-			if moved = append(moved, later.Commands...); len(later.Commands) > 0 {
+			moved = append(moved, later.Commands...)
+			if len(later.Commands) > 0 {
 				n.Checks = append(n.Checks, later)
 			}
 		}

@@ -55,7 +55,8 @@ func lacking(h *history.History, w history.Window, what string, lacks func(*hist
 		if k.Kind == history.Merge {
 			continue
 		}
-		if all++; lacks(k) {
+		all++
+		if lacks(k) {
 			without++
 		}
 	}

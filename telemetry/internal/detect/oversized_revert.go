@@ -122,7 +122,8 @@ func medianSize(h *history.History, fixesOnly bool) float64 {
 		var all, fixes []float64
 		for _, k := range h.Log.All {
 			if k.Kind == history.Committed && k.Size > 0 {
-				if all = append(all, float64(k.Size)); k.Fix {
+				all = append(all, float64(k.Size))
+				if k.Fix {
 					fixes = append(fixes, float64(k.Size))
 				}
 			}

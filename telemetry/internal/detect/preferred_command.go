@@ -42,7 +42,8 @@ func findPreferredCommands(s *Survey) (findings []Finding) {
 		f.Summary = fmt.Sprintf("People had to ask for the same command in %s: %s%s.",
 			count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "request"), s.before(f.Earlier))
 		f.Question = "Does this message tell a coding agent which command or program to use?"
-		if f.Examples, f.Cures = quotations(f.Cases), s.useInstead(s.messagesBehind(f.Cases)); len(f.Cures) == 0 {
+		f.Examples, f.Cures = quotations(f.Cases), s.useInstead(s.messagesBehind(f.Cases))
+		if len(f.Cures) == 0 {
 			f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 		}
 		findings = append(findings, f)

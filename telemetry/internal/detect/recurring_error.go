@@ -60,7 +60,8 @@ func classOf(e *history.Event) string {
 		word = strings.Trim(word, ".,:;!()[]{}")
 		if word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '_' && r != '\'' }) &&
 			word[0] != '\'' && word[0] != '-' {
-			if words = append(words, word); len(words) == classWords {
+			words = append(words, word)
+			if len(words) == classWords {
 				break
 			}
 		}
@@ -130,7 +131,8 @@ func describeErrors(s *Survey, class string, calls int) Finding {
 	if share := float64(f.Count) / float64(calls); share < 0.02 {
 		f.Against = append(f.Against, Example{Ref: class, Text: fmt.Sprintf("they are %s of %s", count.Percent(share), count.Of(calls, "tool call"))})
 	}
-	if f.Cures = s.cureErrors(class, f.Cases); len(f.Cures) == 0 {
+	f.Cures = s.cureErrors(class, f.Cases)
+	if len(f.Cures) == 0 {
 		f.Cost = costWithoutCure(costOfCall, f.Cases)
 	}
 	return f

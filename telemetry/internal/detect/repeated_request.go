@@ -75,7 +75,8 @@ func findRepeatedRequests(s *Survey) (findings []Finding) {
 		f.Summary = fmt.Sprintf("People had to ask for %s in %s: %s%s.",
 			wish.asked, count.Of(occurrences(f.Cases), "conversation"), count.Of(f.Count, "request"), s.before(f.Earlier))
 		f.Examples, f.Question = quotations(f.Cases), "Does this message ask for "+wish.asked+"?"
-		if s.cureWish(&f, wish); len(f.Cures) == 0 {
+		s.cureWish(&f, wish)
+		if len(f.Cures) == 0 {
 			f.Cost = costWithoutCure(costOfInterruption, f.Cases)
 		}
 		findings = append(findings, f)
@@ -92,7 +93,8 @@ func (s *Survey) cureWish(f *Finding, w wish) {
 		f.Cures = s.testsWithChange(f.Cases, asked)
 	case "branch":
 		waived := s.askedForMain()
-		if f.Against = quotations(waived); occurrences(waived) < occurrences(f.Cases) {
+		f.Against = quotations(waived)
+		if occurrences(waived) < occurrences(f.Cases) {
 			f.Cures = s.workOnBranch(f.Cases)
 		}
 	case "fresh-base":
@@ -119,7 +121,8 @@ func habitual(asked []message) bool {
 	const often = 5
 	heard := poll{}
 	for _, m := range asked {
-		if heard.add("asked", m.in.ID); m.Reminds() {
+		heard.add("asked", m.in.ID)
+		if m.Reminds() {
 			heard.add("reminded", m.in.ID)
 		}
 	}

@@ -92,7 +92,8 @@ func (s *Survey) suiteAtFault(reports []message) string {
 			return step.Kind != conversation.Reply && strings.Contains(named, suite) && strings.Contains(named, "test")
 		}
 		for _, m := range reports {
-			if all[m.in.ID] = true; strings.Contains(m.Text, suite) || slices.ContainsFunc(m.answer(), touches) {
+			all[m.in.ID] = true
+			if strings.Contains(m.Text, suite) || slices.ContainsFunc(m.answer(), touches) {
 				about.add(task.Invocation, m.in.ID)
 			}
 		}

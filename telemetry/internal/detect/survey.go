@@ -99,7 +99,8 @@ func (s *Survey) before(earlier *float64) string {
 func (s *Survey) quietSince(latest Example, noun string) string {
 	after, all := 0, 0
 	s.Each(s.Window, s.detector.Work, func(bucket history.Bucket, n int) {
-		if all += n; bucket.Day.After(latest.Time) {
+		all += n
+		if bucket.Day.After(latest.Time) {
 			after += n
 		}
 	})

@@ -292,7 +292,8 @@ func TestMereNumberDoesNotLead(t *testing.T) {
 				kinds = append(kinds, f.Kind)
 			}
 		}
-		if slices.Sort(kinds[1:]); strings.Join(kinds, " ") != want {
+		slices.Sort(kinds[1:])
+		if strings.Join(kinds, " ") != want {
 			t.Errorf("with %s: %v", tool, kinds)
 		}
 	}

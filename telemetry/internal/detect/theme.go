@@ -89,7 +89,8 @@ func themeOf(commits []*history.Commit, atLeast int) (words []string) {
 func codeNames(lines []string, take func(name string)) {
 	const shortest = 7
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); line == "" || strings.ContainsRune("#*", rune(line[0])) || strings.HasPrefix(line, "//") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.ContainsRune("#*", rune(line[0])) || strings.HasPrefix(line, "//") {
 			continue
 		}
 		for name := range strings.FieldsFuncSeq(line, notInName) {

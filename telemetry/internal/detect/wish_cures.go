@@ -60,7 +60,8 @@ func (s *Survey) testsWithChange(cases []Case, asked []message) []Cure {
 	rule := "When you change what " + spans(code, "or") + " does, add or update its tests in the same change, without being asked"
 	var checks []check.Check
 	if placed {
-		if rule += ": " + spans(tests.Globs, "or"); tests.Beside {
+		rule += ": " + spans(tests.Globs, "or")
+		if tests.Beside {
 			rule += " in the same folder"
 		}
 		checks = append(checks, check.Check{Kind: check.ChangeTogether, Paths: code, Except: tests.Globs, With: tests.Globs, SameFolder: tests.Beside})

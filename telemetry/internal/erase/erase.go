@@ -99,7 +99,8 @@ func (e *Eraser) Conversation(c conversation.Conversation) (kept conversation.Co
 		for _, text := range [...]*string{&clean.Text, &clean.Failure, &clean.Path, &clean.Dir, &clean.Branch, &clean.Tool, &clean.Subagent} {
 			*text = e.Text(*text)
 		}
-		if kept.Steps = append(kept.Steps, clean); clean != step || kept.ID != c.ID {
+		kept.Steps = append(kept.Steps, clean)
+		if clean != step || kept.ID != c.ID {
 			changed++
 		}
 	}

@@ -37,7 +37,8 @@ func (e *Eraser) String(text string) (entries []Entry, err error) {
 	}
 	for _, spelling := range spellings(strings.TrimSpace(text)) {
 		folded := fold(spelling, nil)
-		if entries = append(entries, e.entry(folded, len(folded))); len(folded) >= startLength*3/2 {
+		entries = append(entries, e.entry(folded, len(folded)))
+		if len(folded) >= startLength*3/2 {
 			entries = append(entries, e.entry(folded[:startLength], len(folded)))
 		}
 	}
@@ -76,7 +77,8 @@ func hints(text []byte, length int) iter.Seq2[int, uint16] {
 	return func(yield func(int, uint16) bool) {
 		hash, leaving := uint32(0), uint32(1)
 		for i, b := range text {
-			if hash = hash*base + uint32(b); i < length {
+			hash = hash*base + uint32(b)
+			if i < length {
 				leaving *= base
 			} else {
 				hash -= leaving * uint32(text[i-length])

@@ -64,7 +64,8 @@ func (r Repository) History(ctx context.Context, tip string, limit int) ([]strin
 // Has reports which of some commits the repository has.
 func (r Repository) Has(ctx context.Context, hashes []string) (map[string]bool, error) {
 	has := map[string]bool{}
-	return has, r.feed(ctx, hashes, eachLine(func(line string) { has[line] = true }), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+	err := r.feed(ctx, hashes, eachLine(func(line string) { has[line] = true }), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+	return has, err
 }
 
 // HeldSince returns the time of the commit from which something has held of a file's text without a break.

@@ -145,7 +145,8 @@ func (d Differ) diff(ctx context.Context, args ...string) ([]project.Change, err
 	err = d.stream(ctx, append(options, args...), func(out *bufio.Reader) error {
 		for size := 0; size <= mostJudged; {
 			line, err := startOfLine(out)
-			if size += len(line) + lineCost; err != nil {
+			size += len(line) + lineCost
+			if err != nil {
 				return err
 			}
 			reader.read(line)

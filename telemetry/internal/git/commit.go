@@ -71,7 +71,8 @@ func withoutTrailers(body string) string {
 func sentences(body string) string {
 	var text []string
 	for line := range strings.Lines(body) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			text = append(text, line)
 		} else if last := len(text) - 1; last >= 0 && !strings.HasSuffix(text[last], ".") {
 			text[last] += "."

@@ -110,7 +110,8 @@ func credits(author, address, message string) (agent, models string, bots []stri
 	var c creditList
 	app := c.name(author, address)
 	for line := range strings.Lines(message) {
-		if line = strings.TrimSpace(line); mayCredit(line) {
+		line = strings.TrimSpace(line)
+		if mayCredit(line) {
 			c.read(line)
 		}
 	}
@@ -157,7 +158,8 @@ func (c *creditList) name(name, address string) (app string) {
 }
 
 func (c *creditList) add(agent, model string) {
-	if c.agent = cmp.Or(c.agent, agent); model != "" && !slices.Contains(c.models, model) {
+	c.agent = cmp.Or(c.agent, agent)
+	if model != "" && !slices.Contains(c.models, model) {
 		c.models = append(c.models, model)
 	}
 }

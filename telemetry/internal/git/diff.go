@@ -135,7 +135,8 @@ func (d *diffReader) take(line []byte, count *int, lines *[]string, kept *int) {
 	// Redaction sees well past the cut, so that a secret is never halved and then missed.
 	const margin, headLines = 2000, 3
 	line = line[:min(len(line), longestLine+margin)]
-	if *count++; *count <= headLines && (d.change.Created || d.change.Deleted) && generatedMark().Match(line) {
+	*count++
+	if *count <= headLines && (d.change.Created || d.change.Deleted) && generatedMark().Match(line) {
 		d.change.Generated, *lines = true, nil
 	}
 	if !d.change.Generated && len(*lines) < linesInFile && *kept < linesInCommit {

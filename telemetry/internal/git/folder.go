@@ -150,7 +150,8 @@ func walkFolder(root *os.Root, dirs ...string) (files []string, whole bool) {
 	const mostEntries = 20000
 	for seen := 0; len(dirs) > 0 && seen < mostEntries; dirs = dirs[1:] {
 		entries, _ := fs.ReadDir(root.FS(), dirs[0]) // what cannot be listed holds nothing that can be read
-		if seen += len(entries); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
+		seen += len(entries)
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
 			continue
 		}
 		for _, e := range entries {

@@ -49,7 +49,8 @@ func (r Repository) stops(ctx context.Context, tip string, since, until time.Tim
 		if at := time.Unix(seconds, 0).UTC(); at.Before(latest) {
 			latest = at
 		}
-		if before = ""; len(words) > 2 {
+		before = ""
+		if len(words) > 2 {
 			before = words[2]
 		}
 		if latest.Before(until) && len(stops) < mostStops {
@@ -89,7 +90,8 @@ func (r Repository) follow(ctx context.Context, stops []stop) (Line, map[string]
 	}
 	for i, step := range steps {
 		revision := w.advance(ctx, step, line.Texts)
-		if revision.Since = stops[i].time; len(revision.Added)+len(revision.Removed)+len(revision.Files) > 0 {
+		revision.Since = stops[i].time
+		if len(revision.Added)+len(revision.Removed)+len(revision.Files) > 0 {
 			line.Revisions = append(line.Revisions, revision)
 		}
 	}
@@ -121,7 +123,8 @@ func (w *walker) advance(ctx context.Context, step []difference, texts map[strin
 		if d.before == (entry{}) {
 			revision.Added = append(revision.Added, d.path)
 		}
-		if w.entries[d.path] = d.after; standing {
+		w.entries[d.path] = d.after
+		if standing {
 			w.named[d.path] = true
 		}
 	}

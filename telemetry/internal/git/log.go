@@ -49,7 +49,8 @@ func parseLog(log *bufio.Reader) (commits []Commit, err error) {
 			commits = append(commits, e)
 		case text != "" && len(commits) > 0:
 			e := &commits[len(commits)-1]
-			if e.Size++; e.Size <= keptFiles && e.Kind != telemetry.Merge {
+			e.Size++
+			if e.Size <= keptFiles && e.Kind != telemetry.Merge {
 				e.Files = append(e.Files, strings.TrimPrefix(text, "\n"))
 			}
 		}

@@ -22,11 +22,12 @@ func (r Repository) sizes(ctx context.Context, within, blobs []string) (map[stri
 	}
 	blobs = slices.DeleteFunc(blobs, func(id string) bool { return withheld[id] })
 	sizes := map[string]int64{}
-	return sizes, r.feed(ctx, blobs, eachLine(func(line string) {
+	err = r.feed(ctx, blobs, eachLine(func(line string) {
 		if id, size, ok := parseHeader(line); ok {
 			sizes[id] = size
 		}
 	}), "cat-file", "--batch-check", "--buffer")
+	return sizes, err
 }
 
 // withheld lists the objects of some commits or trees that a clone's filter left out. Asked for one of them, git would die.
@@ -35,11 +36,12 @@ func (r Repository) withheld(ctx context.Context, within []string) (map[string]b
 	if !r.partial {
 		return ids, nil
 	}
-	return ids, r.feed(ctx, within, eachLine(func(line string) {
+	err := r.feed(ctx, within, eachLine(func(line string) {
 		if id, ok := strings.CutPrefix(line, "?"); ok {
 			ids[id] = true
 		}
 	}), "rev-list", "--stdin", "--no-walk", "--objects", "--no-object-names", "--missing=print")
+	return ids, err
 }
 
 func eachLine(take func(line string)) func(*bufio.Reader) error {
@@ -164,7 +166,8 @@ func (c *catFile) next() error {
 	}
 	header, err := c.out.ReadString('\n')
 	_, size, ok := parseHeader(header)
-	if c.left = size + 1; err == nil && !ok {
+	c.left = size + 1
+	if err == nil && !ok {
 		err = fmt.Errorf("the clone lacks the blob %s", id)
 	}
 	return err

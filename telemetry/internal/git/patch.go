@@ -106,7 +106,8 @@ func reasonToSkip(files []difference, sizes map[string]int64) string {
 	var total int64
 	for _, blob := range blobsOf(files) {
 		size, present := sizes[blob]
-		if total += size; !present {
+		total += size
+		if !present {
 			return Lacking
 		}
 	}

@@ -22,12 +22,13 @@ const commitsIn = `SELECT commit_hash FROM events WHERE time >= ?2 AND time < ?3
 func Patches(ctx context.Context, tx *sql.Tx, projectID int64, since, until time.Time) (map[string]project.Patch, error) {
 	const query = "SELECT hash, patch FROM patches WHERE project = ?1 AND hash IN (" + commitsIn + ")"
 	patches := map[string]project.Patch{}
-	return patches, eachPair(ctx, tx, query, []any{projectID, since.UnixMilli(), until.UnixMilli(), MostPatches}, func(hash string, stored []byte) error {
+	err := eachPair(ctx, tx, query, []any{projectID, since.UnixMilli(), until.UnixMilli(), MostPatches}, func(hash string, stored []byte) error {
 		var patch project.Patch
 		err := json.Unmarshal(stored, &patch)
 		patches[hash] = patch
 		return err
 	})
+	return patches, err
 }
 
 // UsePatches notes that a period is under review. It lists the commits whose patches must be read, given what the
@@ -41,7 +42,8 @@ func UsePatches(ctx context.Context, tx *sql.Tx, projectID int64, since, until, 
 	}
 	commits := 0
 	err = eachPair(ctx, tx, query, args, func(hash string, then []byte) error {
-		if commits++; len(then) > 0 && string(then) != stock {
+		commits++
+		if len(then) > 0 && string(then) != stock {
 			unread = append(unread, hash)
 		}
 		return nil

@@ -61,10 +61,11 @@ const namedTexts = " WHERE project = ?1 AND id IN (SELECT value FROM json_each(?
 
 func textsOf(ctx context.Context, tx *sql.Tx, projectID int64, revisions []project.Revision) (map[string]string, error) {
 	texts := map[string]string{}
-	return texts, eachPair(ctx, tx, "SELECT id, text FROM file_texts"+namedTexts, []any{projectID, idsOf(revisions)}, func(id string, text []byte) error {
+	err := eachPair(ctx, tx, "SELECT id, text FROM file_texts"+namedTexts, []any{projectID, idsOf(revisions)}, func(id string, text []byte) error {
 		texts[id] = string(text)
 		return nil
 	})
+	return texts, err
 }
 
 // KnownTexts lists those of the texts that revisions name which are stored.

@@ -79,7 +79,8 @@ func (h *History) Each(w Window, picks Filter, take func(bucket Bucket, n int)) 
 			continue
 		}
 		for _, step := range c.Steps {
-			if bucket.Day = step.Time.Truncate(Day); w.Contains(step.Time) {
+			bucket.Day = step.Time.Truncate(Day)
+			if w.Contains(step.Time) {
 				take(bucket, 1)
 			}
 		}

@@ -24,7 +24,8 @@ func (h *History) Evaluator() *check.Evaluator {
 // changes is the commit's patch, or what its event says where that was not read.
 func (c *Commit) changes() project.Patch {
 	patch := c.Patch
-	if patch.Commit = c.Commit; len(patch.Changes) == 0 {
+	patch.Commit = c.Commit
+	if len(patch.Changes) == 0 {
 		patch.Changes = make([]project.Change, max(c.Size, len(c.Files)))
 		for i, file := range c.Files {
 			patch.Changes[i].Path = file

@@ -66,7 +66,8 @@ func (l *Log) link() {
 		}
 	}
 	for _, revert := range l.Reverts {
-		if revert.Target = l.findTarget(revert); revert.Target != nil && revert.Target.UndoneBy == nil {
+		revert.Target = l.findTarget(revert)
+		if revert.Target != nil && revert.Target.UndoneBy == nil {
 			revert.Target.UndoneBy = revert
 		}
 	}

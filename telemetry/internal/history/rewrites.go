@@ -56,7 +56,8 @@ func (t tracer) each(file string, lines []string, take func(key uint64, line str
 	}
 	place := maphash.String(t.seed, file)
 	for _, line := range lines {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortestLine {
 			take(place^maphash.String(t.seed, line), line)
 		}
 	}

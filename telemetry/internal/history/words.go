@@ -56,7 +56,8 @@ func spell(text string) string {
 	last := ' '
 	spelt.WriteRune(last)
 	for _, r := range text {
-		if r = unicode.ToLower(r); !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+		r = unicode.ToLower(r)
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			r = ' '
 		}
 		if r != ' ' && last != ' ' && Unspaced(r) != Unspaced(last) {
@@ -92,13 +93,15 @@ func Read(line string) Words {
 		prefix, rest, found = tag[1:], after, true
 	}
 	kind, _, _ := strings.Cut(strings.TrimLeftFunc(prefix, func(r rune) bool { return !unicode.IsLetter(r) }), "(")
-	if kind = strings.TrimRight(kind, "! "); found && len(prefix) <= longestPrefix && !strings.Contains(kind, " ") {
+	kind = strings.TrimRight(kind, "! ")
+	if found && len(prefix) <= longestPrefix && !strings.Contains(kind, " ") {
 		w.Type, w.Gist = strings.ToLower(kind), rest
 	} else {
 		prefix = ""
 	}
 	// A prefix of "fix" starts the text too, so that "fix: types" says what "Fix types" does.
-	if w.spelt = " ^" + spell(w.Gist); w.Type == "fix" {
+	w.spelt = " ^" + spell(w.Gist)
+	if w.Type == "fix" {
 		w.spelt += "^ fix" + spell(w.Gist)
 	}
 	w.spelt += "|" + spell(prefix)

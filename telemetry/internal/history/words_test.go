@@ -32,7 +32,8 @@ func TestThePartsOfASquashedCommit(t *testing.T) {
 		"Squashed commit of the following:\n\ncommit 1\nAuthor: A\nDate:   Monday\n\n    fix lint\n\n    Why.\n": 1,
 	} {
 		var c Commit
-		if c.Patch.Body = body; len(c.Parts()) != want {
+		c.Patch.Body = body
+		if len(c.Parts()) != want {
 			t.Errorf("%q has the parts %v", body, c.Parts())
 		}
 	}

@@ -106,7 +106,8 @@ func rightOption(failed, c shell.Command, option string) string {
 		if !strings.HasPrefix(word, "-") || slices.Contains(failed.Words, word) {
 			continue
 		}
-		if words = append(words, word); i+1 < len(c.Words) && !strings.HasPrefix(c.Words[i+1], "-") && !slices.Contains(failed.Words, c.Words[i+1]) {
+		words = append(words, word)
+		if i+1 < len(c.Words) && !strings.HasPrefix(c.Words[i+1], "-") && !slices.Contains(failed.Words, c.Words[i+1]) {
 			words = append(words, c.Words[i+1])
 		}
 	}

@@ -161,7 +161,8 @@ func (m *Misstep) successes(later []conversation.Step) (steps []conversation.Ste
 		if step.Subagent != m.Step.Subagent {
 			continue
 		}
-		if seen++; seen > reach || step.Kind == conversation.Typed {
+		seen++
+		if seen > reach || step.Kind == conversation.Typed {
 			break
 		}
 		if step.Outcome == conversation.OK {

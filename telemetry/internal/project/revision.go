@@ -71,7 +71,8 @@ func (r *replay) take(revision Revision) (changed bool) {
 			maps.Copy(files, r.Files)
 			r.Files, changed = files, true
 		}
-		if r.Files[path], r.edited[path] = r.texts[id], revision.Uncommitted; id == "" {
+		r.Files[path], r.edited[path] = r.texts[id], revision.Uncommitted
+		if id == "" {
 			delete(r.Files, path)
 		}
 	}

@@ -89,7 +89,8 @@ func pairs(lower string) (found []string) {
 	previous, gap := "", 0
 	for field := range strings.FieldsSeq(lower) {
 		word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) })
-		if word = stem(word); len(word) < 2 || words().routine[word] || strings.ContainsFunc(word, func(r rune) bool { return r == '/' || unspaced(r) }) {
+		word = stem(word)
+		if len(word) < 2 || words().routine[word] || strings.ContainsFunc(word, func(r rune) bool { return r == '/' || unspaced(r) }) {
 			gap++
 			continue
 		}
@@ -132,7 +133,8 @@ func stem(word string) string {
 	}
 	letters := 0
 	for i := range word {
-		if letters++; letters > 7 {
+		letters++
+		if letters > 7 {
 			return word[:i]
 		}
 	}

@@ -58,7 +58,8 @@ func (m *Message) split(line string, start int) {
 }
 
 func (m *Message) add(text string, start int) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		m.sentences = append(m.sentences, Sentence{Text: text, lower: strings.ReplaceAll(strings.ToLower(text), "’", "'"), start: start})
 	}
 }

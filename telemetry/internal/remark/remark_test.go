@@ -12,7 +12,8 @@ func reads(t *testing.T, read func(Message) []Remark, want map[string]string) {
 	for text, names := range want {
 		var got []string
 		for _, r := range read(Read(text)) {
-			if got = append(got, r.Name); r.Quote == "" || !strings.Contains(text, r.Quote) {
+			got = append(got, r.Name)
+			if r.Quote == "" || !strings.Contains(text, r.Quote) {
 				t.Errorf("%q is not a part of %q", r.Quote, text)
 			}
 		}

@@ -123,7 +123,8 @@ func (r *Reader) adherence(rule Rule, c check.Check, since, until time.Time) Adh
 		if !within(o.Time, since, until) || rule.commitsOnly && o.Commit == "" || !r.stood(s, rule, c, o.Time) {
 			continue
 		}
-		if a.Moments = append(a.Moments, cmp.Or(o.Step, o.Commit)); o.Stopped {
+		a.Moments = append(a.Moments, cmp.Or(o.Step, o.Commit))
+		if o.Stopped {
 			a.Cases = append(a.Cases, Break{o.Time.UTC(), o.Quote, o.Commit, o.Conversation, o.Step, o.Why, r.asked(s, c, o)})
 		}
 	}
@@ -172,12 +173,14 @@ func (r *Reader) Audit(since, until time.Time, proposals ...Proposal) Audit {
 func (r *Reader) size(earlier, until time.Time) Size {
 	size, before := Size{Earlier: earlier, Files: []FileSize{}}, map[string]int{}
 	for _, f := range r.Files(earlier) {
-		if before[f.Path] = f.Tokens; !f.Linked {
+		before[f.Path] = f.Tokens
+		if !f.Linked {
 			size.EarlierTokens += f.Tokens
 		}
 	}
 	for _, f := range r.Files(until) {
-		if size.Files = append(size.Files, FileSize{f, before[f.Path]}); !f.Linked {
+		size.Files = append(size.Files, FileSize{f, before[f.Path]})
+		if !f.Linked {
 			size.Tokens += f.Tokens
 		}
 	}

@@ -77,7 +77,8 @@ func clauses(s phrase) (list []phrase) {
 		if clause.is("hedged") {
 			break
 		}
-		if list = append(list, clause); !clause.is("negated") && !clause.is("opens-clause") && len(strings.Fields(clause.plain)) > 4 {
+		list = append(list, clause)
+		if !clause.is("negated") && !clause.is("opens-clause") && len(strings.Fields(clause.plain)) > 4 {
 			break
 		}
 	}
@@ -153,7 +154,8 @@ func (b ban) edits() bool {
 
 // banned makes a ban's checks, by what its objects are: paths, commands or code.
 func (r reading) banned(b ban, where scope, p *passage) (checks []check.Check) {
-	if b.tail = b.tail.without("aside"); b.edits() {
+	b.tail = b.tail.without("aside")
+	if b.edits() {
 		return r.bannedEdits(b, where, p)
 	}
 	var commands, code []string
@@ -195,7 +197,8 @@ func (r reading) bannedEdits(b ban, where scope, p *passage) []check.Check {
 func (r reading) neverRun(commands []string, instead string, tail phrase, where scope) []check.Check {
 	c := check.Check{Kind: check.NeverRun, Commands: commands, Instead: instead}
 	if parts := (phrase{plain: tail.spelt()}).match("on-branch"); parts != nil {
-		if c.Branch, tail = parts[1].plain, parts[2]; slices.Contains([]string{"main", "master", "default"}, c.Branch) {
+		c.Branch, tail = parts[1].plain, parts[2]
+		if slices.Contains([]string{"main", "master", "default"}, c.Branch) {
 			c.Branch = "{main,master}"
 		}
 	}

@@ -40,7 +40,8 @@ func (r reading) sizes(p *passage) (checks []check.Check) {
 			continue
 		}
 		c := check.Check{Kind: check.MaxFiles}
-		if c.Max, _ = strconv.Atoi(size[2].plain); size[1].plain != "" { // the pattern takes only digits
+		c.Max, _ = strconv.Atoi(size[2].plain)
+		if size[1].plain != "" { // the pattern takes only digits
 			c.Max--
 		}
 		if s.match("size-of")[1].plain == "" {

@@ -45,7 +45,8 @@ func (r reading) idiomIn(clause phrase) (found idiom, tail phrase, ok bool) {
 		if at == nil || found.sort != "run" && found.sort != "branch" && r.sources(r.file.Folder, languagesNamed(found.sort)) == nil {
 			continue
 		}
-		if tail = (phrase{plain: strings.TrimSpace(words[len(strings.TrimRight(words[:at[1]], " ,:")):])}); found.sort != "branch" || tail.is("on-branch") {
+		tail = (phrase{plain: strings.TrimSpace(words[len(strings.TrimRight(words[:at[1]], " ,:")):])})
+		if found.sort != "branch" || tail.is("on-branch") {
 			return found, tail, true
 		}
 	}
@@ -112,7 +113,8 @@ func (r reading) neverWrite(fits, instead string, tail phrase, where scope, p *p
 		outside, ok = r.narrowed(scope{}, parts[1], p)
 		c.Except, tail = outside.paths, parts[2]
 	}
-	if c.Paths = r.code(where, nil); !ok || !tail.is("plain-tail") || len(c.Paths) == 0 {
+	c.Paths = r.code(where, nil)
+	if !ok || !tail.is("plain-tail") || len(c.Paths) == 0 {
 		return nil
 	}
 	label, _ := p.labelled()
@@ -167,7 +169,8 @@ func verdicts(samples []string) (wrong, right string) {
 	for _, sample := range samples {
 		isWrong := false
 		for line := range strings.Lines(sample) {
-			if isWrong = pattern("wrong").MatchString(line) || isWrong && !pattern("right").MatchString(line); isWrong {
+			isWrong = pattern("wrong").MatchString(line) || isWrong && !pattern("right").MatchString(line)
+			if isWrong {
 				wrong += line
 			} else {
 				right += line

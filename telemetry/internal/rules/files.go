@@ -52,11 +52,13 @@ func (r *Reader) files(texts map[string]string) []File {
 			return
 		}
 		if known {
-			if f.Linked = f.Linked && old.Linked; len(old.Folder) <= len(f.Folder) {
+			f.Linked = f.Linked && old.Linked
+			if len(old.Folder) <= len(f.Folder) {
 				f.Folder, f.Globs = old.Folder, old.Globs
 			}
 		}
-		if f.Tokens = (len(texts[f.Path]) + bytesPerToken - 1) / bytesPerToken; !f.Linked && (!known || old.Linked || old.Folder != f.Folder) {
+		f.Tokens = (len(texts[f.Path]) + bytesPerToken - 1) / bytesPerToken
+		if !f.Linked && (!known || old.Linked || old.Folder != f.Folder) {
 			queue = append(queue, f.Path)
 		}
 		found[f.Path] = f
@@ -148,7 +150,8 @@ func globsOf(matter []string) (globs []string) {
 		if !isItem {
 			var key string
 			key, value, _ = strings.Cut(line, ":")
-			if listing = key == "paths" || key == "globs" || key == "applyTo"; key == "alwaysApply" && strings.TrimSpace(value) == "true" {
+			listing = key == "paths" || key == "globs" || key == "applyTo"
+			if key == "alwaysApply" && strings.TrimSpace(value) == "true" {
 				return nil
 			}
 		}

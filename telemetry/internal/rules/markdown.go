@@ -193,7 +193,8 @@ func (w *walker) inline(parent ast.Node, p *passage, plain *strings.Builder, dep
 	for node := parent.FirstChild(); node != nil && depth < deepest; node = node.NextSibling() {
 		switch node := node.(type) {
 		case *ast.Text:
-			if plain.WriteString(strings.ReplaceAll(string(node.Value(w.source)), mark, "")); node.SoftLineBreak() || node.HardLineBreak() {
+			plain.WriteString(strings.ReplaceAll(string(node.Value(w.source)), mark, ""))
+			if node.SoftLineBreak() || node.HardLineBreak() {
 				plain.WriteByte(' ')
 			}
 		case *ast.CodeSpan:
@@ -220,7 +221,8 @@ func (w *walker) table(node *tables.Table, lead *passage) {
 			p.line, p.spans, p.links = max(p.line, part.line), append(p.spans, part.spans...), append(p.links, part.links...)
 			sources, plains = append(sources, part.source), append(plains, part.plain)
 		}
-		if p.end, p.source, p.plain = p.line, strings.Join(sources, " | "), strings.Join(plains, " | "); p.line > 0 {
+		p.end, p.source, p.plain = p.line, strings.Join(sources, " | "), strings.Join(plains, " | ")
+		if p.line > 0 {
 			w.add(p, lead, nil)
 		}
 	}

@@ -73,11 +73,13 @@ func (r reading) command(line, dir string) Mention {
 	}
 	m := Mention{Name: line, Command: true}
 	for _, c := range parsed {
-		if c.Dir = shell.Resolve(dir, c.Dir); !shell.Inside(c.Dir) || c.Dir != "" && len(r.find(c.Dir)) == 0 {
+		c.Dir = shell.Resolve(dir, c.Dir)
+		if !shell.Inside(c.Dir) || c.Dir != "" && len(r.find(c.Dir)) == 0 {
 			continue
 		}
 		if name := taskName(c); r.lacksTask(c) {
-			if m.Name, m.Missing, m.sure = c.Source, true, true; r.nearTask(c) != "" && strings.Contains(c.Source, " "+name) {
+			m.Name, m.Missing, m.sure = c.Source, true, true
+			if r.nearTask(c) != "" && strings.Contains(c.Source, " "+name) {
 				m.Near = strings.Replace(c.Source, " "+name, " "+r.nearTask(c), 1)
 			}
 			return m
@@ -145,7 +147,8 @@ func (s *site) nearTask(c shell.Command) string {
 }
 
 func only(names []string) string {
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 1 {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) == 1 {
 		return names[0]
 	}
 	return ""

@@ -69,12 +69,14 @@ func (r *Reader) Stumbles(since, until time.Time) (all []Stumble) {
 func suspects(step conversation.Step) (words []string) {
 	named := []string{step.Path}
 	for word := range strings.FieldsFuncSeq(step.Text, func(r rune) bool { return strings.ContainsRune(" \n\t;&|'\"=", r) }) {
-		if word = strings.TrimLeft(word, "-"); len(word) > 1 && strings.Contains(step.Failure, word) {
+		word = strings.TrimLeft(word, "-")
+		if len(word) > 1 && strings.Contains(step.Failure, word) {
 			named = append(named, word)
 		}
 	}
 	for _, name := range named {
-		if name = path.Clean(name); shell.Inside(name) && name != "." {
+		name = path.Clean(name)
+		if shell.Inside(name) && name != "." {
 			words = append(words, path.Base(name), path.Base(path.Dir(name)))
 		}
 	}

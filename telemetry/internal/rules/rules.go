@@ -76,7 +76,8 @@ func (r reading) rules() (list []Rule) {
 		if len(rule.Checks) == 0 && len(rule.Stale) == 0 && lead == nil && !r.directs(p) {
 			continue
 		}
-		if rule.Text = p.text(lead); lead != nil {
+		rule.Text = p.text(lead)
+		if lead != nil {
 			rule.Block = lead.line
 		}
 		rule.Checks = finished(rule.Checks, rule)
@@ -90,7 +91,8 @@ func (p *passage) text(lead *passage) string {
 	text := p.source
 	if lead != nil && lead != p {
 		opening := strings.TrimRight(unbold(lead.source), ":：. ")
-		if text = opening + ": " + p.source; p.form == code {
+		text = opening + ": " + p.source
+		if p.form == code {
 			text = p.source + " (" + opening + ")"
 		}
 	}
@@ -115,7 +117,8 @@ func (r reading) derive(p *passage, rule *Rule) (lead *passage) {
 		return nil
 	}
 	rule.Checks, rule.commitsOnly = r.bans(p)
-	if rule.Checks = slices.Concat(rule.Checks, r.companions(p), r.sizes(p)); p.forbidden() || rule.commitsOnly && len(p.spans) == 0 {
+	rule.Checks = slices.Concat(rule.Checks, r.companions(p), r.sizes(p))
+	if p.forbidden() || rule.commitsOnly && len(p.spans) == 0 {
 		return p.lead
 	}
 	return nil
@@ -124,10 +127,12 @@ func (r reading) derive(p *passage, rule *Rule) (lead *passage) {
 // finished keeps the checks that are valid, once each, with their rule's words and an id.
 func finished(checks []check.Check, rule Rule) (valid []check.Check) {
 	for _, c := range checks {
-		if c.Rule = fmt.Sprintf("%s (%s)", rule.Text, rule.File); c.Validate() != nil {
+		c.Rule = fmt.Sprintf("%s (%s)", rule.Text, rule.File)
+		if c.Validate() != nil {
 			c.Rule = ""
 		}
-		if c = c.WithID(); c.Validate() == nil && !slices.ContainsFunc(valid, func(other check.Check) bool { return other.ID == c.ID }) {
+		c = c.WithID()
+		if c.Validate() == nil && !slices.ContainsFunc(valid, func(other check.Check) bool { return other.ID == c.ID }) {
 			valid = append(valid, c)
 		}
 	}

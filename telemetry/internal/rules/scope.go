@@ -24,7 +24,8 @@ func (r reading) narrowed(s scope, condition phrase, p *passage) (scope, bool) {
 	words := strings.Fields(strings.ReplaceAll(rest.plain, mark, ""))
 	switch name := strings.Join(words, " "); {
 	case len(rest.spans) > 0:
-		if s.paths = r.paths(rest.spans); len(s.paths) == 1 && strings.Contains(condition.plain, "package") {
+		s.paths = r.paths(rest.spans)
+		if len(s.paths) == 1 && strings.Contains(condition.plain, "package") {
 			s.paths = r.goPackage(s.paths[0])
 		}
 		return s, name == "" && s.paths != nil
@@ -36,7 +37,8 @@ func (r reading) narrowed(s scope, condition phrase, p *passage) (scope, bool) {
 	case len(languagesNamed(name)) > 0:
 		s.languages = languagesNamed(name)
 	default:
-		if s.paths = r.labelledPaths(name, p); s.paths == nil {
+		s.paths = r.labelledPaths(name, p)
+		if s.paths == nil {
 			s.paths = r.folderCalled(words)
 		}
 		return s, s.paths != nil

@@ -181,8 +181,10 @@ func isAbsolute(p string) bool { return strings.HasPrefix(p, "/") || hasDrive(p)
 
 // resolve is a path as seen from dir.
 func resolve(dir, p string) string {
-	if p = slashed(p); hasDrive(dir) {
-		if p = strings.ReplaceAll(p, `\`, "/"); len(p) > 2 && p[0] == '/' && p[2] == '/' { // as Git Bash spells a drive
+	p = slashed(p)
+	if hasDrive(dir) {
+		p = strings.ReplaceAll(p, `\`, "/")
+		if len(p) > 2 && p[0] == '/' && p[2] == '/' { // as Git Bash spells a drive
 			p = slashed(p[1:2] + ":" + p[2:])
 		}
 	}

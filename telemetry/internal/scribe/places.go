@@ -99,7 +99,8 @@ func between(from, to string) string {
 		from = from[:max(0, strings.LastIndexByte(from, '/'))]
 		way = strings.TrimPrefix(way+"/..", "./")
 	}
-	if to = strings.TrimPrefix(to[len(from):], "/"); to != "" {
+	to = strings.TrimPrefix(to[len(from):], "/")
+	if to != "" {
 		return way + "/" + to
 	}
 	return way
@@ -146,7 +147,8 @@ func (p places) nextRoot(text string, offset int) (from, to int) {
 			if n < 0 {
 				break
 			}
-			if at += n; (at == 0 || !inName(text[at-1])) && endsName(text[at+len(spelling):]) {
+			at += n
+			if (at == 0 || !inName(text[at-1])) && endsName(text[at+len(spelling):]) {
 				from, to = at, at+len(spelling)
 				break
 			}

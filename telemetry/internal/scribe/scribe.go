@@ -82,7 +82,8 @@ func (s *Scribe) add(id string, drafts ...*draft) {
 		return
 	}
 	for i, d := range drafts {
-		if d.ID = id; i > 0 {
+		d.ID = id
+		if i > 0 {
 			d.ID += "#" + strconv.Itoa(i+1)
 		}
 		s.lastWord = s.lastWord && d.Subagent != ""
@@ -112,7 +113,8 @@ func (s *Scribe) Invoked(m Moment, id, name, arguments string) {
 
 // Said takes an agent's text. Only the main agent's last before the person speaks becomes a step.
 func (s *Scribe) Said(m Moment, id, text string) {
-	if text = strings.TrimSpace(text); s != nil && m.Subagent == "" && text != "" {
+	text = strings.TrimSpace(text)
+	if s != nil && m.Subagent == "" && text != "" {
 		s.reply, s.lastWord = newDraft(m, conversation.Step{ID: id, Kind: conversation.Reply, Text: text}), true
 	}
 }
@@ -127,7 +129,8 @@ func (s *Scribe) endReply() {
 
 // Ran takes a shell command.
 func (s *Scribe) Ran(m Moment, id, tool, command string) {
-	if command = strings.TrimSpace(command); command == "" {
+	command = strings.TrimSpace(command)
+	if command == "" {
 		s.Called(m, id, tool, "")
 	} else if s != nil {
 		s.add(id, newDraft(m, conversation.Step{Kind: conversation.Command, Tool: tool, Text: withoutDocuments(command)}))
@@ -155,7 +158,8 @@ func (s *Scribe) touched(m Moment, id string, step conversation.Step, paths []st
 	for _, path := range paths {
 		d := newDraft(m, step)
 		d.Path = resolve(d.Dir, path)
-		if size += 1 + (len(id)+len(d.Path))>>10; size > mostHeld {
+		size += 1 + (len(id)+len(d.Path))>>10
+		if size > mostHeld {
 			s.held += size
 			return
 		}
@@ -182,7 +186,8 @@ func (s *Scribe) Ended(id string, outcome conversation.Outcome, output string) {
 		if d.Outcome == conversation.Rejected || d.Outcome == conversation.Failed && outcome == conversation.OK {
 			continue
 		}
-		if d.Outcome = outcome; outcome != conversation.Failed {
+		d.Outcome = outcome
+		if outcome != conversation.Failed {
 			d.Failure = ""
 		} else if d.Failure == "" || isExitCode(d.Failure) {
 			d.Failure = cmp.Or(telling(output), d.Failure)
@@ -224,7 +229,8 @@ func (p places) fair(step conversation.Step) conversation.Step {
 			step.Branch = ""
 		}
 		step.Text = fitted(redacted(p.command(step.Text, dir)))
-		if step.Dir = p.path(dir); step.Dir == "." {
+		step.Dir = p.path(dir)
+		if step.Dir == "." {
 			step.Dir = ""
 		}
 	case conversation.Read, conversation.Edit:

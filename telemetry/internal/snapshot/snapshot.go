@@ -154,7 +154,8 @@ func (s *Snapshot) errors(ctx context.Context, w telemetry.Window, condition str
 func (s *Snapshot) withTargets(ctx context.Context, w telemetry.Window, clause string, args []any, take func(telemetry.Event)) error {
 	var refs []string
 	err := s.events(ctx, clause, args, func(e telemetry.Event) {
-		if take(e); e.Kind == telemetry.Revert && e.Ref != "" {
+		take(e)
+		if e.Kind == telemetry.Revert && e.Ref != "" {
 			refs = append(refs, e.Ref)
 		}
 	})

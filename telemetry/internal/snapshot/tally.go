@@ -57,7 +57,8 @@ func (s *Snapshot) Skim(ctx context.Context, w telemetry.Window, take func(telem
 		if t.Subagent {
 			t.Agent = telemetry.SubagentPrefix
 		}
-		if t.Count = int(count); count > 0 {
+		t.Count = int(count)
+		if count > 0 {
 			take(t)
 		}
 		return nil

@@ -22,7 +22,8 @@ type Custody struct {
 func ReadCustody(ctx context.Context, tx *sql.Tx) (c Custody, err error) {
 	var oldest sql.NullInt64
 	const query = "SELECT agreed, keeping, told, (SELECT min(imported) FROM conversations) FROM custody"
-	if err = tx.QueryRowContext(ctx, query).Scan(&c.Agreed, &c.Keeping, &c.Told, &oldest); oldest.Valid {
+	err = tx.QueryRowContext(ctx, query).Scan(&c.Agreed, &c.Keeping, &c.Told, &oldest)
+	if oldest.Valid {
 		c.Oldest = time.UnixMilli(oldest.Int64)
 	}
 	return c, err

@@ -7,7 +7,8 @@ import "strings"
 func Rows(text string) [][]string {
 	var rows [][]string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && line[0] != '#' {
 			rows = append(rows, strings.Split(line, "\t"))
 		}
 	}

@@ -211,7 +211,8 @@ func writeReview(ctx context.Context, d *Deliberation, findings []run.Finding) (
 				line += " [" + r.Ruling + "]"
 			}
 		}
-		if lines = append(lines, line); f.Dismissed {
+		lines = append(lines, line)
+		if f.Dismissed {
 			dropped = append(dropped, f.ID)
 		}
 	}

@@ -55,7 +55,8 @@ var (
 // seriousFinding returns the first line of a reviewer's own findings that is labelled as serious.
 func seriousFinding(prior string) string {
 	for line := range strings.Lines(prior) {
-		if line = strings.TrimSpace(line); seriousLabel.MatchString(line) && !emptyLabel.MatchString(line) {
+		line = strings.TrimSpace(line)
+		if seriousLabel.MatchString(line) && !emptyLabel.MatchString(line) {
 			return fmt.Sprintf("%.200s", line)
 		}
 	}

@@ -287,7 +287,8 @@ func sectionsOf(voices []voice) []run.Section {
 			{Ruling: v.Grade, Text: strings.TrimSpace(v.Position + " " + v.Reasoning)},
 			{Text: v.Against},
 		} {
-			if remark.By = v.Name; remark.Text != "" {
+			remark.By = v.Name
+			if remark.Text != "" {
 				sections[i].Remarks = append(sections[i].Remarks, remark)
 			}
 		}

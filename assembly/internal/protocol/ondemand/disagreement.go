@@ -153,7 +153,8 @@ func eachOpenPoint(ctx context.Context, d *Deliberation, step, role string, buil
 				return p, nil
 			}
 			remark, err := speak(ctx, d, prompt{role: role, key: p.ID, system: "idea", name: step, sheet: sheet{Document: d.Text, Record: built.Verbatim, Point: p.String()}})
-			if p.Rulings = append(slices.Clone(p.Rulings), remark); remark.Ruling != "patched" {
+			p.Rulings = append(slices.Clone(p.Rulings), remark)
+			if remark.Ruling != "patched" {
 				p.Outcome = ruling(remark.Ruling)
 			}
 			return p, err

@@ -35,7 +35,8 @@ func TestVerdictTable(t *testing.T) {
 		} else if scenario == holds && !slices.Contains(assumed, loadBearing) {
 			want = run.Airworthy
 		}
-		if seen[want]++; verdictOf(points) != want {
+		seen[want]++
+		if verdictOf(points) != want {
 			t.Fatalf("%+v gave %s, want %s", points, verdictOf(points), want)
 		}
 	}

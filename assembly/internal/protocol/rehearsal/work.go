@@ -77,7 +77,8 @@ func FindFault(ctx context.Context, clerk *protocol.Clerk, player protocol.Playe
 	for _, fault := range faults {
 		offered = append(offered, verdict(fault))
 	}
-	if p.choices = []protocol.Choice{protocol.OneOf(offered...)}; len(faults) == 1 {
+	p.choices = []protocol.Choice{protocol.OneOf(offered...)}
+	if len(faults) == 1 {
 		p.Focus = strconv.Quote(faults[0])
 	}
 	got, err := askAbout[reply](ctx, clerk, player, work, p)

@@ -59,7 +59,8 @@ func (a *assembly) moves(p playbook.Proposal, o run.Objection) (moves []move, na
 	if a.cast.Members.Roomy && p.Rewordable() {
 		moves = append(moves, move(run.Amend))
 	}
-	if moves = append(moves, move(run.Rebut)); a.cast.Members.Roomy || o.Severity == run.Major || !o.Tallied {
+	moves = append(moves, move(run.Rebut))
+	if a.cast.Members.Roomy || o.Severity == run.Major || !o.Tallied {
 		moves = append(moves, move(run.Withdraw))
 	}
 	for _, other := range a.beside(*a.cast.Members, p) {

@@ -116,7 +116,8 @@ func (a *assembly) withoutMembers(ctx context.Context) error {
 	a.recommend(objections)
 	for i := range a.Result.Packages {
 		p := &a.Result.Packages[i]
-		if p.Disposition = run.Adopt; p.Unvoted != "" {
+		p.Disposition = run.Adopt
+		if p.Unvoted != "" {
 			p.Disposition = run.Drop
 		} else if slices.ContainsFunc(a.Result.ObjectionsTo(p.Number), func(o run.Objection) bool { return o.Severity == run.Major }) {
 			p.Disposition = run.Contested
@@ -133,7 +134,8 @@ func (a *assembly) decide(control, final []run.Tally) {
 		if i < len(control) && len(control[i].Votes) > 0 {
 			p.Control = &control[i]
 		}
-		if p.Disposition = run.Drop; p.Unvoted != "" {
+		p.Disposition = run.Drop
+		if p.Unvoted != "" {
 			continue
 		}
 		p.Vote, p.Disposition = &final[i], final[i].Outcome

@@ -32,7 +32,8 @@ func (a *assembly) dissent(ctx context.Context) ([]run.Objection, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.Result.Seat = done.Seat; len(done.Proposals) > 0 {
+	a.Result.Seat = done.Seat
+	if len(done.Proposals) > 0 {
 		a.proposals = done.Proposals
 	}
 	return done.Objections, a.Save(ctx)

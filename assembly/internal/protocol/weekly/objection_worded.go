@@ -96,7 +96,8 @@ func (a *assembly) seatFacts(seat protocol.Player, p playbook.Proposal, cut int)
 
 func (a *assembly) toSeat(seat protocol.Player, p playbook.Proposal, prompt string, v view) func(int) (string, string, error) {
 	v.Roomy, v.Signal, v.Package = seat.Roomy, p.Signal, run.Mark(p.Change, p.Unsupported)
-	if v.Others = titlesOf(a.beside(seat, p)); seat.Roomy { // a small model takes the target for a result
+	v.Others = titlesOf(a.beside(seat, p))
+	if seat.Roomy { // a small model takes the target for a result
 		v.Package = describe(p) + "\nProblem: " + run.Mark(p.Problem, p.Unsupported) + "\nTarget: " + p.Metric.String()
 	}
 	words, _ := flaws()

@@ -47,7 +47,8 @@ func (a *assembly) propose(ctx context.Context) (err error) {
 func (a *assembly) dropRefuted(refill bool) {
 	for i := 0; i < len(a.proposals); i++ {
 		if p := &a.proposals[i]; p.Unvoted == "" && p.Refuted(a.evidence) {
-			if p.Unvoted = "a built-in check refutes it."; refill {
+			p.Unvoted = "a built-in check refutes it."
+			if refill {
 				a.proposals = playbook.WithNext(a.proposals, a.agenda)
 			}
 		}

@@ -139,7 +139,7 @@ type merge string
 
 func (m *merge) UnmarshalJSON(text []byte) error {
 	var pair []string
-	if json.Unmarshal(text, &pair) != nil {
+	if err := json.Unmarshal(text, &pair); err != nil {
 		return json.Unmarshal(text, (*string)(m))
 	}
 	*m = merge(strings.Join(pair, " "))

@@ -201,8 +201,11 @@ func (d *Doctor) models(ctx context.Context, settings configs.Settings, board *b
 	}
 	d.add("ollama", Passed, host.String(), "")
 	roster, err := models.Roster(ctx, team)
-	if err == nil && d.retime(ctx, models, roster) {
-		roster, err = models.Roster(ctx, team)
+	if err == nil {
+		retimed := d.retime(ctx, models, roster)
+		if retimed {
+			roster, err = models.Roster(ctx, team)
+		}
 	}
 	if err != nil {
 		d.fail("seat", err, "Restart Ollama.")

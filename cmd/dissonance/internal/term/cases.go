@@ -23,7 +23,8 @@ func Docket(r run.Run, docket run.Docket, width int) string {
 		p.caseList(r, list)
 	}
 	all := docket.Cases()
-	if p.line(""); len(all) == 0 {
+	p.line("")
+	if len(all) == 0 {
 		p.line("There are no cases to mark.")
 		return p.String()
 	}

@@ -16,7 +16,8 @@ func Diff(diff string) string {
 			}
 			return r
 		}, line)
-		switch line = Clean(strings.TrimSuffix(line, "\n")); {
+		line = Clean(strings.TrimSuffix(line, "\n"))
+		switch {
 		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
 			line = bold(line)
 		case strings.HasPrefix(line, "@@"):

@@ -49,7 +49,8 @@ func (p *page) figures(indent int, rows [][]string) {
 	cells := make([][]string, len(rows))
 	for i, row := range rows {
 		for _, cell := range row {
-			if cell = Line(cell); i == 0 {
+			cell = Line(cell)
+			if i == 0 {
 				cell = bold(cell)
 			}
 			cells[i] = append(cells[i], cell)

@@ -53,7 +53,8 @@ func (m *Meter) tick() {
 func (m *Meter) Show(progress run.Progress) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.live, m.heard = &progress, time.Now(); progress.Finished {
+	m.live, m.heard = &progress, time.Now()
+	if progress.Finished {
 		m.live = nil
 		m.erase()
 		_ = m.screen.Print(progressLine(progress)) // progress that cannot be written is dropped

@@ -107,7 +107,8 @@ func (p *page) candidates(roster assembly.Roster) {
 		row := []string{Line(c.Model), "-", "-", "-", c.Placement, "-", Line(selector.Titles(c.Lineages))}
 		if c.Need > 0 {
 			row[1], row[2], row[3] = fmt.Sprintf("%.1fB", float64(c.Parameters)/1e9), selector.Bytes(c.Size), selector.Bytes(c.Need)
-			if row[5] = c.Speed.String(); !c.Measured {
+			row[5] = c.Speed.String()
+			if !c.Measured {
 				row[5] = "~" + row[5]
 			}
 		}
@@ -123,7 +124,8 @@ func (p *page) candidates(roster assembly.Roster) {
 		if c.Model == roster.Seat.Model {
 			reason = good
 		}
-		if p.hang(2, "  ", reason(Line(c.Reason))); c.Audition != nil && c.Audition.Passed {
+		p.hang(2, "  ", reason(Line(c.Reason)))
+		if c.Audition != nil && c.Audition.Passed {
 			p.hang(2, "  ", faint("passed its audition: "+Line(c.Audition.Summary)))
 		}
 	}
@@ -139,7 +141,8 @@ func Lineages(names []string, ancestries []selector.Ancestry, width int) string 
 		for _, clue := range ancestry.Evidence {
 			rows = append(rows, []string{faint(Line(clue.Source)), fmt.Sprintf("%q", Line(clue.Text)), Line(selector.Titles(clue.Lineages))})
 		}
-		if p.table(2, rows); len(rows) == 0 {
+		p.table(2, rows)
+		if len(rows) == 0 {
 			p.hang(2, "  ", fmt.Sprintf(`To name it, add %q = ["its lineage"] under [lineages] in settings.`, names[i]))
 		}
 	}

@@ -37,7 +37,8 @@ func Rules(project string, audit telemetry.RuleAudit, all bool, width int) strin
 	p.ruleLines("Unused: no occasion came up", audit.Distinct(telemetry.RuleUnused))
 	unchecked := audit.Having(telemetry.RuleUnchecked)
 	p.ruleLines("Cannot be judged without conversations", slices.DeleteFunc(slices.Clone(unchecked), func(v telemetry.RuleVerdict) bool { return !v.Unjudged }))
-	if unchecked = slices.DeleteFunc(unchecked, func(v telemetry.RuleVerdict) bool { return v.Unjudged }); all {
+	unchecked = slices.DeleteFunc(unchecked, func(v telemetry.RuleVerdict) bool { return v.Unjudged })
+	if all {
 		p.ruleLines("Unchecked: no check says what they say", unchecked)
 	} else if len(unchecked) > 0 {
 		p.hang(0, "\n", faint(fmt.Sprintf("Rules with no check: %d. --all lists them, and --propose asks a large model for checks.", len(unchecked))))
@@ -128,7 +129,8 @@ func (p *page) breaks(v telemetry.RuleVerdict, all bool) {
 		for _, b := range cases {
 			rows = append(rows, []string{faint(b.Time.Format("01-02 15:04")), Line(b.Label()), Line(b.Why)})
 		}
-		if p.table(4, rows); len(cases) < len(a.Cases) {
+		p.table(4, rows)
+		if len(cases) < len(a.Cases) {
 			p.line(faint(fmt.Sprintf("    and %d earlier", len(a.Cases)-len(cases))))
 		}
 	}

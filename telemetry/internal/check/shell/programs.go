@@ -110,7 +110,8 @@ func (c *Command) takeLeading() {
 func (c *Command) takeOptions(args []string, known options) (rest, kept []string) {
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && args[0] != "--" {
 		name, value, attached := strings.Cut(args[0], "=")
-		if args = args[1:]; !attached && len(args) > 0 && (known.Valued.has(name) || known.Chdir.has(name)) {
+		args = args[1:]
+		if !attached && len(args) > 0 && (known.Valued.has(name) || known.Chdir.has(name)) {
 			value, args, attached = args[0], args[1:], true
 		}
 		option := name
@@ -119,7 +120,10 @@ func (c *Command) takeOptions(args []string, known options) (rest, kept []string
 		}
 		if known.Kept.has(name) {
 			kept = append(kept, option)
-		} else if c.Aside = append(c.Aside, option); attached && known.Chdir.has(name) {
+			continue
+		}
+		c.Aside = append(c.Aside, option)
+		if attached && known.Chdir.has(name) {
 			c.Dir = Resolve(c.Dir, value)
 		}
 	}
@@ -194,7 +198,8 @@ func (c *Command) noteWrites() {
 }
 
 func (c *Command) write(dir, file string) {
-	if file = Resolve(dir, file); file != "" && !strings.HasPrefix(file, "/dev/") && !strings.Contains(file, Unknown) {
+	file = Resolve(dir, file)
+	if file != "" && !strings.HasPrefix(file, "/dev/") && !strings.Contains(file, Unknown) {
 		c.Writes = append(c.Writes, file)
 	}
 }

@@ -112,7 +112,8 @@ func (r *reader) binary(c *syntax.BinaryCmd, gates []int) result {
 		return left.and(r.statement(c.Y, slices.Concat(gates, left.gating)))
 	case syntax.OrStmt:
 		defer r.subshell()()
-		if r.statement(c.Y, gates); len(r.commands) > 0 && r.commands[len(r.commands)-1].Is("exit") {
+		r.statement(c.Y, gates)
+		if len(r.commands) > 0 && r.commands[len(r.commands)-1].Is("exit") {
 			return result{left.deciding, left.gating, left.gating}
 		}
 		return result{}
@@ -275,7 +276,8 @@ func (r *reader) here() string {
 func (r *reader) substitution(s *syntax.CmdSubst) string {
 	defer r.subshell()()
 	first := len(r.commands)
-	if r.statements(s.Stmts, nil); len(r.commands) != first+1 {
+	r.statements(s.Stmts, nil)
+	if len(r.commands) != first+1 {
 		return Unknown
 	}
 	switch c := r.commands[first]; {

@@ -84,11 +84,13 @@ func Join(words ...string) (command string, ok bool) {
 		if !utf8.ValidString(word) || strings.Contains(word, Unknown) || strings.ContainsFunc(word, func(r rune) bool { return r == '`' || !unicode.IsPrint(r) }) {
 			return "", false
 		}
-		if quoted[i] = word; word == "" || strings.ContainsFunc(word, special) || word[0] == '=' || i == 0 && (strings.Contains(word, "=") || syntax.IsKeyword(word)) {
+		quoted[i] = word
+		if word == "" || strings.ContainsFunc(word, special) || word[0] == '=' || i == 0 && (strings.Contains(word, "=") || syntax.IsKeyword(word)) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	if command = strings.Join(quoted, " "); command == "" || len(command) > longestBuilt {
+	command = strings.Join(quoted, " ")
+	if command == "" || len(command) > longestBuilt {
 		return "", false
 	}
 	return command, true

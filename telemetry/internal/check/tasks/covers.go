@@ -149,7 +149,8 @@ func (a arguments) takesSubcommand() bool {
 func pathLike(word string) bool { return strings.ContainsAny(word, "/.*") }
 
 func cleaned(target string) string {
-	if target = strings.TrimSuffix(strings.TrimPrefix(target, "./"), "/"); target == "" {
+	target = strings.TrimSuffix(strings.TrimPrefix(target, "./"), "/")
+	if target == "" {
 		return "."
 	}
 	return target

@@ -184,7 +184,8 @@ func untemplated(script string) string {
 		if !open || !closed {
 			return out.String() + script
 		}
-		if out.WriteString(strings.TrimSuffix(before, "$")); !strings.Contains(strings.ToLower(slot), "arg") {
+		out.WriteString(strings.TrimSuffix(before, "$"))
+		if !strings.Contains(strings.ToLower(slot), "arg") {
 			out.WriteString(shell.Unknown)
 		}
 		script = after
@@ -193,7 +194,7 @@ func untemplated(script string) string {
 
 // fromTOML gives nothing for a text that is not TOML.
 func fromTOML(text string) (document map[string]any) {
-	if toml.Unmarshal([]byte(text), &document) != nil {
+	if err := toml.Unmarshal([]byte(text), &document); err != nil {
 		return nil
 	}
 	return document

@@ -43,7 +43,8 @@ func readMake(_, text string) (found []Task) {
 }
 
 func (t *Task) addRecipe(line string) {
-	if line = strings.TrimLeft(line, "@-+ \t"); line != "" && line[0] != '#' {
+	line = strings.TrimLeft(line, "@-+ \t")
+	if line != "" && line[0] != '#' {
 		t.Body = append(t.Body, line)
 	}
 }
@@ -75,11 +76,13 @@ func (vars variables) expand(text string, depth int) string {
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "$")
-		if out.WriteString(before); !found || rest == "" {
+		out.WriteString(before)
+		if !found || rest == "" {
 			return out.String()
 		}
 		name, after := reference(rest)
-		switch text = after; {
+		text = after
+		switch {
 		case name == "$":
 			out.WriteString("$")
 		case strings.HasPrefix(name, "info ") || strings.HasPrefix(name, "warning "):
@@ -125,7 +128,8 @@ func readJust(_, text string) (found []Task) {
 			aliases[words[3]], inRecipe = append(aliases[words[3]], words[1]), false
 		default:
 			name := strings.Fields(strings.TrimPrefix(head, "@"))
-			if inRecipe = recipe && len(name) > 0 && !strings.Contains(line, ":="); inRecipe {
+			inRecipe = recipe && len(name) > 0 && !strings.Contains(line, ":=")
+			if inRecipe {
 				found = append(found, Task{Runner: "just", Name: name[0], Needs: justNeeds(needs), first: len(found) == 0})
 			}
 		}

@@ -60,7 +60,8 @@ func (s *Set) several(runner string, c shell.Command, words []string) (launches 
 		return []launch{{task: t}}
 	}
 	for i := range launches {
-		if launches[i].args = args; launches[i].task == nil {
+		launches[i].args = args
+		if launches[i].task == nil {
 			launches[i].Words = append(launches[i].Words, args...)
 		}
 	}
@@ -126,11 +127,13 @@ func (s *Set) expand(commands []shell.Command) (all []launch) {
 	seen := map[*Task]bool{}
 	for queue := slices.Clone(commands); len(queue) > 0 && len(all) < mostRuns; queue = queue[1:] {
 		for _, r := range s.resolve(queue[0]) {
-			if all = append(all, r); r.task == nil || seen[r.task] || r.opaque() {
+			all = append(all, r)
+			if r.task == nil || seen[r.task] || r.opaque() {
 				continue
 			}
 			parts := s.partsOf(r.task)
-			if seen[r.task] = len(r.args) == 0; len(r.args) > 0 && len(parts) > 0 {
+			seen[r.task] = len(r.args) == 0
+			if len(r.args) > 0 && len(parts) > 0 {
 				last := parts[len(parts)-1]
 				last.Words = slices.Concat(last.Words, r.args[:min(len(r.args), 50)])
 				parts = append(slices.Clone(parts[:len(parts)-1]), last)

@@ -49,7 +49,8 @@ func Read(files map[string]string, paths ...string) *Set {
 		found := read(file, plain(files[file]))
 		slices.SortStableFunc(found, func(a, b Task) int { return cmp.Compare(a.Name, b.Name) })
 		for _, t := range found {
-			if t.File, t.Dir = file, dir; t.Runner == "npm" {
+			t.File, t.Dir = file, dir
+			if t.Runner == "npm" {
 				t.Runner = packageManager(dir, files, paths)
 			}
 			t.Invocation = invocation(t)

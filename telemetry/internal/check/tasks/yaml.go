@@ -13,7 +13,7 @@ import (
 
 // fromYAML gives nothing for a text that is not YAML.
 func fromYAML(text string) (document map[string]any) {
-	if yaml.Unmarshal([]byte(text), &document) != nil {
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return nil
 	}
 	return document
