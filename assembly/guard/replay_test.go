@@ -13,10 +13,10 @@ import (
 )
 
 // TestReplay reads every shell command under a folder of transcripts and hook payloads, and logs each denial.
-// The folder is DISSONANCE_TEST_COMMANDS, or else the fixtures of the readers and any outside samples, in which nothing is to be denied.
+// The folder is DISSONANCE_TEST_COMMANDS, or else testdata and any outside samples, in which nothing is to be denied.
 func TestReplay(t *testing.T) {
 	given := os.Getenv("DISSONANCE_TEST_COMMANDS")
-	commands := commandsUnder(t, cmp.Or(given, "../../telemetry/ingest/testdata"))
+	commands := commandsUnder(t, cmp.Or(given, "testdata"))
 	const samples = "../../../shared/samples"
 	if _, err := os.Stat(samples); err == nil && given == "" {
 		maps.Copy(commands, commandsUnder(t, samples))
