@@ -11,6 +11,7 @@ import (
 
 	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/eval"
+	"dissonance/assembly/internal/labelled"
 	"dissonance/assembly/internal/seating"
 	"dissonance/assembly/internal/store"
 	"dissonance/assembly/run"
@@ -47,11 +48,11 @@ type Experiment struct {
 // evaluation is what a run's row keeps of an experiment.
 type evaluation struct {
 	eval.Plan
-	Members  string     `json:"members,omitempty"`
-	Seat     string     `json:"seat,omitempty"`
-	Judge    string     `json:"judge,omitempty"`
-	Audition bool       `json:"audition,omitempty"`
-	Cases    caseSource `json:"cases,omitzero"`
+	Members  string          `json:"members,omitempty"`
+	Seat     string          `json:"seat,omitempty"`
+	Judge    string          `json:"judge,omitempty"`
+	Audition bool            `json:"audition,omitempty"`
+	Cases    labelled.Source `json:"cases,omitzero"`
 }
 
 // named returns the models that were asked for by name.
@@ -91,7 +92,8 @@ func (x Experiment) plan() (e *evaluation, err error) {
 	if x.Audition != "" {
 		return &evaluation{Audition: true, Seat: x.Audition, Plan: eval.Plan{Seed: e.Seed}}, nil
 	}
-	if e.Cases, err = x.caseSource(); err != nil {
+	source := labelled.Source{Clones: x.Clones, Labels: x.Labels, Teams: x.Teams}
+	if e.Cases, err = source.Checked(); err != nil {
 		return nil, err
 	}
 	if e.Sets, err = x.sets(); err == nil && slices.Contains(e.Sets, eval.Traces) {
@@ -133,7 +135,8 @@ func (s *Sitting) evaluate(ctx context.Context) (ending, error) {
 	}
 	var cases eval.Evidence
 	if slices.Contains(asked.Sets, eval.Cases) {
-		if cases, err = s.labelledCases(ctx, asked.Cases); err != nil {
+		reader := labelled.Reader{Board: s.board, Project: s.project, Settings: s.settings, Tell: s.clerk.Tell}
+		if cases, err = reader.Read(ctx, asked.Cases); err != nil {
 			return ending{}, err
 		}
 	}

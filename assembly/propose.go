@@ -28,10 +28,10 @@ var (
 // What it writes is data, and still has to be validated and replayed.
 func (m *Models) ProposeChecks(ctx context.Context, audit telemetry.RuleAudit, tell func(format string, args ...any)) (proposed []telemetry.ProposedCheck, err error) {
 	pool, err := casting.Borrow(ctx, m.board, casting.Request{Settings: m.settings, Project: m.project}, m.server, m.absent)
-	defer pool.Close(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer pool.Close(ctx)
 	player, err := pool.Proposer()
 	if err != nil {
 		return nil, err

@@ -56,6 +56,7 @@ const layers = `
 	assembly/internal/protocol/ondemand
 	assembly/internal/protocol/rehearsal
 	assembly/internal/eval
+	assembly/internal/labelled
 	assembly/internal/casting
 	assembly
 	assembly/ratify

@@ -1,4 +1,6 @@
-package assembly
+// Package labelled gathers real cases whose truth is known, for an evaluation to ask about: those of
+// labelled clones, or those that a person marked. It calls no model, and counts the labels that fit no case.
+package labelled
 
 import (
 	"cmp"
@@ -19,50 +21,61 @@ import (
 	"dissonance/assembly/run"
 	"dissonance/configs"
 	"dissonance/telemetry"
+	"dissonance/telemetry/blackboard"
 	"dissonance/telemetry/ingest"
 )
 
-// caseSource says where the labelled cases are. With no clones, they are the project's own marks.
-type caseSource struct {
+// A Source says where the labelled cases are. With no clones, they are the project's own marks.
+type Source struct {
 	Clones string `json:"clones,omitempty"`
 	Labels string `json:"labels,omitempty"`
 	Teams  string `json:"teams,omitempty"`
 }
 
-func (x Experiment) caseSource() (source caseSource, err error) {
-	if x.Clones == "" {
-		if x.Labels != "" || x.Teams != "" {
+// Checked returns the source as a run keeps it, or why it will not do.
+func (s Source) Checked() (source Source, err error) {
+	if s.Clones == "" {
+		if s.Labels != "" || s.Teams != "" {
 			err = configs.Invalidf("--labels and --teams need the folder that holds the clones; name it with --clones")
 		}
 		return source, err
 	}
-	source = caseSource{Labels: x.Labels, Teams: cmp.Or(strings.ToLower(x.Teams), eval.AllTeams)}
-	if source.Clones, err = filepath.Abs(x.Clones); err != nil {
+	source = Source{Labels: s.Labels, Teams: cmp.Or(strings.ToLower(s.Teams), eval.AllTeams)}
+	if source.Clones, err = filepath.Abs(s.Clones); err != nil {
 		return source, err
 	}
 	labels, err := eval.ReadLabels(source.Labels, source.Teams)
 	if err == nil && !slices.ContainsFunc(labels, func(l eval.Label) bool { return source.cloneOf(l.Repository) != "" }) {
-		err = configs.Invalidf("%s holds no clone of a labelled repository, such as %s; clone one there", x.Clones, labels[0].Repository)
+		err = configs.Invalidf("%s holds no clone of a labelled repository, such as %s; clone one there", s.Clones, labels[0].Repository)
 	}
 	return source, err
 }
 
 // cloneOf finds owner/name under that path, as owner+name, or by its name alone.
-func (c caseSource) cloneOf(repository string) string {
+func (s Source) cloneOf(repository string) string {
 	for _, name := range []string{repository, strings.Replace(repository, "/", "+", 1), filepath.Base(repository)} {
-		if _, err := os.Stat(filepath.Join(c.Clones, name, ".git")); err == nil {
-			return filepath.Join(c.Clones, name)
+		if _, err := os.Stat(filepath.Join(s.Clones, name, ".git")); err == nil {
+			return filepath.Join(s.Clones, name)
 		}
 	}
 	return ""
 }
 
-// labelledCases gathers them afresh for each sitting. The journal knows a call by its words, so none is repeated.
-func (s *Sitting) labelledCases(ctx context.Context, source caseSource) (evidence eval.Evidence, err error) {
+// A Reader finds the cases on a blackboard, and imports the clones into it.
+type Reader struct {
+	Board    *blackboard.Board
+	Project  blackboard.Project
+	Settings configs.Settings
+	// Tell reports progress.
+	Tell func(format string, args ...any)
+}
+
+// Read gathers them afresh for each sitting. The journal knows a call by its words, so none is repeated.
+func (r Reader) Read(ctx context.Context, source Source) (evidence eval.Evidence, err error) {
 	if source.Clones == "" {
-		evidence, err = s.markedCases(ctx)
+		evidence, err = r.markedCases(ctx)
 	} else {
-		evidence, err = s.clonedCases(ctx, source)
+		evidence, err = r.clonedCases(ctx, source)
 	}
 	if err == nil && len(evidence.Findings) == 0 {
 		err = configs.Invalidf("%s; mark some cases of an assembly right or wrong, or name full clones of the labelled repositories with --clones",
@@ -71,7 +84,7 @@ func (s *Sitting) labelledCases(ctx context.Context, source caseSource) (evidenc
 	return evidence, err
 }
 
-func (s *Sitting) clonedCases(ctx context.Context, source caseSource) (eval.Evidence, error) {
+func (r Reader) clonedCases(ctx context.Context, source Source) (eval.Evidence, error) {
 	evidence := eval.Evidence{From: source.Teams + " teams"}
 	labels, err := eval.ReadLabels(source.Labels, source.Teams)
 	if err != nil {
@@ -85,8 +98,8 @@ func (s *Sitting) clonedCases(ctx context.Context, source caseSource) (eval.Evid
 			continue
 		}
 		for _, week := range stretches(team, func(l eval.Label) time.Time { return l.Until }) {
-			s.clerk.Tell("reading %s to %s", repository, week[0].Until.Format(time.DateOnly))
-			findings, left, err := s.casesOfWeek(ctx, clone, week)
+			r.Tell("reading %s to %s", repository, week[0].Until.Format(time.DateOnly))
+			findings, left, err := r.casesOfWeek(ctx, clone, week)
 			if err != nil {
 				return evidence, err
 			}
@@ -109,16 +122,16 @@ func stretches[T any, K comparable](list []T, key func(T) K) (parts [][]T) {
 }
 
 // casesOfWeek computes a clone's week as an assembly does. It also counts the labels that fit no case.
-func (s *Sitting) casesOfWeek(ctx context.Context, clone string, labels []eval.Label) (findings []eval.Finding, left int, err error) {
-	project, err := ingest.Locate(ctx, s.board, clone)
+func (r Reader) casesOfWeek(ctx context.Context, clone string, labels []eval.Label) (findings []eval.Finding, left int, err error) {
+	project, err := ingest.Locate(ctx, r.Board, clone)
 	if err != nil {
 		return nil, 0, err
 	}
 	window := telemetry.Window{Since: labels[0].Until.AddDate(0, 0, -7), Until: labels[0].Until}
-	if _, err := ingest.SyncWindow(ctx, s.board, project, s.settings, window); err != nil {
+	if _, err := ingest.SyncWindow(ctx, r.Board, project, r.Settings, window); err != nil {
 		return nil, 0, err
 	}
-	week, err := s.board.Retrospective(ctx, project, window, s.settings)
+	week, err := r.Board.Retrospective(ctx, project, window, r.Settings)
 	truths := map[telemetry.CaseKey]bool{}
 	for _, l := range labels {
 		truths[telemetry.CaseKey{Kind: l.Kind, Subject: l.Subject, ID: l.ID}] = l.True
@@ -134,28 +147,28 @@ func (s *Sitting) casesOfWeek(ctx context.Context, clone string, labels []eval.L
 }
 
 // markedCases takes each marked case from the latest run that had it, with the question and the decoys of that run.
-func (s *Sitting) markedCases(ctx context.Context) (eval.Evidence, error) {
+func (r Reader) markedCases(ctx context.Context) (eval.Evidence, error) {
 	evidence, truths := eval.Evidence{From: "your marks"}, map[telemetry.CaseKey]bool{}
-	marks, err := s.board.CaseMarks(ctx, s.project)
+	marks, err := r.Board.CaseMarks(ctx, r.Project)
 	if err != nil {
 		return evidence, err
 	}
 	for _, mark := range marks {
 		truths[mark.CaseKey] = mark.Called == telemetry.Right
 	}
-	runs, err := store.List(ctx, s.board, store.Filter{Project: s.project.ID, Recommended: true})
+	runs, err := store.List(ctx, r.Board, store.Filter{Project: r.Project.ID, Recommended: true})
 	for i := 0; i < len(runs) && len(truths) > 0 && err == nil; i++ {
 		var frozen weekly.Frozen
-		frozen, err = s.frozenIn(ctx, runs[i].ID)
-		evidence.Findings = append(evidence.Findings, markedIn(s.project.Name, frozen, truths)...)
+		frozen, err = r.frozenIn(ctx, runs[i].ID)
+		evidence.Findings = append(evidence.Findings, markedIn(r.Project.Name, frozen, truths)...)
 	}
 	evidence.Lack(len(truths), "their findings have no question for the seat, or their text is no longer kept")
 	return evidence, err
 }
 
 // frozenIn is empty for a run that is no assembly.
-func (s *Sitting) frozenIn(ctx context.Context, id string) (frozen weekly.Frozen, err error) {
-	err = s.board.Read(ctx, func(tx *sql.Tx) error {
+func (r Reader) frozenIn(ctx context.Context, id string) (frozen weekly.Frozen, err error) {
+	err = r.Board.Read(ctx, func(tx *sql.Tx) error {
 		dossier, err := store.DossierIn(ctx, tx, id)
 		if i := slices.IndexFunc(dossier.Steps, func(step store.Step) bool { return step.Name == protocol.StepEvidence }); i >= 0 && dossier.Protocol == run.Assembly {
 			return json.Unmarshal(dossier.Steps[i].Value, &frozen)
