@@ -13,7 +13,6 @@ import (
 
 	"dissonance/configs"
 	"dissonance/telemetry/internal/check"
-	"dissonance/telemetry/internal/check/shell"
 )
 
 // A Check is one rule, as data.
@@ -36,9 +35,6 @@ func Add(text []byte, checks ...Check) ([]byte, error) { return check.Add(text, 
 
 // Remove returns the text without one check. Comments on lines of their own stay.
 func Remove(text []byte, id string) ([]byte, error) { return check.Remove(text, id) }
-
-// Command builds a shell command from its words, for a rule. It builds none that cannot be shown whole.
-func Command(words ...string) (command string, ok bool) { return shell.Join(words...) }
 
 // A File is the checks of one checkout.
 type File struct {
