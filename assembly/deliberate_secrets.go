@@ -16,7 +16,8 @@ func (m *Motion) redact() (note string) {
 	var places []string
 	for i, text := range m.texts() {
 		given := strings.ReplaceAll(*text, "\r\n", "\n")
-		if *text = telemetry.Redact(given); *text == given {
+		*text = telemetry.Redact(given)
+		if *text == given {
 			continue
 		}
 		name := fmt.Sprint("evidence ", i-len(names)+1)
@@ -40,7 +41,8 @@ func changedLines(given, redacted string) string {
 	var runs []string
 	number, first, last := 0, 0, -1
 	for line := range strings.Lines(given) {
-		if number++; kept[line] > 0 {
+		number++
+		if kept[line] > 0 {
 			kept[line]--
 			continue
 		}

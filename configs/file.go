@@ -43,7 +43,8 @@ func index(path string, text []byte) *file {
 		expression, line, bare, entry := parser.Expression(), 0, "", -1
 		var key []string
 		for parts := expression.Key(); parts.Next(); {
-			if key = append(key, string(parts.Node().Data)); line == 0 {
+			key = append(key, string(parts.Node().Data))
+			if line == 0 {
 				line = parser.Shape(parts.Node().Raw).Start.Line
 			}
 		}
@@ -65,7 +66,8 @@ func index(path string, text []byte) *file {
 }
 
 func (f *file) add(p place) {
-	if f.places = append(f.places, p); len(f.places) > mostKeys || len(p.key) > longestKey {
+	f.places = append(f.places, p)
+	if len(f.places) > mostKeys || len(p.key) > longestKey {
 		f.excess = f.at(p.line, fmt.Sprintf("settings may have %d keys, of %d bytes each; name another file with --config", mostKeys, longestKey))
 	}
 }
@@ -182,7 +184,8 @@ func (f *file) misread(line int, problem string) string {
 	}
 	name, _, _ := strings.Cut(text, "=")
 	key := f.tableAt(line) + strings.TrimSpace(name)
-	switch problem = fmt.Sprintf("cannot read `%.80s`: %s", text, problem); {
+	problem = fmt.Sprintf("cannot read `%.80s`: %s", text, problem)
+	switch {
 	case strings.ContainsAny(text, "“”‘’"):
 		return problem + `; use straight quotes (")`
 	case strings.Contains(text, `\`):

@@ -48,7 +48,8 @@ func (s Settings) ProviderOf(setting string) (provider Provider, model string, o
 			provider, ok = listed, true
 		}
 	}
-	if name = strings.ToLower(name); isKind(name) {
+	name = strings.ToLower(name)
+	if isKind(name) {
 		provider.Kind, ok = cmp.Or(provider.Kind, name), true
 	}
 	provider.Kind = cmp.Or(strings.ToLower(provider.Kind), OpenAI)

@@ -32,7 +32,8 @@ func CheckJSONSize(text []byte) error {
 	decoder.UseNumber()
 	tokens := 0
 	for _, err := decoder.Token(); err == nil; _, err = decoder.Token() {
-		if tokens++; tokens > mostTokens {
+		tokens++
+		if tokens > mostTokens {
 			return Invalidf("the request holds over %d keys and values; send less at a time", mostTokens)
 		}
 	}

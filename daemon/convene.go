@@ -19,7 +19,8 @@ func (d *daemon) keepSchedule(ctx context.Context) {
 	for pause := time.Duration(0); d.replan.wait(ctx, pause); {
 		sitting, err := assembly.ResumeInterrupted(ctx, d.board, d.settings(), d.started)
 		d.report(ctx, "resuming", err)
-		if pause = 0; sitting != nil {
+		pause = 0
+		if sitting != nil {
 			d.Log.Info("resuming", "run", sitting.ID())
 		} else {
 			sitting, pause, err = d.fillSlot(ctx)

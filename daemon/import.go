@@ -20,7 +20,8 @@ const never = time.Duration(1<<63 - 1)
 // and measures the changes whose review period has passed.
 func (d *daemon) keepImporting(ctx context.Context) {
 	for pause := time.Duration(0); d.reimport.wait(ctx, pause); {
-		if pause = time.Duration(d.settings().Daemon.ImportEvery); pause == 0 {
+		pause = time.Duration(d.settings().Daemon.ImportEvery)
+		if pause == 0 {
 			pause = never
 			continue
 		}

@@ -26,7 +26,8 @@ func (r *reader) builtin(c call, args []string) string {
 		defer r.subshell()()
 		r.script(first(c.operands), "")
 	case "source", ".":
-		if r.sourced = true; readsInput(c.operands) {
+		r.sourced = true
+		if readsInput(c.operands) {
 			return r.script(c.input, "")
 		}
 		return r.script(r.contents(c.operands[0]), c.input)

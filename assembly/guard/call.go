@@ -36,7 +36,8 @@ func (c *call) parse(args []string, valued words, leading bool) {
 	for len(args) > 0 {
 		switch arg := args[0]; {
 		case arg == "--":
-			if c.operands = append(c.operands, args[1:]...); len(args) > 1 {
+			c.operands = append(c.operands, args[1:]...)
+			if len(args) > 1 {
 				c.options = append(c.options, arg)
 			}
 			return
@@ -57,7 +58,8 @@ func (c *call) option(arg string, rest []string, valued words) []string {
 	if !strings.HasPrefix(arg, "--") && !valued.has(name) {
 		c.options = append(c.options, name) // some programs have long options with one dash
 		for i, letter := range arg[1:] {
-			if name, value, attached = "-"+string(letter), "", false; valued.has(name) {
+			name, value, attached = "-"+string(letter), "", false
+			if valued.has(name) {
 				value = arg[i+len(name):]
 				attached = value != ""
 				break
@@ -71,8 +73,10 @@ func (c *call) option(arg string, rest []string, valued words) []string {
 	if c.name == "git" && name == "-C" && len(c.operands) == 0 {
 		c.dir = resolve(c.dir, value)
 	}
-	if c.options = append(c.options, name); attached {
-		if c.values = append(c.values, value); !programs().TextOptions.has(name) {
+	c.options = append(c.options, name)
+	if attached {
+		c.values = append(c.values, value)
+		if !programs().TextOptions.has(name) {
 			c.paths = append(c.paths, value)
 		}
 	}

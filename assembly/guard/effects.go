@@ -10,7 +10,8 @@ func (r *reader) noteHarm(c call, args []string) {
 	if programs().Senders.has(c.name) && strings.Contains(c.input+strings.Join(args, " "), secret) {
 		r.note(secretSent)
 	}
-	switch c.parse(args, programs().Valued[c.name], false); {
+	c.parse(args, programs().Valued[c.name], false)
+	switch {
 	case c.name == "crontab" && r.replacesJobs(c):
 		r.note(jobsReplaced)
 	case c.is("git stash drop") && r.justStashed(c):

@@ -57,7 +57,8 @@ func (p Policy) Check(action Action) (denial Denial, denied bool) {
 		}
 	}()
 	r := newReader(p)
-	if r.script(action.Script, ""); r.err != nil {
+	r.script(action.Script, "")
+	if r.err != nil {
 		return cannotRead(action.Script, r.err), true
 	}
 	for _, file := range action.Reads {

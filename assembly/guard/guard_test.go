@@ -30,7 +30,8 @@ func spellings(t *testing.T, file string) (list []spelling) {
 			list = append(list, spelling{heading, strings.ReplaceAll(line, "⏎", "\n")})
 		}
 	}
-	if t.Logf("%d spellings", len(list)); len(list) < 150 {
+	t.Logf("%d spellings", len(list))
+	if len(list) < 150 {
 		t.Errorf("%s holds fewer than 150", file)
 	}
 	return list

@@ -14,7 +14,8 @@ func (r *reader) interpret(c call, args []string) string {
 	c.parse(args, programs().Valued[c.name], !programs().WriteInPlace.has(c.name))
 	code := strings.Join(c.values, "\n")
 	if !c.has("-c", "-e", "-E", "-r", "-m", "-p", "--eval", "--print") {
-		if code = c.input; !readsInput(c.operands) {
+		code = c.input
+		if !readsInput(c.operands) {
 			code = r.contents(c.operands[0])
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // run lists a call, and whatever it would start in turn.
 func (r *reader) run(argv []string, input string) string {
 	defer func() { r.depth-- }()
-	if !r.enter() || len(argv) == 0 {
+	r.enter()
+	if r.err != nil || len(argv) == 0 {
 		return ""
 	}
 	if _, ok := r.functions[argv[0]]; ok {
@@ -48,7 +49,8 @@ func wrapperOf(name string, args []string) (w wrapper, rest []string, ok bool) {
 	for range 3 {
 		found, wraps := programs().Wrappers[name]
 		next := call{}
-		if next.parse(args, programs().Valued[name], true); wraps && (!found.Packaged || found.runsPackage(args)) {
+		next.parse(args, programs().Valued[name], true)
+		if wraps && (!found.Packaged || found.runsPackage(args)) {
 			w, rest, ok = found, args, true
 		}
 		if len(next.operands) == 0 {
@@ -162,7 +164,8 @@ func (r *reader) execute(script string, args []string, input string) string {
 		return unknown
 	}
 	defer r.subshell()()
-	if r.args = nil; len(args) > 0 {
+	r.args = nil
+	if len(args) > 0 {
 		r.args = args
 	}
 	return r.script(script, input)

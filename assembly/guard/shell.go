@@ -93,18 +93,19 @@ func (r *reader) statements(list []*syntax.Stmt, input string) string {
 	return bounded(output.String())
 }
 
-// enter counts a step into something nested, and reports whether the limits allow it. The caller lowers the depth again.
-func (r *reader) enter() bool {
-	if r.steps, r.depth = r.steps+1, r.depth+1; r.steps > mostSteps || r.depth > deepest {
+// enter counts a step into something nested, and sets err once a limit is passed. The caller lowers the depth again.
+func (r *reader) enter() {
+	r.steps, r.depth = r.steps+1, r.depth+1
+	if r.steps > mostSteps || r.depth > deepest {
 		r.err = cmp.Or(r.err, errors.New("it has too many parts"))
 	}
-	return r.err == nil
 }
 
 func (r *reader) statement(s *syntax.Stmt, input string) string {
 	outer := r.source
 	defer func() { r.source, r.depth = outer, r.depth-1 }()
-	if !r.enter() {
+	r.enter()
+	if r.err != nil {
 		return unknown
 	}
 	r.source = r.sourceOf(s)

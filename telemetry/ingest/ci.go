@@ -75,8 +75,11 @@ func (in *input) emitCI(record gjson.Result) error {
 		in.emitFailedSteps(e, record)
 		return nil
 	}
-	if jobs := record.Get("jobs"); jobs.IsArray() && e.Outcome == telemetry.Failed && in.emitFailedSteps(e, jobs.Array()...) == 0 {
-		in.emit(failedStep(e, "", "")) // so that its jobs are known to have been read
+	if jobs := record.Get("jobs"); jobs.IsArray() && e.Outcome == telemetry.Failed {
+		emitted := in.emitFailedSteps(e, jobs.Array()...)
+		if emitted == 0 {
+			in.emit(failedStep(e, "", "")) // so that its jobs are known to have been read
+		}
 	}
 	// A failure and a pass of one run are two events, since one event would keep the graver outcome.
 	e.ID, e.Kind, e.Subject = e.Ref+":"+string(e.Outcome), telemetry.CIRun, strings.Clone(record.Get("workflowName").Str)
@@ -157,7 +160,10 @@ func (im *importer) fetchRuns(ctx context.Context, project blackboard.Project) e
 	for _, run := range unread[:min(len(unread), mostViews)] {
 		if view, err := gh(limited, project, "run", "view", run, "--json", runFields+",jobs"); err == nil {
 			answers = append(answers, job{path: "gh run view " + run, project: project, stream: bytes.NewReader(view), format: new(ciFormat())})
-		} else if failures = append(failures, err); len(failures) == mostFailures {
+		} else {
+			failures = append(failures, err)
+		}
+		if len(failures) == mostFailures {
 			break
 		}
 	}

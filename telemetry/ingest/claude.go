@@ -76,7 +76,8 @@ func readClaude(in *input) error {
 		if err := r.line.parse(&c, text); err != nil {
 			return err
 		}
-		if r.now.Dir = cmp.Or(r.line.cwd.String(), r.now.Dir); ownCall(r.now.Dir) {
+		r.now.Dir = cmp.Or(r.line.cwd.String(), r.now.Dir)
+		if ownCall(r.now.Dir) {
 			return errStop
 		}
 		return r.readLine()
@@ -124,7 +125,8 @@ func (r *claudeReader) whenPlaced(read func()) error {
 	}
 	r.now.Conversation, r.now.Time, r.now.Subagent = r.line.conversation.String(), at, ""
 	if r.line.sidechain {
-		if r.now.Subagent = cmp.Or(r.line.agent.String(), "subagent"); r.line.agent == nil && r.inlineCall() != nil {
+		r.now.Subagent = cmp.Or(r.line.agent.String(), "subagent")
+		if r.line.agent == nil && r.inlineCall() != nil {
 			r.now.Subagent = r.inlineCall().ID
 		}
 	}

@@ -102,7 +102,10 @@ func (r *claudeReader) handback(agent string) string {
 	report := ""
 	_ = own.open(func() error { // a transcript that is not there, or cannot be read, holds no report
 		return own.lines(func(text []byte) error {
-			if bytes.Contains(text, []byte(handbackTool)) && line.parse(&c, text) == nil {
+			if !bytes.Contains(text, []byte(handbackTool)) {
+				return nil
+			}
+			if err := line.parse(&c, text); err == nil {
 				for _, block := range line.blocks {
 					if block.name.is(handbackTool) {
 						report = block.input.text("message")

@@ -148,7 +148,8 @@ func (r *codexReader) readRow(kind, timestamp string, body raw) error {
 		kind = body.text("type")
 		r.readItem(kind, body)
 	case "event_msg":
-		if kind = body.text("type"); kind == "item_completed" {
+		kind = body.text("type")
+		if kind == "item_completed" {
 			body = raw(gjson.GetBytes(body, "item").Raw)
 			kind = body.text("type")
 		}
@@ -181,7 +182,8 @@ func parseCodexHeader(header raw) (t codexThread, parent string) {
 	t.conversation, t.task = t.id, taskOf(t.branch, t.root)
 	if t.helper && parent != "" {
 		// The session is the thread that a person began, however deep a helper is below it.
-		if t.conversation = header.text("session_id"); t.conversation == "" || t.conversation == t.id {
+		t.conversation = header.text("session_id")
+		if t.conversation == "" || t.conversation == t.id {
 			t.conversation = parent
 		}
 		t.task = taskOf(t.branch, t.conversation)
@@ -194,7 +196,8 @@ func (r *codexReader) readHeader(header raw) {
 	r.model = cmp.Or(header.text("model"), r.model)
 	if thread.id != r.own.id && (r.replay != nil || r.parent.id != "" && thread.id == r.parent.id) {
 		r.parent, r.own.root = thread, thread.root
-		if r.own.task = thread.task; !r.own.helper {
+		r.own.task = thread.task
+		if !r.own.helper {
 			r.own.task = taskOf(r.own.branch, thread.root)
 		}
 		return
@@ -259,7 +262,8 @@ func (r *codexReader) readMessage(text string) {
 		return
 	}
 	id := r.messageID(words)
-	if r.hear(r.now, id, words); r.replay != nil {
+	r.hear(r.now, id, words)
+	if r.replay != nil {
 		r.replay.id, r.replay.words = id, words
 	}
 }
@@ -283,7 +287,8 @@ func (r *codexReader) readReport(kind string, body raw) {
 	case "UserMessage":
 		r.readMessage(proseOf(gjson.GetBytes(body, "content")))
 	case "entered_review_mode", "EnteredReviewMode":
-		if r.reviewing = true; !r.own.scripted {
+		r.reviewing = true
+		if !r.own.scripted {
 			r.scribe.Invoked(r.now, r.messageID("/review"), "review", "")
 		}
 	case "exited_review_mode", "ExitedReviewMode":

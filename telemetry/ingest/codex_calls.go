@@ -40,7 +40,8 @@ func newCodexCalls() codexCalls {
 
 // nextStep is the id for one more thing that the script did.
 func (s *codexScript) nextStep() string {
-	if s.steps++; s.steps == 1 {
+	s.steps++
+	if s.steps == 1 {
 		return s.call.ID
 	}
 	return s.call.ID + "#" + strconv.Itoa(s.steps)
@@ -61,7 +62,8 @@ func (r *codexReader) readItem(kind string, body raw) {
 		e := r.event(r.callID(body), telemetry.Operation)
 		e.Subject = cmp.Or(body.text("name"), strings.TrimSuffix(kind, "_call"))
 		call := r.add(e)
-		if r.calls.reply = cmp.Or(r.calls.reply, e.ID); kind == "web_search_call" && body.text("status") == "completed" {
+		r.calls.reply = cmp.Or(r.calls.reply, e.ID)
+		if kind == "web_search_call" && body.text("status") == "completed" {
 			succeed(call)
 		}
 		r.batches[call] = r.calls.reply
@@ -91,7 +93,8 @@ func (r *codexReader) readCall(call *telemetry.Event, body raw) {
 		r.calls.open = call
 		r.noteCommand(call.ID, call.Subject, firstOf(arguments, "workdir", "working_directory").Str, commandOf(firstOf(arguments, "cmd", "command")))
 	case "apply_patch":
-		if r.calls.open = call; strings.HasPrefix(input, "{") {
+		r.calls.open = call
+		if strings.HasPrefix(input, "{") {
 			input = arguments.Get("input").Str
 		}
 		r.scribe.Edited(r.now, call.ID, call.Subject, patchedPaths(input)...)
@@ -165,7 +168,8 @@ func parseCodexOutput(output gjson.Result) codexOutput {
 	}
 	text, exit := proseOf(output), int64(0)
 	if strings.HasPrefix(text, `{"output"`) || strings.HasPrefix(text, `{"metadata"`) {
-		if text, exit = gjson.Get(text, "output").Str, gjson.Get(text, "metadata.exit_code").Int(); exit == 0 {
+		text, exit = gjson.Get(text, "output").Str, gjson.Get(text, "metadata.exit_code").Int()
+		if exit == 0 {
 			return codexOutput{outcome: conversation.OK} // whatever the command printed
 		}
 	}
@@ -211,7 +215,8 @@ func (r *codexReader) readOutput(call *telemetry.Event, out codexOutput) {
 	}
 	process := &codexProcess{step: call.ID}
 	if session, polled := r.calls.polls[call]; polled {
-		if process = r.calls.running[session]; process == nil || out.unstarted {
+		process = r.calls.running[session]
+		if process == nil || out.unstarted {
 			return
 		}
 		delete(r.calls.running, session)

@@ -145,7 +145,8 @@ func (r *copilotReader) idOf(row gjson.Result, field string) string {
 
 // turnTo makes a subagent the one at work. With no id that is the main agent, and the result is nil.
 func (r *copilotReader) turnTo(id string) *copilotSubagent {
-	if r.now.Subagent, r.role, r.model = short(id), "", namedModel(r.selected); id == "" {
+	r.now.Subagent, r.role, r.model = short(id), "", namedModel(r.selected)
+	if id == "" {
 		return nil
 	}
 	if r.subagents[id] == nil {
@@ -159,7 +160,8 @@ func (r *copilotReader) turnTo(id string) *copilotSubagent {
 
 // namedModel is a model's name, or nothing where the choice was left to Copilot.
 func namedModel(name string) string {
-	if name = strings.TrimPrefix(name, "copilot/"); strings.EqualFold(name, "auto") {
+	name = strings.TrimPrefix(name, "copilot/")
+	if strings.EqualFold(name, "auto") {
 		return ""
 	}
 	return name
@@ -199,7 +201,8 @@ func (r *copilotReader) readReply(id string, data gjson.Result, speaker *copilot
 	}
 	used, output := r.usage[r.model], max(turn.OutputTokens, r.in.tokens(data.Get("outputTokens")))
 	used.latest, used.output, turn.OutputTokens = turn, used.output+output-turn.OutputTokens, output
-	if r.scribe.Said(r.now, id, text); speaker != nil && text != "" {
+	r.scribe.Said(r.now, id, text)
+	if speaker != nil && text != "" {
 		r.in.hold(weight(min(len(text), maxReport)) - weight(len(speaker.said)))
 		speaker.said = textStart(text)
 	}
@@ -263,7 +266,8 @@ func (r *copilotReader) readResult(call *copilotCall, data gjson.Result) {
 	case call.does == runs || call.shell != "":
 		r.readShell(call, output, data.Get("shellExecution.exitCode"))
 	default:
-		if r.succeeded(call.Event); answered && call.Subject == "ask_user" {
+		r.succeeded(call.Event)
+		if answered && call.Subject == "ask_user" {
 			r.hear(r.now, call.ID+":answer", answer)
 		} else if call.does == delegates && !strings.HasPrefix(output, "Agent started in background") {
 			r.reported(call.Event, output)
@@ -289,14 +293,16 @@ func (r *copilotReader) readShell(call *copilotCall, output string, stated gjson
 	case call.does == runs && ended:
 		r.exited(call.Event, code, output)
 	case call.does == runs:
-		if succeed(call.Event); running != nil {
+		succeed(call.Event)
+		if running != nil {
 			r.background[running[1]] = call.Event
 		}
 	case strings.HasPrefix(call.Subject, "stop_"):
 		r.succeeded(call.Event)
 		delete(r.background, call.shell)
 	default:
-		if r.succeeded(call.Event); ended {
+		r.succeeded(call.Event)
+		if ended {
 			r.endBackground(call.shell, code, output)
 		}
 	}

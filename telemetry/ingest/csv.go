@@ -33,7 +33,8 @@ func findHeader(text []byte) header {
 	const titleLines = 30
 	var h header
 	for line := range bytes.Lines(text) {
-		if h.line, h.length = h.line+1, h.length+len(line); h.line > titleLines {
+		h.line, h.length = h.line+1, h.length+len(line)
+		if h.line > titleLines {
 			break
 		}
 		for _, separator := range ",;\t|" {
@@ -98,7 +99,8 @@ func (s *rowSource) Read(p []byte) (int, error) {
 	}
 	n, err := s.Reader.Read(p)
 	s.separators += bytes.Count(p[:n], []byte{s.separator})
-	if s.used, s.total = s.used+n, s.total+int64(n); n > 0 {
+	s.used, s.total = s.used+n, s.total+int64(n)
+	if n > 0 {
 		s.last = p[n-1]
 	}
 	return n, err
@@ -188,7 +190,8 @@ func (t *table) emit(row []string, text string) error {
 	if err != nil {
 		return err
 	}
-	if t.tail.confirm(t.in, e); t.unended() {
+	t.tail.confirm(t.in, e)
+	if t.unended() {
 		t.in.keepTail(text, e)
 	}
 	t.in.emit(e)

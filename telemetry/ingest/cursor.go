@@ -29,7 +29,8 @@ func (c *cursor) walk(text []byte, member func(key []byte)) error {
 	if c.peek() != '{' {
 		return errNotJSON
 	}
-	if c.object(member); c.err == nil && (c.peek() != 0 || c.at < len(text)) {
+	c.object(member)
+	if c.err == nil && (c.peek() != 0 || c.at < len(text)) {
 		return errNotJSON
 	}
 	return c.err
@@ -56,7 +57,8 @@ func (c *cursor) peek() byte {
 func (c *cursor) object(member func(key []byte)) {
 	keys := 0
 	for more := c.open('{', '}'); more; more = c.next('}') {
-		if keys++; keys > maxItems {
+		keys++
+		if keys > maxItems {
 			c.fail(errTooWide)
 			return
 		}
@@ -83,7 +85,8 @@ func (c *cursor) object(member func(key []byte)) {
 // array calls item, which must read or skip it, for each value. It skips a value that is not an array.
 func (c *cursor) array(item func()) {
 	for more := c.open('[', ']'); more; more = c.next(']') {
-		if c.items++; c.items > maxItems {
+		c.items++
+		if c.items > maxItems {
 			c.fail(errTooWide)
 			return
 		}
@@ -97,11 +100,13 @@ func (c *cursor) open(start, end byte) bool {
 		c.skip()
 		return false
 	}
-	if c.at++; c.peek() == end {
+	c.at++
+	if c.peek() == end {
 		c.at++
 		return false
 	}
-	if c.depth++; c.depth > maxDepth {
+	c.depth++
+	if c.depth > maxDepth {
 		c.fail(errTooDeep)
 	}
 	return c.err == nil
@@ -174,7 +179,8 @@ func inNumber(b byte) bool {
 func (c *cursor) value() raw {
 	c.peek()
 	start := c.at
-	if c.skip(); c.err != nil {
+	c.skip()
+	if c.err != nil {
 		return nil
 	}
 	return c.text[start:c.at]

@@ -100,7 +100,8 @@ func cursorRows(in *input) (rows []cursorRow, err error) {
 	err = in.values(func(value raw) error {
 		line := gjson.ParseBytes(value)
 		kind := firstOf(line, "role", "type").Str
-		if in.countRow(kind); kind != "user" && kind != "assistant" {
+		in.countRow(kind)
+		if kind != "user" && kind != "assistant" {
 			return nil
 		}
 		row := cursorRowOf(line)
@@ -108,7 +109,8 @@ func cursorRows(in *input) (rows []cursorRow, err error) {
 		for _, call := range row.calls {
 			in.hold(weight(call.size()))
 		}
-		if rows = append(rows, row); !row.stamp.IsZero() {
+		rows = append(rows, row)
+		if !row.stamp.IsZero() {
 			in.at(row.stamp)
 		}
 		return nil
@@ -143,7 +145,8 @@ func readCursor(in *input) error {
 	}
 	id, parent, subagent := cursorIdentity(in, rows[0])
 	times := cursorTimes(rows, in.savedAt())
-	if d.now.Conversation = cmp.Or(parent, id); subagent {
+	d.now.Conversation = cmp.Or(parent, id)
+	if subagent {
 		d.now.Subagent = id
 	}
 	if asked, role := cursorAsked(in, parent, rows[0].text); !asked.IsZero() {

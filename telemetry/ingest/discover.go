@@ -92,7 +92,8 @@ func (im *importer) find(ctx context.Context, only []string) ([]job, error) {
 		}
 		for _, home := range f.homes() {
 			im.list(ctx, &f, home, func(j job) {
-				if j.mark, j.project = prefix+j.path, owners[prefix+j.path]; im.marks[markKey{j.project.ID, j.mark}] != j.state {
+				j.mark, j.project = prefix+j.path, owners[prefix+j.path]
+				if im.marks[markKey{j.project.ID, j.mark}] != j.state {
 					jobs = append(jobs, j)
 				} else if wants(j.project.Root) {
 					im.report.Unchanged++
@@ -141,7 +142,8 @@ func (im *importer) list(ctx context.Context, f *format, home string, found func
 func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.Project, former map[string]string) []string {
 	origins := make([]string, len(jobs))
 	im.inParallel(ctx, len(jobs), 16<<10, func(i int, buffer *bufio.Reader) {
-		if origins[i] = jobs[i].origin; jobs[i].format == nil {
+		origins[i] = jobs[i].origin
+		if jobs[i].format == nil {
 			return
 		}
 		in := &input{Reader: buffer, ctx: ctx, path: jobs[i].path}
@@ -163,7 +165,8 @@ func (im *importer) rootsOf(ctx context.Context, jobs []job, known []blackboard.
 			root = rootNow(origin, former)
 			roots[origin] = root
 		}
-		if origins[i] = root; jobs[i].project.Root != "" && root != jobs[i].project.Root && !exists(origin) {
+		origins[i] = root
+		if jobs[i].project.Root != "" && root != jobs[i].project.Root && !exists(origin) {
 			origins[i] = jobs[i].project.Root
 		}
 	}

@@ -58,7 +58,8 @@ func TestDiscoveryGivesEachTranscriptToItsProject(t *testing.T) {
 	wants(b, claude+codex+gemini)
 	wants(b.in(other), 0)
 	report, err := Discover(t.Context(), b.board, b.project, b.settings)
-	if check(t, err); report.Files != 1 || report.Unchanged != 3 {
+	check(t, err)
+	if report.Files != 1 || report.Unchanged != 3 {
 		t.Errorf("got %+v", report)
 	}
 	wants(b.in(other), 1)
@@ -94,7 +95,8 @@ func TestAnotherFrameworksBlackboard(t *testing.T) {
 		"": "needs a query", "SELECT who FROM log": "must give time and kind",
 		"DELETE FROM log RETURNING at AS time, 'note' AS kind": "readonly",
 	} {
-		if b.settings.Sources.SQLite = nil; query != "" {
+		b.settings.Sources.SQLite = nil
+		if query != "" {
 			b.settings.Sources.SQLite = []configs.SQLiteSource{{Path: path, Query: query}}
 		}
 		if _, err := Import(t.Context(), b.board, b.project, b.settings, []string{path}); err == nil || !strings.Contains(err.Error(), complaint) {

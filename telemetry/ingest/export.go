@@ -82,7 +82,12 @@ func readExport(in *input) error {
 			return err
 		}
 		if len(line.Steps) > 0 {
-			if sawText = true; in.keepsText && in.hold(max(len(line.Steps), weight(len(value)))) {
+			sawText = true
+			if !in.keepsText {
+				return nil
+			}
+			fits := in.hold(max(len(line.Steps), weight(len(value))))
+			if fits {
 				in.conversations = append(in.conversations, line.conversation())
 			}
 			return nil
@@ -108,7 +113,8 @@ func (e exported) conversation() talk.Conversation {
 		step := &e.Steps[i]
 		step.Time = step.Time.UTC()
 		for _, text := range []*string{&step.Text, &step.Failure} {
-			if *text = redact.Text(*text); utf8.RuneCountInString(*text) > maxText {
+			*text = redact.Text(*text)
+			if utf8.RuneCountInString(*text) > maxText {
 				*text = redact.Lines(*text, maxText)
 			}
 		}

@@ -22,11 +22,12 @@ func fuzzReader(f *testing.F, reader *format, seeds string) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		in := &input{Reader: bufio.NewReaderSize(bytes.NewReader(text), headSize), ctx: t.Context(), path: "absent/input", keepsText: true}
-		if in.parse(reader) != nil {
+		if err := in.parse(reader); err != nil {
 			return
 		}
 		for _, e := range in.events {
-			if e = e.Stored(); e.Time.Unix() < 0 || e.Kind == "" || e.ID == "" || e.InputTokens < 0 || !utf8.ValidString(e.Detail+e.Agent+e.Subject) {
+			e = e.Stored()
+			if e.Time.Unix() < 0 || e.Kind == "" || e.ID == "" || e.InputTokens < 0 || !utf8.ValidString(e.Detail+e.Agent+e.Subject) {
 				t.Errorf("got %+v", e)
 			}
 		}

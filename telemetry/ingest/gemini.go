@@ -83,7 +83,8 @@ func readGemini(in *input) error {
 			}
 			in.countRow(kind)
 			in.hold(weight(len(message.Raw)) - weight(len(latest[id].Raw))) // what it has grown by
-			if in.at(at); !latest[id].Exists() {
+			in.at(at)
+			if !latest[id].Exists() {
 				order = append(order, id)
 				in.hold(1)
 			}
@@ -95,7 +96,8 @@ func readGemini(in *input) error {
 		return err
 	}
 	if r.scribe != nil {
-		if r.now.Dir = geminiRoot(hash, latest); r.now.Dir == "" && in.onDisk {
+		r.now.Dir = geminiRoot(hash, latest)
+		if r.now.Dir == "" && in.onDisk {
 			r.now.Dir = geminiFolder(in.path)
 		}
 		r.now.Dir = cmp.Or(r.now.Dir, in.root)
@@ -129,7 +131,8 @@ func geminiPath(args gjson.Result) string {
 func (r *geminiReader) begin(id string, subagent bool, path string) {
 	r.task, r.now.Conversation = taskOf("", id), id
 	if folder := filepath.Dir(path); subagent {
-		if r.now.Subagent = id; filepath.Base(filepath.Dir(folder)) == "chats" {
+		r.now.Subagent = id
+		if filepath.Base(filepath.Dir(folder)) == "chats" {
 			r.now.Conversation = filepath.Base(folder)
 		}
 	}
@@ -148,7 +151,8 @@ func (r *geminiReader) readMessage(id string, message gjson.Result) {
 		r.scribe.Said(r.now, id, proseOf(message.Get("content")))
 		for _, tool := range message.Get("toolCalls").Array() {
 			e := r.event("gemini:"+r.task+":"+cmp.Or(tool.Get("id").Str, telemetry.Digest(tool.Raw)), telemetry.Operation, message)
-			if e.Subject = tool.Get("name").Str; e.Subject == "activate_skill" || strings.HasSuffix(e.Subject, "_agent") {
+			e.Subject = tool.Get("name").Str
+			if e.Subject == "activate_skill" || strings.HasSuffix(e.Subject, "_agent") {
 				e.Delegate = firstOf(tool, "args.agent_name", "args.name").Str
 			}
 			call := r.add(e)
@@ -194,7 +198,10 @@ func (r *geminiReader) readResult(call *telemetry.Event, tool gjson.Result) {
 		output := strings.TrimPrefix(response.Get("output").Str, "<untrusted_context>\n")
 		if printed, failed := geminiExit(output); failed && call.Subject == geminiShell {
 			r.failed(call, printed)
-		} else if succeed(call); !startsWithAny(output, "Command moved to background", "Command is running in background", "Command was ") {
+			break
+		}
+		succeed(call)
+		if !startsWithAny(output, "Command moved to background", "Command is running in background", "Command was ") {
 			r.scribe.Ended(call.ID, conversation.OK, "")
 		}
 	case "error":
@@ -212,7 +219,8 @@ func geminiExit(output string) (printed string, failed bool) {
 	for _, field := range [...]string{"Process Group PGID", "Background PIDs", "Signal", "Exit Code"} {
 		end := strings.LastIndexByte(printed, '\n')
 		if value, found := strings.CutPrefix(printed[end+1:], field+": "); found {
-			if printed = printed[:max(0, end)]; field == "Exit Code" {
+			printed = printed[:max(0, end)]
+			if field == "Exit Code" {
 				code = value
 			}
 		}

@@ -50,7 +50,8 @@ func (im *importer) syncRepository(ctx context.Context, project blackboard.Proje
 	if err != nil {
 		return err
 	}
-	if im.counted = (branch{repo, im.tipOf(ctx, project, repo)}); im.counted.tip != "" {
+	im.counted = (branch{repo, im.tipOf(ctx, project, repo)})
+	if im.counted.tip != "" {
 		err = im.syncCommits(ctx, project, repo, im.counted.tip)
 	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -88,7 +89,8 @@ func (im *importer) syncCommits(ctx context.Context, project blackboard.Project,
 	}
 	// The mark is cleared first and set last, so that an interrupted import is taken up again.
 	start := blackboard.NewDelivery(project, nil)
-	if start.Remove, start.Source = gone, telemetry.SourceGit; strings.HasPrefix(was, depth) {
+	start.Remove, start.Source = gone, telemetry.SourceGit
+	if strings.HasPrefix(was, depth) {
 		start.State = depth
 	}
 	if err := im.deliver(ctx, start); err != nil {
@@ -119,7 +121,8 @@ func (im *importer) readCommits(ctx context.Context, project blackboard.Project,
 		if was, known := credited[c.ID]; known && outdated(was, c) {
 			wrong, c.Task = append(wrong, c.ID), was.Task
 		}
-		if events = append(events, c.Event); c.Kind.Counts() {
+		events = append(events, c.Event)
+		if c.Kind.Counts() {
 			im.report.Read++
 		}
 	}
@@ -133,7 +136,7 @@ func (im *importer) credited(ctx context.Context, project blackboard.Project, ha
 	const query = "SELECT id, agent, model, task FROM events WHERE project = ? AND id IN (SELECT ? || value FROM json_each(?)) AND agent != ''"
 	list, _ := json.Marshal(hashes) // strings always encode
 	stored := map[string]telemetry.Event{}
-	return stored, im.board.Read(ctx, func(tx *sql.Tx) error {
+	err := im.board.Read(ctx, func(tx *sql.Tx) error {
 		return blackboard.Each(ctx, tx, query, []any{project.ID, blackboard.GitPrefix, string(list)}, func(rows *sql.Rows) error {
 			var e telemetry.Event
 			err := rows.Scan(&e.ID, &e.Agent, &e.Model, &e.Task)
@@ -141,6 +144,7 @@ func (im *importer) credited(ctx context.Context, project blackboard.Project, ha
 			return err
 		})
 	})
+	return stored, err
 }
 
 // outdated reports whether a stored commit took a bot for its agent, or missed a model. What another source said of it stands.

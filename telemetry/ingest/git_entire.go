@@ -113,7 +113,8 @@ func readTranscript(j *job, in *input, blobs *git.Blobs, t git.Transcript) error
 	return blobs.Stream(in.ctx, t.Blobs, func(stream io.Reader) error {
 		return in.decode(stream, func() error {
 			text, err := in.Peek(headSize)
-			if text = bytes.TrimSpace(text); len(text) == 0 && errors.Is(err, io.EOF) {
+			text = bytes.TrimSpace(text)
+			if len(text) == 0 && errors.Is(err, io.EOF) {
 				return nil
 			}
 			start := newHead(in.path, text)

@@ -153,7 +153,8 @@ func (r *reviewReader) read(review gjson.Result, state, submitted, pull string) 
 		r.dismissed = append(r.dismissed, dismissedReview{e, idsOf(review)})
 		return nil
 	}
-	if e.Outcome = reviewOutcome(state); e.Outcome == "" {
+	e.Outcome = reviewOutcome(state)
+	if e.Outcome == "" {
 		e.Kind, e.Subject, e.Detail = telemetry.Note, "review comment", ""
 	}
 	r.in.emit(e)
@@ -163,7 +164,8 @@ func (r *reviewReader) read(review gjson.Result, state, submitted, pull string) 
 // openingOf is a review's first line of prose.
 func openingOf(body string) string {
 	for line := range strings.Lines(body) {
-		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "<>#|`") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.ContainsAny(line[:1], "<>#|`") {
 			return strings.Clone(strings.ReplaceAll(line, "**", ""))
 		}
 	}

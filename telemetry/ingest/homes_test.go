@@ -35,7 +35,8 @@ func TestVariablesNamesAllThatDiscoveryReads(t *testing.T) {
 		text, err := os.ReadFile(source)
 		check(t, err)
 		for _, m := range regexp.MustCompile(`(?:Getenv|LookupEnv)\("?(\w+)`).FindAllStringSubmatch(string(text), -1) {
-			if read++; !slices.Contains(Variables(), m[1]) {
+			read++
+			if !slices.Contains(Variables(), m[1]) {
 				t.Errorf("%s reads %s, which the service would not have", source, m[1])
 			}
 		}

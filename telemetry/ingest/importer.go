@@ -138,7 +138,8 @@ func gather(deliveries <-chan blackboard.Delivery) <-chan []blackboard.Delivery 
 		var batch []blackboard.Delivery
 		size := 0
 		for delivery := range deliveries {
-			if batch, size = append(batch, delivery), size+delivery.Len()+1; size >= eventsPerFlush {
+			batch, size = append(batch, delivery), size+delivery.Len()+1
+			if size >= eventsPerFlush {
 				batches <- batch
 				batch, size = nil, 0
 			}
@@ -191,7 +192,8 @@ func (im *importer) read(ctx context.Context, j *job, buffer *bufio.Reader, deli
 	if j.err == nil {
 		delivery := blackboard.NewDelivery(j.project, in.events)
 		delivery.Source, delivery.State = j.mark, j.state
-		if delivery.Keep(in.conversations); j.mark == "" && j.stream == nil {
+		delivery.Keep(in.conversations)
+		if j.mark == "" && j.stream == nil {
 			delivery.Origin = expand(j.path)
 		}
 		deliveries <- delivery

@@ -70,7 +70,8 @@ func (in *input) emit(e telemetry.Event) {
 		in.emitted++
 	}
 	in.at(e.Time)
-	if in.events = append(in.events, e); (len(in.events) >= eventsPerFlush || in.unflushed >= maxLine) && in.flush != nil {
+	in.events = append(in.events, e)
+	if (len(in.events) >= eventsPerFlush || in.unflushed >= maxLine) && in.flush != nil {
 		in.flush(in.events)
 		in.events, in.unflushed = nil, 0
 	}
@@ -90,7 +91,8 @@ func (in *input) at(t time.Time) {
 func (in *input) skip(content []byte, cause error) {
 	const maxNamed, maxKept = 5, 10000
 	reason := telemetry.Excerpt(cause.Error(), 300)
-	if in.skipped++; in.skipped <= maxNamed {
+	in.skipped++
+	if in.skipped <= maxNamed {
 		in.warnings = append(in.warnings, fmt.Sprintf("%s:%d: skipped: %s", in.path, in.line, reason))
 	}
 	if in.skipped > maxKept {
@@ -136,7 +138,8 @@ func (in *input) lines(read func(line []byte) error) error {
 			return fmt.Errorf("%s: %w", in.path, err)
 		}
 		in.line++
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 {
 			switch problem := read(line); {
 			case errors.Is(problem, errStop):
 				return nil
@@ -176,7 +179,8 @@ func (in *input) passLong(start []byte, err error) error {
 func (in *input) first(find func(line raw) string) (text string) {
 	in.skipsLong = true
 	_ = in.lines(func(line []byte) error { // what cannot be read has none
-		if text = find(line); text != "" {
+		text = find(line)
+		if text != "" {
 			return errStop
 		}
 		return nil

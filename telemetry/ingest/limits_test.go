@@ -37,7 +37,8 @@ func TestEachRecordOfADocumentHasItsOwnLimitOnItems(t *testing.T) {
 	if values := c.split([]byte("[" + half + "," + half + "]")); len(values) != 2 || c.err != nil {
 		t.Errorf("two records gave %d values and %v", len(values), c.err)
 	}
-	if c.split([]byte(`{"b":[` + half + "," + half + "]}")); !errors.Is(c.err, errTooWide) {
+	c.split([]byte(`{"b":[` + half + "," + half + "]}"))
+	if !errors.Is(c.err, errTooWide) {
 		t.Errorf("one record gave %v", c.err)
 	}
 }

@@ -77,7 +77,8 @@ func ownerOf(dir string) string {
 func pointer(file, prefix string) string {
 	text, _ := configs.ReadFile(file, maxNote)
 	path, ok := strings.CutPrefix(string(text), prefix)
-	if path = strings.TrimSpace(path); !ok || path == "" {
+	path = strings.TrimSpace(path)
+	if !ok || path == "" {
 		return ""
 	}
 	if !filepath.IsAbs(path) {

@@ -98,7 +98,7 @@ func newProject(ctx context.Context, board *blackboard.Board, root string, missi
 // formerRoots maps each folder that a project has left, and that nothing has taken since, to the project's root.
 func formerRoots(ctx context.Context, board *blackboard.Board) (map[string]string, error) {
 	former := map[string]string{}
-	return former, board.Read(ctx, func(tx *sql.Tx) error {
+	err := board.Read(ctx, func(tx *sql.Tx) error {
 		return blackboard.Each(ctx, tx, "SELECT f.root, p.root FROM former_roots f JOIN projects p ON p.id = f.project", nil, func(rows *sql.Rows) error {
 			var old, root string
 			err := rows.Scan(&old, &root)
@@ -108,6 +108,7 @@ func formerRoots(ctx context.Context, board *blackboard.Board) (map[string]strin
 			return err
 		})
 	})
+	return former, err
 }
 
 // rootNow is the root of the project that a folder was in.

@@ -56,11 +56,13 @@ func (in *input) parse(f *format) error {
 		if err != nil && !ended {
 			return fmt.Errorf("%s: %w", in.path, err)
 		}
-		if text = bytes.TrimSpace(text); len(text) == 0 && ended || string(text) == "[]" {
+		text = bytes.TrimSpace(text)
+		if len(text) == 0 && ended || string(text) == "[]" {
 			in.warnings = append(in.warnings, in.path+" is empty")
 			return nil
 		}
-		if f = recognise(newHead(in.path, text)); f == nil {
+		f = recognise(newHead(in.path, text))
+		if f == nil {
 			return fmt.Errorf("%s is in no known format; an event file needs the fields time and kind (see `dissonance help import`)", in.path)
 		}
 	}

@@ -45,7 +45,8 @@ type openCodeReader struct {
 // newOpenCodeReader takes a session's id, and that of the session whose subagent it is, if it is one.
 func newOpenCodeReader(in *input, id, parent, dir string) *openCodeReader {
 	r := &openCodeReader{dialogue: newDialogue(in, openCode)}
-	if r.now.Conversation, r.now.Dir = cmp.Or(parent, id), cmp.Or(dir, in.root); parent != "" {
+	r.now.Conversation, r.now.Dir = cmp.Or(parent, id), cmp.Or(dir, in.root)
+	if parent != "" {
 		r.now.Subagent = id
 	}
 	return r
@@ -138,7 +139,8 @@ func (r *openCodeReader) readResult(call *telemetry.Event, does toolKind, state 
 	case does == runs || noted.Get("status").Str == "running" || noted.Get("background").Bool():
 		succeed(call) // it goes on, or was stopped
 	default:
-		if r.succeeded(call); does == delegates {
+		r.succeeded(call)
+		if does == delegates {
 			r.reported(call, cmp.Or(scribe.Inside(output, "task_result"), output))
 		}
 	}

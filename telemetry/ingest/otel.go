@@ -43,7 +43,8 @@ func readTraces(in *input) error {
 	if err != nil {
 		return err
 	}
-	if f.emitTo(in); in.emitted == 0 && in.skipped == 0 {
+	f.emitTo(in)
+	if in.emitted == 0 && in.skipped == 0 {
 		in.warnings = append(in.warnings, fmt.Sprintf("%s: none of its %d spans is a model call, a tool call or an evaluation", in.path, len(f.spans)))
 	}
 	return nil
@@ -66,7 +67,14 @@ func (f *forest) collect(in *input, key string, value gjson.Result) {
 	s, err := parse(value)
 	if err != nil {
 		in.skip([]byte(value.Raw), err)
-	} else if id := [2]string{s.trace, s.id}; s.id != "" && f.byID[id] == nil && in.hold(s.weight()) {
+		return
+	}
+	id := [2]string{s.trace, s.id}
+	if s.id == "" || f.byID[id] != nil {
+		return
+	}
+	fits := in.hold(s.weight())
+	if fits {
 		f.byID[id], f.spans = s, append(f.spans, s)
 	}
 }
@@ -74,7 +82,8 @@ func (f *forest) collect(in *input, key string, value gjson.Result) {
 // above finds the nearest ancestor of s that fits.
 func (f *forest) above(s *span, fits func(*span) bool) *span {
 	for range maxDepth { // spans can name each other in a circle
-		if s = f.byID[[2]string{s.trace, s.parent}]; s == nil || fits(s) {
+		s = f.byID[[2]string{s.trace, s.parent}]
+		if s == nil || fits(s) {
 			return s
 		}
 	}
@@ -125,7 +134,8 @@ func (f *forest) emitTo(in *input) {
 		switch {
 		case s.isTool():
 			e.Kind, e.Model, e.Outcome = telemetry.Operation, working[agent], telemetry.OK
-			if e.Subject = cmp.Or(s.attributes.first("gen_ai.tool.name", "tool.name"), strings.TrimPrefix(s.name, "execute_tool ")); s.failed {
+			e.Subject = cmp.Or(s.attributes.first("gen_ai.tool.name", "tool.name"), strings.TrimPrefix(s.name, "execute_tool "))
+			if s.failed {
 				e.Outcome, e.Detail = telemetry.Failed, gist(cmp.Or(s.message, s.attributes.first("otel.status_description", "error.type")))
 			}
 			in.emit(e)

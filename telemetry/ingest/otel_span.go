@@ -65,7 +65,8 @@ func parseAttributes(list gjson.Result) attributes {
 	a := attributes{}
 	list.ForEach(func(key, value gjson.Result) bool {
 		if list.IsArray() { // OTLP and Jaeger list pairs, and OTLP wraps the value in its type
-			if key, value = value.Get("key"), value.Get("value"); value.IsObject() {
+			key, value = value.Get("key"), value.Get("value")
+			if value.IsObject() {
 				value = value.Get("*")
 			}
 		}

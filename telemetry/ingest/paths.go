@@ -30,7 +30,8 @@ func (im *importer) importPaths(ctx context.Context, project blackboard.Project,
 		default:
 			found := 0
 			im.walk(expand(path), []string{".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".zst"}, func(path, state string) {
-				if found++; im.marks[markKey{project.ID, path}] == state {
+				found++
+				if im.marks[markKey{project.ID, path}] == state {
 					im.report.Unchanged++
 				} else {
 					jobs = append(jobs, job{path: path, project: project, mark: path, state: state})

@@ -131,7 +131,8 @@ func importInPieces(t *testing.T, source string, rounds uint64) {
 		grown, visits := map[string]int{}, map[string]int{}
 		for _, name := range steps {
 			text := files[name]
-			switch visits[name]++; visits[name] {
+			visits[name]++
+			switch visits[name] {
 			case 3:
 				grown[name] = len(text)
 			case 4:
@@ -139,7 +140,8 @@ func importInPieces(t *testing.T, source string, rounds uint64) {
 			default:
 				grown[name] += random.IntN(len(text) - grown[name])
 			}
-			if text = text[:grown[name]]; strings.HasSuffix(name, ".csv") && visits[name] == 4 { // half a row stands until it grows
+			text = text[:grown[name]]
+			if strings.HasSuffix(name, ".csv") && visits[name] == 4 { // half a row stands until it grows
 				text = text[:bytes.LastIndexByte(text, '\n')+1]
 			}
 			// The start of a file may be in no format yet, which is bad input and no more.

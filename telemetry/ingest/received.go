@@ -24,7 +24,8 @@ func DecodeEvents(ctx context.Context, batch []byte) ([]telemetry.Event, error) 
 	var parts [][]telemetry.Event
 	_, err := readReceived(ctx, telemetry.SourceNative, batch, func(in *input) error {
 		in.flush = func(more []telemetry.Event) {
-			if in.hold(len(more)) {
+			fits := in.hold(len(more))
+			if fits {
 				parts = append(parts, more)
 			}
 		}
@@ -135,11 +136,12 @@ func (h heldTrace) with(in *input, spans []*span) (heldTrace, []telemetry.Event)
 	for _, s := range f.spans {
 		grown.weight += s.weight()
 	}
-	return grown, slices.DeleteFunc(in.events, func(e telemetry.Event) bool {
+	changed := slices.DeleteFunc(in.events, func(e telemetry.Event) bool {
 		grown.stored[e.ID] = [2]string{e.Agent, e.Model}
 		before, known := h.stored[e.ID]
 		return known && before == grown.stored[e.ID]
 	})
+	return grown, changed
 }
 
 // forget drops the traces that are over, and then the stalest until the rest fit.

@@ -37,7 +37,8 @@ func TestTraceReceiverCompletesAndForgets(t *testing.T) {
 	receiver.forget(time.Now().Add(time.Hour))
 	expect("their agent", receive(1, "f", "", "invoke_agent", nil), "b by f;c by f;")
 
-	if receiver.forget(time.Now().Add(time.Hour)); len(receiver.traces) > 0 {
+	receiver.forget(time.Now().Add(time.Hour))
+	if len(receiver.traces) > 0 {
 		t.Errorf("%d traces are held an hour after they ended", len(receiver.traces))
 	}
 	open := make([]*span, mostHeldSpans/2+1)
@@ -46,7 +47,8 @@ func TestTraceReceiverCompletesAndForgets(t *testing.T) {
 	}
 	now := time.Now()
 	receiver.traces = map[traceKey]heldTrace{{1, "old"}: {spans: open, weight: len(open), touched: now.Add(-time.Second)}, {1, "new"}: {spans: open, weight: len(open), touched: now}}
-	if receiver.forget(now); len(receiver.traces) != 1 || receiver.traces[traceKey{1, "new"}].spans == nil {
+	receiver.forget(now)
+	if len(receiver.traces) != 1 || receiver.traces[traceKey{1, "new"}].spans == nil {
 		t.Errorf("past the limit, %d traces are held, and they should be the newer alone", len(receiver.traces))
 	}
 }

@@ -151,7 +151,8 @@ func splitFiles(text string) (files []string, err error) {
 		gjson.Parse(text).ForEach(func(_, file gjson.Result) bool { return add(file.String()) })
 	} else {
 		for file := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";,|\n", r) }) {
-			if file = strings.TrimSpace(file); file != "" && !add(file) {
+			file = strings.TrimSpace(file)
+			if file != "" && !add(file) {
 				break
 			}
 		}

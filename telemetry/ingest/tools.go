@@ -66,7 +66,8 @@ func useOf(harness, name string, args gjson.Result) toolUse {
 	case runs:
 		use.command, use.dir = strings.Clone(args.Get("command").Str), short(firstOf(args, "workdir", "working_directory", "cwd").Str)
 	case reads, edits:
-		if use.paths = pathsIn(args); args.Get("command").Str == "view" { // one tool that both shows and changes files
+		use.paths = pathsIn(args)
+		if args.Get("command").Str == "view" { // one tool that both shows and changes files
 			use.does = reads
 		}
 	case loads:

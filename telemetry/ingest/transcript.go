@@ -31,7 +31,8 @@ type transcript struct {
 
 func newTranscript(in *input) transcript {
 	t := transcript{byID: map[string]*telemetry.Event{}, batches: map[*telemetry.Event]string{}, hold: in.hold, heldBefore: in.held}
-	if in.skipsLong = true; in.keepsText {
+	in.skipsLong = true
+	if in.keepsText {
 		t.scribe = scribe.New(in.source, in.root)
 		in.scribe = t.scribe
 	}
@@ -123,7 +124,8 @@ func (t *transcript) emitTo(in *input) {
 		in.hold(in.room() + 1) // so that the error outlasts this scribe
 		return
 	}
-	if t.retired = slices.DeleteFunc(t.retired, func(id string) bool { return t.byID[id] != nil }); len(t.retired) > 0 && in.marks != nil {
+	t.retired = slices.DeleteFunc(t.retired, func(id string) bool { return t.byID[id] != nil })
+	if len(t.retired) > 0 && in.marks != nil {
 		in.marks.set("", "", t.retired...)
 	}
 	in.events = slices.Grow(in.events, min(len(t.events), eventsPerFlush))

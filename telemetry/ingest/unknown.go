@@ -41,7 +41,8 @@ func (in *input) count(known bool, kind string) {
 		in.rows.known++
 		return
 	}
-	if in.rows.unknown++; in.rows.kinds == nil {
+	in.rows.unknown++
+	if in.rows.kinds == nil {
 		in.rows.kinds = map[string]int{}
 	}
 	if in.rows.kinds[kind] > 0 || len(in.rows.kinds) < mostKinds {

@@ -19,7 +19,8 @@ import (
 func (in *input) values(read func(value raw) error) error {
 	start, _ := in.Peek(headSize) // a failure to read is met again below
 	first, _, ended := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-	if first = bytes.TrimSpace(first); ended && bytes.ContainsAny(first[len(first)-1:], "[{,") && (first[0] == '[' || !bytes.HasSuffix(first, []byte("},"))) {
+	first = bytes.TrimSpace(first)
+	if ended && bytes.ContainsAny(first[len(first)-1:], "[{,") && (first[0] == '[' || !bytes.HasSuffix(first, []byte("},"))) {
 		return in.document(read)
 	}
 	var c cursor
@@ -129,7 +130,8 @@ func (r raw) tokens() (n int64, readable bool) {
 func (in *input) tokens(counts ...gjson.Result) (sum int64) {
 	for _, count := range counts {
 		n, readable := raw(count.Raw).tokens()
-		if sum += n; !readable {
+		sum += n
+		if !readable {
 			in.misread(count.Raw)
 		}
 	}

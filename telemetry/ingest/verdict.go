@@ -22,7 +22,8 @@ var (
 func verdictIn(text string, reviewer bool) (outcome telemetry.Outcome, reason string) {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -101,7 +101,8 @@ func (q *vscodeRequest) tell(d *dialogue) {
 		d.typed(id+":request", q.text)
 	}
 	model := cmp.Or(q.result.model, namedModel(q.model), namedModel(q.result.shownModel))
-	if d.model = model; len(q.parts) > 0 {
+	d.model = model
+	if len(q.parts) > 0 {
 		turn := d.event(id, telemetry.Turn)
 		turn.InputTokens, turn.OutputTokens = cmp.Or(q.input, q.result.input), cmp.Or(q.output, q.result.output)
 	}
@@ -114,7 +115,8 @@ func (q *vscodeRequest) tell(d *dialogue) {
 			continue
 		}
 		d.advance(call.started)
-		if d.now.Subagent, d.model = call.parent, model; call.parent == "" {
+		d.now.Subagent, d.model = call.parent, model
+		if call.parent == "" {
 			said.Reset()
 			subagents[call.id] = call
 		} else if parent := subagents[call.parent]; parent != nil {
@@ -139,7 +141,8 @@ func (c *vscodeCall) tell(d *dialogue, id, reply string) {
 	case c.use.does == runs:
 		succeed(call) // how the command ended is not known
 	default:
-		if d.succeeded(call); c.use.does == delegates {
+		d.succeeded(call)
+		if c.use.does == delegates {
 			d.reported(call, c.output)
 		}
 	}

@@ -84,7 +84,8 @@ func keptBy[T any](entry gjson.Result, list []T) []T {
 }
 
 func (c *vscodeChat) push(request gjson.Result) {
-	if c.in.hold(1) {
+	fits := c.in.hold(1)
+	if fits {
 		c.requests = append(c.requests, c.read(request))
 	}
 }
@@ -109,7 +110,8 @@ func (c *vscodeChat) read(request gjson.Result) *vscodeRequest {
 func (c *vscodeChat) set(q *vscodeRequest, field string, value gjson.Result) {
 	switch field {
 	case "timestamp":
-		if q.time = timeOf(value); !q.time.IsZero() {
+		q.time = timeOf(value)
+		if !q.time.IsZero() {
 			c.in.at(q.time)
 		}
 	case "message":
@@ -138,7 +140,9 @@ func (c *vscodeChat) respond(q *vscodeRequest, kept []vscodePart, more gjson.Res
 	q.parts = kept
 	each(more, func(value gjson.Result) {
 		part := partOf(value)
-		if part.weight = weight(len(part.text) + len(part.edited) + part.call.size()); c.in.hold(part.weight) {
+		part.weight = weight(len(part.text) + len(part.edited) + part.call.size())
+		fits := c.in.hold(part.weight)
+		if fits {
 			q.parts = append(q.parts, part)
 		}
 	})

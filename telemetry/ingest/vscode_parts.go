@@ -110,7 +110,8 @@ func (c *vscodeChat) resultOf(result gjson.Result) vscodeResult {
 	each(noted.Get("toolCallRounds"), func(round gjson.Result) {
 		each(round.Get("toolCalls"), func(call gjson.Result) {
 			made := &vscodeCall{id: short(call.Get("id").Str), use: useOf(copilot, call.Get("name").Str, call.Get("arguments"))}
-			if c.in.hold(weight(made.size())) {
+			fits := c.in.hold(weight(made.size()))
+			if fits {
 				r.made, byID[made.id] = append(r.made, made), made
 			}
 		})
@@ -173,7 +174,8 @@ func (q *vscodeRequest) completed() (parts []vscodePart) {
 			part.call.take(q.result.made[at])
 		}
 		if part.call != nil && part.call.use.does == edits {
-			if unnamed = part.call; len(unnamed.use.paths) > 0 {
+			unnamed = part.call
+			if len(unnamed.use.paths) > 0 {
 				unnamed = nil
 			}
 		} else if unnamed != nil {

@@ -96,7 +96,7 @@ func measurements(ctx context.Context, tx *sql.Tx, project int64) (map[packageID
 		}
 		// One that cannot be read is left out, and so is measured again.
 		m.due = time.UnixMilli(due).UTC()
-		if json.Unmarshal(text, &m.finding) == nil {
+		if err := json.Unmarshal(text, &m.finding); err == nil {
 			all[id] = m
 		}
 		return nil

@@ -60,7 +60,8 @@ func List(ctx context.Context, board *blackboard.Board) (entries []Entry, err er
 				return err
 			}
 			e.claimed = time.UnixMilli(claimed)
-			if e.Project.Name = filepath.Base(e.Project.Root); due.Valid {
+			e.Project.Name = filepath.Base(e.Project.Root)
+			if due.Valid {
 				e.Due = time.UnixMilli(due.Int64).UTC()
 			}
 			entries = append(entries, e)

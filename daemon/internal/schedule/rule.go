@@ -44,19 +44,21 @@ func parse(words []string, zone string) (r Rule, err error) {
 			zone, words = name, words[1:]
 		}
 	}
-	if r.zone = time.Local; zone != "" {
+	r.zone = time.Local
+	if zone != "" {
 		if r.zone, err = time.LoadLocation(zone); err != nil {
 			return r, fmt.Errorf("%q is not a time zone", zone)
 		}
 	}
-	switch r.expression = strings.ToLower(strings.Join(words, " ")); {
+	r.expression = strings.ToLower(strings.Join(words, " "))
+	switch {
 	case len(words) == 0:
 		return r, errors.New("it names no times")
 	case strings.Contains(r.expression, "="):
 		return r, errors.New("only one CRON_TZ= with a zone may come before the times")
 	case strings.EqualFold(words[0], "@every"):
 		var every configs.Duration
-		if every.Set(strings.Join(words[1:], "")) != nil || every < configs.Duration(time.Second) {
+		if err := every.Set(strings.Join(words[1:], "")); err != nil || every < configs.Duration(time.Second) {
 			return r, errors.New("@every needs a length of time of a second or more")
 		}
 		r.every = time.Duration(every)

@@ -72,7 +72,8 @@ func (s *Server) apply(r *http.Request, found run.Run, asked application, via st
 	if asked.Packages != nil && len(asked.Packages) == 0 {
 		return configs.Invalidf("packages is empty; name some, or leave it out for all that were ratified")
 	}
-	if err = assembly.Apply(r.Context(), s.Board, found.ID, asked.Packages, at, via); found.Status != run.Ratified {
+	err = assembly.Apply(r.Context(), s.Board, found.ID, asked.Packages, at, via)
+	if found.Status != run.Ratified {
 		return recast(err, http.StatusConflict)
 	}
 	return err

@@ -67,7 +67,8 @@ const (
 
 func (s *Server) roleOf(r *http.Request) role {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	switch token = strings.TrimSpace(token); {
+	token = strings.TrimSpace(token)
+	switch {
 	case !strings.EqualFold(scheme, "Bearer"):
 		return anyone
 	case same(token, s.tokens.Owner):

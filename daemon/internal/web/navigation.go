@@ -23,7 +23,8 @@ func (f frame) Sections() (sections []section) {
 				query.Set(name, value)
 			}
 		}
-		if keep("project", f.Root); s.windowed {
+		keep("project", f.Root)
+		if s.windowed {
 			keep("until", f.asked.Until)
 			keep("window", f.asked.Window)
 		}

@@ -107,7 +107,8 @@ func (f decisionForm) Edit(p run.Package) editView {
 		if e.Package != p.Number {
 			continue
 		}
-		if v.Block = e.Mode != ""; e.Text != nil {
+		v.Block = e.Mode != ""
+		if e.Text != nil {
 			v.Text = *e.Text
 		}
 		if e.Checks != nil {
@@ -122,7 +123,8 @@ func (f decisionForm) Edit(p run.Package) editView {
 func editsIn(fields url.Values, found run.Run) (edits []ratify.Edit) {
 	for _, p := range found.Packages {
 		field := func(name string) *string {
-			if name = fmt.Sprint(name, "_", p.Number); fields.Has(name) {
+			name = fmt.Sprint(name, "_", p.Number)
+			if fields.Has(name) {
 				return new(strings.ReplaceAll(fields.Get(name), "\r\n", "\n"))
 			}
 			return nil

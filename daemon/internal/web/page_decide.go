@@ -114,7 +114,8 @@ func (s *Server) actReject(w http.ResponseWriter, r *http.Request) error {
 
 // settle records a decision on the text that the page showed. Asking again for the one on record is no failure.
 func (s *Server) settle(w http.ResponseWriter, r *http.Request, found run.Run, choice ratify.Choice) error {
-	if choice.Via, choice.Hash = "inbox", r.PostFormValue("hash"); choice.Hash == "" {
+	choice.Via, choice.Hash = "inbox", r.PostFormValue("hash")
+	if choice.Hash == "" {
 		return configs.Invalidf("the form does not name the text that it decides on; read the recommendation, and send it again")
 	}
 	choice.Advice = ratify.Advice{AcceptDegraded: "tick the box that accepts this to ratify it all the same", Packages: "tick those that you want, or reject it"}

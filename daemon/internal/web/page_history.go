@@ -64,7 +64,8 @@ func (s *Server) historyPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	v := historyView{frame: frame{Title: "History", Section: "/history", Root: chosen.Project.Root}, picker: chosen}
-	if runs = runs[min(skip, len(runs)):]; len(runs) > runsPerPage {
+	runs = runs[min(skip, len(runs)):]
+	if len(runs) > runsPerPage {
 		runs, v.Older = runs[:runsPerPage], skip+runsPerPage
 	}
 	ledger, err := assembly.ViewLedger(r.Context(), s.Board, s.Settings(), time.Now().Add(time.Second))

@@ -139,7 +139,8 @@ func readJSON[T any](w http.ResponseWriter, r *http.Request) (value T, err error
 
 // decode reads a body strictly, since a misspelt field must not pass for an absent one. It may be empty.
 func decode[T any](text []byte) (value T, err error) {
-	if text = bytes.TrimSpace(text); len(text) == 0 {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 {
 		return value, nil
 	}
 	if err := configs.CheckJSONSize(text); err != nil {

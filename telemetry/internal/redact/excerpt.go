@@ -23,7 +23,8 @@ func head(text string, limit int) string {
 	// Redaction sees well past the cut, so that a secret is never halved and then missed.
 	const margin = 2000
 	text = strings.TrimSpace(text)
-	if text = text[:min(len(text), 4*limit+margin)]; strings.IndexByte(text, 0x1b) >= 0 {
+	text = text[:min(len(text), 4*limit+margin)]
+	if strings.IndexByte(text, 0x1b) >= 0 {
 		text = colourCode().ReplaceAllString(text, "")
 	}
 	return text

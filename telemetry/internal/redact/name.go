@@ -191,7 +191,8 @@ func words(name string) (parts []string) {
 		if i > start {
 			parts = append(parts, name[start:i])
 		}
-		if start = i; i < len(name) && !isAlphanumeric(name[i]) {
+		start = i
+		if i < len(name) && !isAlphanumeric(name[i]) {
 			start++
 		}
 	}

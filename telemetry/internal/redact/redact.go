@@ -52,7 +52,8 @@ func find(text string) []span {
 	var s *search
 	last := trigram(0).then(text[0]).then(text[1])
 	for i := 2; i < len(text); i++ {
-		if last = last.then(text[i]); known.starts[last] == 0 {
+		last = last.then(text[i])
+		if known.starts[last] == 0 {
 			continue
 		}
 		for _, hint := range known.hints[known.starts[last]] {

@@ -148,7 +148,8 @@ func TestRedactionKeepsStructure(t *testing.T) {
 	fill := strings.NewReplacer("‹key›", made(mixed, 30), "‹odd›", "hunter22", "‹word›", "swordfish", "‹phrase›", "two words")
 	var commands []string
 	for i := range lines {
-		if lines[i] = fill.Replace(lines[i]); parses(lines[i]) && !strings.Contains(lines[i], "#") {
+		lines[i] = fill.Replace(lines[i])
+		if parses(lines[i]) && !strings.Contains(lines[i], "#") {
 			commands = append(commands, lines[i])
 		}
 		if text, _ := json.Marshal(lines[i]); !json.Valid([]byte(Text(string(text)))) {

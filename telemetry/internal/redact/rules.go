@@ -65,7 +65,8 @@ var loaded = sync.OnceValue(func() *rules {
 	var telling []string
 	for row := range rows(namesTable) {
 		for word := range strings.FieldsSeq(row[1]) {
-			if r.kinds[strings.ReplaceAll(word, "_", "")] = kind(row[0]); kind(row[0]).tells() {
+			r.kinds[strings.ReplaceAll(word, "_", "")] = kind(row[0])
+			if kind(row[0]).tells() {
 				telling = append(telling, slices.MaxFunc(strings.Split(word, "_"), func(a, b string) int { return len(a) - len(b) }))
 			}
 		}
@@ -97,7 +98,8 @@ func (r *rules) add(find finder, hints ...string) {
 func rows(table string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		for line := range strings.Lines(table) {
-			if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' && !yield(strings.Split(line, "\t")) {
+			line = strings.TrimRight(line, "\r\n")
+			if line != "" && line[0] != '#' && !yield(strings.Split(line, "\t")) {
 				return
 			}
 		}

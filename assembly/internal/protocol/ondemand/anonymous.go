@@ -104,7 +104,8 @@ func anonymise(text string) (string, hiding) {
 const theAuthor = "the author"
 
 func lineCount(text string) int {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0
 	}
 	return 1 + strings.Count(text, "\n")
@@ -188,7 +189,8 @@ func (p *placeInText) isCode(line string) bool {
 		}
 		return true
 	}
-	if p.hunk = strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff -") || p.hunk && strings.ContainsAny(line[:1], " +-\\\n"); p.hunk {
+	p.hunk = strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "diff -") || p.hunk && strings.ContainsAny(line[:1], " +-\\\n")
+	if p.hunk {
 		return true
 	}
 	if p.reasoning || opensReasoning().MatchString(line) {

@@ -69,7 +69,7 @@ type commandLine string
 
 func (c *commandLine) UnmarshalJSON(data []byte) error {
 	var argv []string
-	if json.Unmarshal(data, &argv) != nil {
+	if err := json.Unmarshal(data, &argv); err != nil {
 		return json.Unmarshal(data, (*string)(c))
 	}
 	*c = commandLine(shellWords(argv...))
@@ -81,7 +81,8 @@ func shellWords(words ...string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:"
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
+		quoted[i] = word
+		if word == "" || strings.Trim(word, plain) != "" {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -39,7 +39,8 @@ func (c Change) versions() (before, after string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", "", fmt.Errorf("%w; nothing was changed", err)
 	}
-	if before = string(data); !utf8.ValidString(before) {
+	before = string(data)
+	if !utf8.ValidString(before) {
 		return "", "", configs.Invalidf("%s is not UTF-8 text, so nothing was changed; save it as UTF-8", c.Path)
 	}
 	text := strings.TrimPrefix(before, byteOrderMark)

@@ -111,7 +111,8 @@ func (c client) removeHooks(d *document, launch []string) {
 	}
 	for _, h := range c.wantedHooks() {
 		for at := h.find(d, h.command(launch)); at != nil; at = h.find(d, h.command(launch)) {
-			if at = at[:len(at)-1]; len(at) > 3 && len(d.members(at[:4]...)) == 1 {
+			at = at[:len(at)-1]
+			if len(at) > 3 && len(d.members(at[:4]...)) == 1 {
 				at = at[:3] // its group goes with it
 			}
 			d.remove(kept, at...)

@@ -113,7 +113,8 @@ func serverEntries(text string) (entries []entry) {
 		node, key := parser.Expression(), ""
 		place := node.Raw
 		for parts := node.Key(); parts.Next(); {
-			if key += "." + string(parts.Node().Data); node.Kind != unstable.KeyValue {
+			key += "." + string(parts.Node().Data)
+			if node.Kind != unstable.KeyValue {
 				place = parts.Node().Raw
 			}
 		}

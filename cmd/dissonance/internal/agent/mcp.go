@@ -44,7 +44,8 @@ func Serve(ctx context.Context, paths Paths) error {
 	}
 	life, end := context.WithCancel(ctx)
 	s := &server{paths: paths, board: board, life: life, started: map[string]bool{}}
-	if err = s.tools().Run(ctx, &mcp.StdioTransport{}); ctx.Err() != nil {
+	err = s.tools().Run(ctx, &mcp.StdioTransport{})
+	if ctx.Err() != nil {
 		err = nil // clients end a server by a signal
 	}
 	end()

@@ -95,7 +95,8 @@ func (s *server) markApplied(ctx context.Context, v visit, in application) (appl
 	if err != nil {
 		return in, err
 	}
-	if in.ID = r.ID; len(in.Packages) == 0 {
+	in.ID = r.ID
+	if len(in.Packages) == 0 {
 		in.Packages = r.Decision.Packages
 	}
 	return in, nil

@@ -159,7 +159,8 @@ func (s *server) follow(ctx context.Context, v visit, id string, timeUp <-chan t
 			return report{}, err
 		}
 		out, err := reportOf(r)
-		if id = r.ID; !r.Status.Active() {
+		id = r.ID
+		if !r.Status.Active() {
 			return out, err
 		}
 		if out.Progress != told || time.Since(toldAt) > lull {

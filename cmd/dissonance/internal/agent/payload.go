@@ -151,7 +151,8 @@ func (paths Paths) dirOf(p payload) string {
 	dir := cmp.Or(p.Dir, absolute(paths.projectOf(p)))
 	if input, _ := p.input(); tools()[p.Tool] == runs { // input that cannot be read is denied elsewhere
 		given := cmp.Or(input.Workdir, input.WorkingDirectory, input.Cwd, input.Folder)
-		if dir = filepath.Join(dir, given); filepath.IsAbs(given) {
+		dir = filepath.Join(dir, given)
+		if filepath.IsAbs(given) {
 			return given
 		}
 	}

@@ -60,7 +60,7 @@ func (c client) decide(out io.Writer, denial error) error {
 	default:
 		return denial
 	}
-	if json.NewEncoder(out).Encode(verdict) != nil {
+	if err := json.NewEncoder(out).Encode(verdict); err != nil {
 		return denial
 	}
 	return nil
