@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"dissonance/assembly/internal/casting"
 	"dissonance/assembly/internal/eval"
@@ -191,7 +192,7 @@ func (m *Models) ForgetAudition(ctx context.Context, name string) error {
 }
 
 func describeMachine(reading hardware.Reading) string {
-	parts := []string{fmt.Sprintf("%d cores", reading.Cores), selector.Bytes(reading.RAMTotal) + " of RAM"}
+	parts := []string{english.Plural(reading.Cores, "core", ""), selector.Bytes(reading.RAMTotal) + " of RAM"}
 	for _, gpu := range reading.GPUs {
 		parts = append(parts, gpu.Name)
 	}

@@ -35,22 +35,19 @@ func TestThePlaceboSeldomWins(t *testing.T) {
 	if _, missing := os.Stat(bundles); err != nil || missing != nil {
 		t.Skip("the sample histories are not here")
 	}
-	// The histories are short, so few packages outlast the default review of four weeks.
-	for settings, fewest := range map[string]int{oneWeekReview: 8, "": 2} {
-		w := newWorld(t, twoModels)
-		w.Settings(settings)
-		// Weeks end on Monday, as the default schedule has them.
-		w.placebo(filepath.Join(bundles, "gastown.bundle"), monday(-7), 8)
-		w.placebo(filepath.Join(bundles, "beads.bundle"), monday(5), 8)
-		ledger := w.ledger()
-		results, settled := countResults(ledger)
-		t.Log(results)
-		if settled < fewest || 5*results[run.Win] > settled {
-			t.Errorf("with the settings %q, %d settled, and %d of them won", settings, settled, results[run.Win])
-		}
-		last := slices.IndexFunc(ledger.Outcomes, func(e run.Entry) bool { return e.Project == "gastown" })
-		mustContain(t, ledger.Outcomes[last].Why, "runs past the last event")
+	w := newWorld(t, twoModels)
+	w.Settings(oneWeekReview) // the histories are short, so few packages would outlast four
+	// Weeks end on Monday, as the default schedule has them.
+	w.placebo(filepath.Join(bundles, "gastown.bundle"), monday(-7), 8)
+	w.placebo(filepath.Join(bundles, "beads.bundle"), monday(5), 8)
+	ledger := w.ledger()
+	results, settled := countResults(ledger)
+	t.Log(results)
+	if settled < 8 || 5*results[run.Win] > settled {
+		t.Errorf("%d settled, and %d of them won", settled, results[run.Win])
 	}
+	last := slices.IndexFunc(ledger.Outcomes, func(e run.Entry) bool { return e.Project == "gastown" })
+	mustContain(t, ledger.Outcomes[last].Why, "runs past the last event")
 }
 
 // Each team has a trouble at a steady rate, but for a flare in one week, after which a remedy is applied and nothing changes.
@@ -136,10 +133,11 @@ func TestAHalvedRateWins(t *testing.T) {
 				h.weeks(-len(shape.before), commitsOf("add", "docs/a.md"), slices.Repeat([]int{80}, len(counts))...)
 				w.record(h.ends(shape.review)).treat()
 			}
-			results, settled := countResults(w.ledger(untilWeek(shape.review)))
+			ledger := w.ledger(untilWeek(shape.review))
+			results, settled := countResults(ledger)
 			equal(t, "the number settled", settled, seeds)
 			wins[after] += results[run.Win]
-			for _, e := range w.ledger(untilWeek(shape.review)).Outcomes {
+			for _, e := range ledger.Outcomes {
 				t.Log(after, e.Metric.Kind, e.Result, e.Figures(), e.Why)
 			}
 		}

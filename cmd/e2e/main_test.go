@@ -2,13 +2,16 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -34,8 +37,21 @@ func withCommand(m *testing.M) error {
 	if err := os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
 		return err
 	}
+	if err := hurry(); err != nil {
+		return err
+	}
 	m.Run()
 	return nil
+}
+
+// hurry sets defaults that keep the cores busy, since many tests wait for a process or a disk. The flag -parallel still holds.
+func hurry() error {
+	if folder, ok := scratchInMemory(); ok {
+		if err := os.Setenv("TMPDIR", folder); err != nil {
+			return err
+		}
+	}
+	return flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
 }
 
 // buildFlags builds the command with the race detector if the tests have it.

@@ -215,6 +215,7 @@ func TestSetupSavesNoSlipInTheMembersName(t *testing.T) {
 func TestNoDownloadIsAdvisedWhereMemoryIsShortOrOllamaIsDown(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "qwen3:32b 33 qwen3\n")
+	w.Settings("[assembly]\ntime_budget = \"100h\"") // so that memory alone stands in the way, on any number of cores
 	out, _ := w.Exits(0, "models", "--ram=8GiB", "--vram=0")
 	mustContain(t, out, "qwen3:32b is installed and could take the seat", "Free some memory")
 	mustLack(t, out, "ollama pull")

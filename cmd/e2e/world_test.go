@@ -84,6 +84,7 @@ func (w *world) Pipe(stdin string, code int, args ...string) (stdout, stderr str
 	w.t.Helper()
 	var out, errs bytes.Buffer
 	cmd := w.Command(args...)
+	cmd.Env = append(cmd.Env, "GOMAXPROCS=1") // other tests have the other cores, and idle threads cost a tenth of a short command
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errs
 	if err := cmd.Run(); cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != code {
 		w.t.Fatalf("dissonance %s: %v, want exit code %d\n%s%s", strings.Join(args, " "), err, code, &out, &errs)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"dissonance/assembly"
 	"dissonance/selector"
 )
@@ -55,7 +57,7 @@ func (p *page) rosterNotes(roster assembly.Roster) {
 func hardwareRows(roster assembly.Roster) [][]string {
 	var rows [][]string
 	if h := roster.Hardware; h.RAMTotal > 0 {
-		rows = append(rows, []string{bold("RAM"), freeOf(h.RAMAvailable, h.RAMTotal) + fmt.Sprintf(", with %d cores", h.Cores)})
+		rows = append(rows, []string{bold("RAM"), freeOf(h.RAMAvailable, h.RAMTotal) + ", with " + english.Plural(h.Cores, "core", "")})
 		if len(h.GPUs) == 0 {
 			rows = append(rows, []string{bold("GPU"), "none"})
 		}
