@@ -104,7 +104,7 @@ func TestANeedIsTheWeightsAndTheCacheWithAMargin(t *testing.T) {
 	}
 }
 
-// TestPublicReadings logs the table in docs/measured.md.
+// TestPublicReadings logs the figures in docs/measured.md.
 func TestPublicReadings(t *testing.T) {
 	models := map[string]Model{}
 	for _, row := range sharedRows(t, "catalog.tsv") {
