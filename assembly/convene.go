@@ -51,7 +51,7 @@ func whyQuiet(retrospective telemetry.Retrospective) string {
 	case retrospective.Empty():
 		why = "nothing happened in this window"
 	case len(retrospective.Signals) == 0:
-		why = "no signal fired"
+		why = "no trouble was found in this window"
 	}
 	return why + ", so no model was called. `dissonance convene --force` holds an assembly anyway."
 }

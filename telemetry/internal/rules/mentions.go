@@ -102,10 +102,13 @@ func taskName(c shell.Command) string {
 	case len(c.Words) > 1 && slices.Contains([]string{"make", "just", "task"}, runner):
 		name = c.Words[1]
 	case len(c.Words) < 3 || c.Words[1] != "run":
-	case runner == "npm" || runner == "mise":
+	case runner == "npm":
 		name = c.Words[2]
-	case slices.Contains([]string{"pnpm", "yarn", "bun"}, runner) && (strings.Contains(c.Source, " run ") || strings.Contains(c.Words[2], ":")) && !knownProgram(c.Words[2]):
-		name = c.Words[2] // without "run", these also start any installed program
+	case !strings.Contains(c.Source, " run ") && !strings.Contains(c.Words[2], ":"): // it may be one of the runner's own commands
+	case runner == "mise":
+		name = c.Words[2]
+	case slices.Contains([]string{"pnpm", "yarn", "bun"}, runner) && !knownProgram(c.Words[2]):
+		name = c.Words[2] // these also start any installed program
 	}
 	if !pattern("task-name").MatchString(name) || pattern("placeholder").MatchString(name) {
 		return ""
