@@ -259,6 +259,8 @@ func (p Package) Replayed() string {
 	switch {
 	case r == nil:
 		return ""
+	case r.Occasions == 0 && slices.ContainsFunc(p.Checks, telemetry.Check.NeedsConversation):
+		return "Git does not show what agents ran, and no conversation held an occasion for it."
 	case r.Occasions == 0:
 		return "Nothing in the history was an occasion for it."
 	}

@@ -40,13 +40,15 @@ func (f *windowFlags) window(settings configs.Settings) (telemetry.Window, error
 	return telemetry.ParseWindow(f.until, f.length, time.Now(), settings.Retrospective.Window)
 }
 
-// pointBack tells someone whose window is empty where the project's last work is.
+// pointBack tells someone whose window is empty where the project's last work is, or that they may stand in the wrong place.
 func (a *app) pointBack(ctx context.Context, project blackboard.Project, retro telemetry.Retrospective) error {
 	if !retro.Empty() {
 		return nil
 	}
 	day, err := a.board.LastActive(ctx, project, retro.Window.Since)
-	if !day.IsZero() {
+	if _, repository := ingest.Repository(project.Root); day.IsZero() && !repository {
+		a.errs.Notef("%s is not in a git repository. Stand in one that agents work in, or name it with --project.", project.Root)
+	} else if !day.IsZero() {
 		a.errs.Notef("The last events before this window are from %s; --until %s reviews those.", day.Format(time.DateOnly), day.AddDate(0, 0, 1).Format(time.DateOnly))
 	}
 	return err

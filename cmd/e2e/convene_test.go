@@ -268,3 +268,9 @@ func TestAPackageThatRepeatsAWrittenRuleIsNotAdopted(t *testing.T) {
 		w.Exits(0, "check")
 	}
 }
+
+func TestAnEmptyFolderIsNotTakenForAQuietRepository(t *testing.T) {
+	t.Parallel()
+	_, errs := newWorld(t, "").Exits(0, "convene", "--no-model")
+	mustContain(t, errs, "is not in a git repository")
+}

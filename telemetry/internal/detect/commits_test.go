@@ -254,6 +254,7 @@ func TestHotSpotsHaveACureOnlyWithATestToName(t *testing.T) {
 	}
 	const tested = "\n-40 feat: a\n= cart.go\n= cart_test.go\n-50 feat: b\n= cart.go\n= cart_test.go"
 	findsInGit(t, map[string]gitCase{
+		"a part's test":  {fixes("= cart.go\n+x") + strings.ReplaceAll(tested, "cart_test", "cart_coupons_test"), nil, "hot-spot:cart.go=6", nil},
 		"a test":         {fixes("= cart.go\n+x") + tested, nil, "hot-spot:cart.go=6", []string{"`cart.go` comes with a case in `cart_test.go`"}},
 		"no test":        {fixes("= cart.go\n+x"), nil, "hot-spot:cart.go=6", nil},
 		"tested already": {fixes("= cart.go\n+x\n= cart_test.go"), nil, "hot-spot:cart.go=6", nil},

@@ -94,14 +94,13 @@ func (s *Survey) lately() []*history.Commit {
 
 // testOf is the test that most often changes with a file, twice at least, and is named after it.
 func (s *Survey) testOf(file string) string {
-	stem := strings.ToLower(strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	along := map[string]int{}
 	for _, k := range s.lately() {
 		if k.Size > bulkSize || !slices.Contains(k.Files, file) {
 			continue
 		}
 		for _, test := range s.FilesOf(k, history.Test) {
-			if strings.Contains(strings.ToLower(path.Base(test)), stem) && showable(test) && s.exists(test) {
+			if namedAfter(test, file) && showable(test) && s.exists(test) {
 				along[test]++
 			}
 		}
@@ -110,6 +109,13 @@ func (s *Survey) testOf(file string) string {
 		return most[0]
 	}
 	return ""
+}
+
+// namedAfter reports whether a test has a file's name and says no more. One that adds a topic tests only a part of the file.
+func namedAfter(test, file string) bool {
+	stem := func(name string) string { return strings.ToLower(strings.TrimSuffix(path.Base(name), path.Ext(name))) }
+	before, after, found := strings.Cut(stem(test), stem(file))
+	return found && slices.Contains([]string{"", "test", "tests", "spec", "unit.test"}, strings.Trim(before+after, "._-"))
 }
 
 func repairsOf(cases []Case) (commits []*history.Commit) {
