@@ -13,8 +13,9 @@ build:
 run: build
 	@.ci/bootstrap bin/dissonance "$(REPO)" $(ARGS)
 
+# Test binaries link faster without debugging information.
 test:
-	go test ./...
+	go test -ldflags=-w ./...
 
 # Needs a C compiler.
 test-race:
